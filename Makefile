@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := .venv/bin
+MODEL ?= HuggingFaceTB/SmolVLM2-256M-Video-Instruct
+
+.PHONY: env demo test lint bench example
+
+env: .venv/installed
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --upgrade pip
+	$(BIN)/python -m pip install --quiet --no-compile --editable ".[dev]"
+	touch $@
+
+demo: env
+	$(BIN)/papermill notebooks/fitaqa.ipynb out.ipynb --no-progress-bar -p model $(MODEL) -p data demo -p limit 44
+
+test: env
+	$(BIN)/pytest -n 2 --dist worksteal
+
+lint: env
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: env
+	$(BIN)/python -m tests.speed $(ONLY)
+
+example: env
+	PATH="$(CURDIR)/$(BIN):$$PATH" sh reports/example/remake.sh "$(LOGS)"

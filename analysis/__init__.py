@@ -1,0 +1,39 @@
+"""How well do video-language models understand human action? docs/explore.md shows these names at work."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from analysis.errors import InputError
+
+if TYPE_CHECKING:
+    from analysis.auditing import audit
+    from analysis.comparison import compare
+    from analysis.evaluation import evaluate, list_runs, load
+    from analysis.models.backend import Model
+    from analysis.report import plots
+    from analysis.report.display import show
+
+__all__ = ["InputError", "Model", "audit", "compare", "evaluate", "list_runs", "load", "plots", "show"]
+
+# Imported on first use: the command line and a cluster's workers need no plotting library.
+_HOMES = {
+    "audit": "auditing",
+    "compare": "comparison",
+    "evaluate": "evaluation",
+    "list_runs": "evaluation",
+    "load": "evaluation",
+    "Model": "models.backend",
+    "show": "report.display",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "plots":
+        return import_module("analysis.report.plots")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'analysis' has no attribute {name!r}")
+    return getattr(import_module(f"analysis.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

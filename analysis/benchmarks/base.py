@@ -1,0 +1,85 @@
+"""What a benchmark is made of. The defaults are those of a multiple-choice one.
+
+Items are a table with a row a question: `item_id`, `task`, `cluster` (its source video), `video` (a relative path),
+`question`, `labels`, `options` and `gold`, then the facets. All values fit JSON, since a run stores its items.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from analysis.benchmarks.release import Release
+from analysis.metrics.choice import accuracy_task
+from analysis.metrics.task import Task
+from analysis.parameters import Parameters, Scoring
+from analysis.parsing.choice import parse_choice
+from analysis.runs.importers.row import Row
+
+Item = dict[str, Any]
+
+
+@dataclass
+class Scores:
+    tasks: dict[str, Task]
+    item_scores: pd.Series | None = None  # Where an item's score is known only after the whole task is scored.
+    caveat: str = ""  # Stated on every output.
+    provenance: dict[str, Any] = field(default_factory=dict)
+
+
+class Benchmark(ABC):
+    name: str
+    title: str
+    hub: str
+    annotations: Sequence[str]  # Patterns of the files to take from the Hub: never the videos.
+    id_pattern = ".+"  # What the release's ids look like, so that a foreign file is refused before any download.
+    video_folder = "videos"  # Where the videos are under the video root, if that folder exists.
+    videos_on_hub = True
+
+    facets: Sequence[str] = ()
+    stratum = "task"  # `limit` samples within each value of this column.
+    parameters: Sequence[str] = ("rotate",)  # Those of SPECIFIC that apply.
+    filters: Mapping[str, str] = {}  # A parameter that chooses items, and the column that it looks at.
+    derived_tasks: Sequence[str] = ()  # Scored from the replies to other tasks.
+    timed_tasks: Sequence[str] = ()  # Tasks whose analysis needs each clip's length from its file.
+    has_options = True
+    shuffles = False  # Whether the options' order comes from the seed.
+
+    frames: int | None = 32
+    fps: float | None = None
+    max_tokens: Mapping[str, int] = {"multiple_choice": 16}  # By task. This is also the list of tasks.
+    templates: Mapping[str, str] = {"multiple_choice": "{question}\n{options}\n\n{instruction}"}
+    instructions: Mapping[str, str] = {"multiple_choice": "Answer with the option letter only."}
+    option_line = "{label}. {text}"
+
+    SPECIFIC = ("rotate", "option_order", "subset", "diagnostic", "tasks", "sources", "allow_mismatch", "judge")
+
+    @abstractmethod
+    def read(self, release: Release, parameters: Parameters) -> list[Item]:
+        """The items of a folder in the release's layout."""
+
+    def key(self, row: Row) -> str:
+        """The `item_id` that an imported row means."""
+        return row.id
+
+    def from_log(self, row: Row) -> Item | None:
+        """The item that a row carries in itself, if it does."""
+        return None
+
+    def described(self, items: pd.DataFrame) -> pd.DataFrame:
+        """`items` with the facets that are derived rather than stored."""
+        return items
+
+    def facets_of(self, items: pd.DataFrame) -> list[str]:
+        return [facet for facet in self.facets if facet in items and items[facet].notna().any()]
+
+    def grade(self, item: Item, response: str) -> Item:
+        """A reply's `answer` (None if unreadable) and `score`, and any further columns. It is given "" for no reply."""
+        answer = parse_choice(response, item["labels"], item["options"])
+        return {"answer": answer, "score": float(answer is not None and answer == item["gold"])}
+
+    def score(self, items: pd.DataFrame, scoring: Scoring) -> Scores:
+        """The tasks, from graded items."""
+        return Scores({str(task): accuracy_task(rows) for task, rows in items.groupby("task", sort=False)})

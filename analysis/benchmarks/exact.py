@@ -1,0 +1,88 @@
+"""ExAct: which of five expert comments fits a clip."""
+
+import re
+
+import pandas as pd
+
+from analysis.benchmarks.base import Benchmark, Item
+from analysis.benchmarks.release import Release
+from analysis.files import digest
+from analysis.metrics.bins import second_bins
+from analysis.parameters import Parameters
+from analysis.runs.importers.row import Row
+
+DOMAINS = {
+    "Sports": ("basketball", "soccer", "bouldering"),
+    "Bike Repair": ("bike",),
+    "Cooking": ("cooking",),
+    "Health": ("covid", "cpr"),
+    "Music": ("guitar", "piano", "violin"),
+    "Dance": ("dance",),
+}
+DOMAIN_OF = {activity: domain for domain, activities in DOMAINS.items() for activity in activities}
+SIZE = 3521
+_FIELDS = ("file_name", "id", "domain", "is_ge", "groundTruth", "negative_comments", "take_name")
+
+
+class ExAct(Benchmark):
+    name, title, hub = "exact", "ExAct", "Alexhimself/ExAct"
+    annotations = ("data/metadata.jsonl",)
+    id_pattern = r"(?P<activity>.+?)_(?P<feedback>ge|tips)_(?P<take>.+)_\d+(\.\d+)?"
+    video_folder = "data"
+    facets = ("feedback", "domain", "activity", "task_name", "clip_length")
+    stratum = "domain"
+    parameters = ("rotate", "option_order")
+    timed_tasks = ("multiple_choice",)
+    shuffles = True
+    max_tokens = {"multiple_choice": 32}
+    templates = {"multiple_choice": "{timing}{question}\n\n{options}\n\n{instruction}"}
+    instructions = {"multiple_choice": "Reply with the number of that option and nothing else."}
+    option_line = "Option {label}: {text}"
+
+    def read(self, release: Release, parameters: Parameters) -> list[Item]:
+        items = []
+        for record in release.records(release.files("data/metadata.jsonl")[0], _FIELDS):
+            texts = [record["groundTruth"], *record["negative_comments"]]
+            # By a hash of seed and id: the order depends on neither `limit`, the rows' order nor a library's version.
+            order = sorted(range(len(texts)), key=lambda place: digest([parameters.seed, record["id"], place]))
+            is_ge = str(record["is_ge"]).lower() in ("true", "1")
+            item = _item(record["id"], record["domain"], is_ge, record["take_name"], record.get("task_name"))
+            labels = [str(number) for number in range(1, len(texts) + 1)]
+            shown = {"labels": labels, "options": [texts[place] for place in order], "gold": labels[order.index(0)]}
+            items.append(item | shown | {"video": record["file_name"]})
+        return items
+
+    def from_log(self, row: Row) -> Item | None:
+        parts = re.fullmatch(self.id_pattern, row.id)
+        if not parts or not (row.error or (row.options and row.gold)):
+            return None
+        activity = row.fields.get("domain") or parts["activity"]
+        item = _item(row.id, activity, parts["feedback"] == "ge", parts["take"], row.fields.get("task_name"))
+        # An error row holds no options, and is wrong whatever they were.
+        labels = row.labels or [str(number) for number in range(1, (len(row.options) or 5) + 1)]
+        return item | {
+            "video": f"{row.id}.mp4",
+            "labels": labels,
+            "options": row.options,
+            "gold": row.gold_label(labels),
+        }
+
+    def described(self, items: pd.DataFrame) -> pd.DataFrame:
+        return items.assign(clip_length=second_bins(items["duration"], (5, 10, 15, 20, 30)))
+
+
+def _item(item_id: str, activity: str, is_ge: bool, take: str, task_name: str | None) -> Item:
+    return {
+        "item_id": item_id,
+        "task": "multiple_choice",
+        "cluster": take,
+        "question": "Which option is the most accurate feedback on the person's performance in this video?",
+        "feedback": "GE" if is_ge else "TIPS",
+        # The release's `domain` field holds the activity. One that we do not know is a domain of its own.
+        "domain": DOMAIN_OF.get(activity.lower(), activity),
+        "activity": activity.lower(),
+        "task_name": task_name or None,
+    }
+
+
+BENCHMARK = ExAct()

@@ -1,0 +1,109 @@
+"""A benchmark's files, from a folder or from the Hub. A Hub snapshot is a folder too, so the same code reads both."""
+
+import glob
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from analysis import jsonfiles
+from analysis.errors import InputError, brief
+from analysis.files import digest, sha256
+
+SYNTHETIC_MARK = "SYNTHETIC.txt"
+
+
+@dataclass
+class Release:
+    folder: Path
+    origin: str  # As the user named it, or the Hub id.
+    revision: str | None = None  # The Hub's commit; None for a folder.
+    _read: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def from_hub(cls, repository: str, patterns: Sequence[str], local: Path) -> "Release":
+        from huggingface_hub import snapshot_download
+
+        try:
+            folder = Path(snapshot_download(repository, repo_type="dataset", allow_patterns=list(patterns)))
+        except Exception as error:  # The client's errors differ by version and by transport.
+            raise InputError(
+                f"Cannot get {repository} from the Hugging Face Hub ({type(error).__name__}). Check the network, and "
+                f"`hf auth login` if it is gated; or put the release in {local}, or type -p data FOLDER or -p "
+                "data demo."
+            ) from None
+        return cls(folder, repository, folder.name)
+
+    @property
+    def synthetic(self) -> bool:
+        return (self.folder / SYNTHETIC_MARK).exists()
+
+    @property
+    def checksum(self) -> str:
+        """Of the annotation files read so far."""
+        return digest(self._read)
+
+    def files(self, pattern: str, optional: bool = False) -> list[Path]:
+        found = sorted(path for path in self.folder.glob(pattern) if not path.name.startswith("."))
+        if not found and not optional:
+            raise InputError(
+                f"{self.origin} has no {pattern}. Give -p data the top folder of the release (docs/data.md shows each "
+                "layout), or type -p data demo."
+            )
+        return found
+
+    def note(self, path: Path) -> None:
+        self._read[path.relative_to(self.folder).as_posix()] = sha256(path)
+
+    def records(self, path: Path, required: Sequence[str]) -> list[dict[str, Any]]:
+        """The rows of a JSON, JSON Lines or Parquet file, through `datasets`."""
+        import datasets
+
+        self.note(path)
+        datasets.disable_progress_bars()
+        # A fresh cache each time: `datasets` knows a file by its name and date, and would serve an edited one stale.
+        with tempfile.TemporaryDirectory() as cache:
+            name = glob.escape(str(path.absolute()))
+            try:
+                if path.suffix == ".parquet":
+                    table = datasets.Dataset.from_parquet(name, cache_dir=cache, keep_in_memory=True)
+                else:
+                    table = datasets.Dataset.from_json(name, cache_dir=cache, keep_in_memory=True, encoding="utf-8-sig")
+                rows = list(table)
+            except Exception as error:  # It wraps whatever Arrow or pandas raised.
+                if path.suffix == ".jsonl":
+                    list(jsonfiles.lines(jsonfiles.read_text(path), path))  # Names the line, if one is at fault.
+                raise InputError(
+                    f"Cannot read {path} ({brief(error.__cause__ or error)}). Download it again."
+                ) from None
+        for number, row in enumerate(rows, 1):
+            if absent := [name for name in required if row.get(name) is None]:
+                raise InputError(
+                    f"{path}, record {number}: {absent[0]} is missing. Mend it, or download the file again."
+                )
+        return rows
+
+    @cached_property
+    def _hub_files(self) -> dict[str, str]:
+        """Each file of the repository, by its path with and without the top folder."""
+        from huggingface_hub import list_repo_files
+
+        names = list_repo_files(self.origin, repo_type="dataset", revision=self.revision)
+        return {name.partition("/")[2]: name for name in names} | {name: name for name in names}
+
+    def fetch(self, video: str) -> Path | None:
+        """Download one clip. None if the Hub does not have it."""
+        from huggingface_hub import hf_hub_download
+
+        try:
+            name = self._hub_files.get(video)
+            return (
+                Path(hf_hub_download(self.origin, name, repo_type="dataset", revision=self.revision)) if name else None
+            )
+        except Exception as error:
+            raise InputError(
+                f"Cannot get {video} from the Hub ({type(error).__name__}). The replies so far are stored: check the "
+                "network and run the same command again, or type -p video_root FOLDER."
+            ) from None

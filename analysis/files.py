@@ -1,0 +1,85 @@
+"""Where things are kept, and how they are written without leaving half a file."""
+
+import hashlib
+import json
+import os
+import re
+import sqlite3
+import threading
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from analysis.errors import InputError
+
+
+def workspace() -> Path:
+    """The folder that holds data/, runs/ and reports/: the same from the root and from notebooks/."""
+    here = Path.cwd()
+    return here.parent if here.name == "notebooks" else here
+
+
+def slug(name: str) -> str:
+    """A name as one harmless folder name."""
+    return re.sub(r"[^\w.+-]+", "_", name.replace("/", "__")).lstrip(".")[:100].rstrip(".") or "_"
+
+
+def inside(root: Path, relative: str) -> Path:
+    """`root / relative`, for a path that an annotation gave. Links that the user made under `root` are followed."""
+    path = PurePosixPath(relative.replace("\\", "/"))
+    if path.is_absolute() or ".." in path.parts or re.match("[A-Za-z]:", relative) or not path.parts:
+        raise InputError(f"The path {relative!r} in the annotations leaves its folder. Make it a plain relative path.")
+    return root / path
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that becomes `path` only if the block ends well."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.part")
+    try:
+        yield scratch
+        with scratch.open("rb+") as file:
+            os.fsync(file.fileno())
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as scratch:
+        scratch.write_text(text, encoding="utf-8", errors="replace", newline="")
+
+
+class Cache:
+    """JSON values on disk that can always be worked out again. Safe across threads and processes."""
+
+    def __init__(self, runs_dir: Path) -> None:
+        runs_dir.mkdir(parents=True, exist_ok=True)
+        self._lock = threading.Lock()
+        self._db = sqlite3.connect(runs_dir / "cache.sqlite", timeout=60, check_same_thread=False, isolation_level=None)
+        self._db.execute("PRAGMA synchronous = OFF")
+        self._db.execute("CREATE TABLE IF NOT EXISTS cache (key TEXT PRIMARY KEY, value TEXT)")
+
+    def get(self, key: str) -> Any:
+        with self._lock:
+            row = self._db.execute("SELECT value FROM cache WHERE key = ?", (key,)).fetchone()
+        return json.loads(row[0]) if row else None
+
+    def put(self, key: str, value: Any) -> None:
+        with self._lock:
+            self._db.execute("REPLACE INTO cache VALUES (?, ?)", (key, json.dumps(value)))
+
+    def close(self) -> None:
+        self._db.close()

@@ -1,0 +1,52 @@
+"""Judges: how far a predicted caption says what a reference caption says."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.errors import InputError
+from analysis.judges import embedded
+from analysis.judges.captions import Reference
+from analysis.metrics.dense import FIELDS
+from analysis.parameters import Scoring
+
+EMBEDDED_CAVEAT = "Scored by the embedded judge: cannot be compared with published scores."
+
+
+@dataclass
+class Judged:
+    verdicts: pd.DataFrame  # A row a pair: each field (NaN if not required) and Content (NaN if the call failed).
+    caveat: str
+    provenance: dict[str, Any]
+
+
+def check(scoring: Scoring) -> None:
+    """Stop on a judge that cannot work, before a model has spent hours on replies."""
+    if scoring.judge == "embedded":
+        return
+    if not scoring.judge.startswith("openai:"):
+        raise InputError(f"There is no judge {scoring.judge}. Type -p judge embedded, or -p judge openai:NAME.")
+    from analysis.judges.server import ServerJudge
+
+    ServerJudge(scoring)
+
+
+def judge_pairs(references: Sequence[Reference], captions: Sequence[str], scoring: Scoring) -> Judged:
+    """Judge each distinct pair once."""
+    check(scoring)
+    places: dict[tuple[Reference, str], int] = {}
+    where = [places.setdefault(pair, len(places)) for pair in zip(references, captions, strict=True)]
+    provenance: dict[str, Any] = {"judge": scoring.judge, "distinct_pairs": len(places)}
+    if scoring.judge == "embedded":
+        verdicts, caveat = [embedded.verdict(*pair) for pair in places], EMBEDDED_CAVEAT
+    else:
+        from analysis.judges.server import ServerJudge
+
+        server = ServerJudge(scoring)
+        verdicts, caveat = server.verdicts(list(places)), ""
+        provenance |= server.provenance()
+    table = pd.DataFrame(np.array(verdicts, float).reshape(-1, len(FIELDS))[where], columns=list(FIELDS))
+    return Judged(table.assign(Content=table.mean(axis=1)), caveat, provenance)

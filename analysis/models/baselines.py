@@ -1,0 +1,55 @@
+"""Models that never look at the video."""
+
+import json
+import random
+from collections.abc import Iterator, Sequence
+from string import ascii_uppercase
+from typing import Any
+
+from analysis.errors import InputError
+from analysis.models.backend import Answer, Backend, Question
+
+_PLACES = {label: place for labels in (ascii_uppercase[:9], "123456789") for place, label in enumerate(labels)}
+_PLACES["CONSTANT"] = 0
+
+
+class Baseline(Backend):
+    """`random`, `longest`, or a constant option. Asked for times, all but `random` give the whole clip."""
+
+    needs_video = False
+
+    def __init__(self, model: str, seed: int) -> None:
+        self.rule, self.seed = model.partition(":")[2].upper(), seed
+        if self.rule not in ("RANDOM", "LONGEST", *_PLACES):
+            raise InputError(
+                f"There is no {model}. Type baseline:random, baseline:longest, baseline:constant (the first option), "
+                "or an option such as baseline:B or baseline:2."
+            )
+        self.identity = {"seed": seed} if self.rule == "RANDOM" else {}
+
+    def ask(self, questions: Sequence[Question]) -> Iterator[Answer]:
+        return (self._answer(question.item) for question in questions)
+
+    def _answer(self, item: dict[str, Any]) -> Answer:
+        # Seeded by the item, so that neither `limit` nor a resumed run changes a reply.
+        draw = random.Random(f"{self.seed}/{item['item_id']}/{item.get('rotation', 0)}")
+        if labels := item["labels"]:
+            if self.rule == "RANDOM":
+                return Answer(labels[int(draw.random() * len(labels))])
+            if self.rule == "LONGEST":
+                return Answer(max(zip(labels, item["options"], strict=True), key=lambda option: len(option[1]))[0])
+            place = _PLACES[self.rule]
+            return Answer(labels[place] if place < len(labels) else self.rule)
+        if not (duration := item.get("duration")):
+            return Answer(error="the clip's length is unknown, since its video is not at hand")
+
+        def span() -> list[float]:
+            return sorted(round(draw.random() * duration, 2) for _ in "ab") if self.rule == "RANDOM" else [0, duration]
+
+        if item["task"] != "dense_captioning":
+            return Answer(json.dumps([span()]))
+        hands = ("left_hand", "right_hand", "both_hands")
+        keys = ("start", "end", "caption")
+        return Answer(
+            json.dumps({hand: [dict(zip(keys, (*span(), "hold the object"), strict=True))] for hand in hands})
+        )

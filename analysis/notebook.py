@@ -1,0 +1,108 @@
+"""A notebook's first cell: from its parameters to the results, and a report that already holds the CSV files."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from analysis import auditing, comparison, evaluation
+from analysis.files import workspace
+from analysis.parameters import AuditParameters, Common, CompareParameters, Parameters, from_notebook
+from analysis.report.writer import Report
+from analysis.scored import Scored
+
+_ITEM_COLUMNS = ["item_id", "task", "response", "answer", "status", "score"]
+
+
+def run(benchmark: str, namespace: Mapping[str, Any]) -> tuple[Scored, Report]:
+    scored = evaluation.evaluate(benchmark, **from_notebook(namespace, Parameters))
+    folder = _folder(scored.scoring, benchmark, scored.run.name)
+    heading = f"{scored.model} on {scored.benchmark.title}"
+    provenance = _about(scored) | _statistics(scored.scoring) | {"missing": scored.scoring.missing}
+    report = Report(folder, heading, scored.caveat, scored.data.synthetic, provenance)
+    report.csv(scored.metrics(), "metrics.csv")
+    facets = [
+        *scored.benchmark.facets_of(scored.items),
+        *(name for name in scored.items if str(name).startswith("meta_")),
+    ]
+    columns = dict.fromkeys(
+        [*_ITEM_COLUMNS, *facets, "cluster", "error", *["gold", "options"] * scored.benchmark.has_options]
+    )
+    report.csv(_flat(scored.items[list(columns)]), "items.csv")
+    return scored, report
+
+
+def compare(namespace: Mapping[str, Any]) -> tuple[comparison.Comparison, Report]:
+    compared = comparison.compare(**from_notebook(namespace, CompareParameters))
+    parameters, runs = compared.parameters, compared.runs
+    subject = "all benchmarks" if parameters.benchmark == "all" else runs[0].benchmark.title
+    provenance = {"runs": [_about(scored) for scored in runs], "missing": parameters.missing} | _statistics(parameters)
+    folder = _folder(parameters, parameters.benchmark.lower(), "compare")
+    report = Report(folder, f"Models compared on {subject}", compared.caveat, runs[0].data.synthetic, provenance)
+    report.csv(compared.metrics, "metrics.csv")
+    report.csv(compared.pairs, "pairs.csv")
+    report.csv(
+        pd.concat([_flat(s.items[_ITEM_COLUMNS]).assign(model=s.model, run=s.run.name) for s in runs]), "items.csv"
+    )
+    return compared, report
+
+
+def audit(namespace: Mapping[str, Any]) -> tuple[auditing.Audit, Report]:
+    audited = auditing.audit(**from_notebook(namespace, AuditParameters))
+    data, benchmark = audited.data, audited.data.benchmark
+    provenance = {"benchmark": benchmark.name, "data": {"origin": data.origin, "version": data.version}}
+    folder = _folder(audited.parameters, benchmark.name, "audit")
+    report = Report(
+        folder,
+        f"Audit of {benchmark.title}",
+        audited.caveat,
+        data.synthetic,
+        provenance | _statistics(audited.parameters),
+    )
+    report.csv(audited.metrics, "metrics.csv")
+    columns = ["item_id", "task", *auditing.PROBES, "chance", "probes", *benchmark.facets_of(audited.items)]
+    report.csv(_flat(audited.items[columns]), "items.csv")
+    return audited, report
+
+
+def _folder(parameters: Common, benchmark: str, name: str) -> Path:
+    return Path(parameters.out_dir).expanduser() if parameters.out_dir else workspace() / "reports" / benchmark / name
+
+
+def _statistics(parameters: Common) -> dict[str, Any]:
+    return {"seed": parameters.seed, "n_boot": parameters.n_boot}
+
+
+def _about(scored: Scored) -> dict[str, Any]:
+    run, items = scored.run, scored.items
+    usage: Counter[str] = sum((Counter(reply.get("usage")) for reply in run.replies().values()), Counter())
+    return {
+        "benchmark": scored.benchmark.name,
+        "model": run.model,
+        "run": run.name,
+        "data": {
+            "origin": scored.data.origin,
+            "version": scored.data.version,
+            "items": len(items),
+            "scope": scored.scope,
+        },
+        "prompt": run.settings.get("prompt"),
+        "frames": run.settings.get("frames"),
+        "settings": {name: value for name, value in run.settings.items() if name != "prompt"},
+        "import": run.about.get("import"),
+        "made_with": sorted(items["made_with"].dropna().unique()),
+        "tokens": dict(usage),
+        **scored.scores.provenance,
+    }
+
+
+def _flat(table: pd.DataFrame) -> pd.DataFrame:
+    """Lists as JSON, for a CSV file."""
+
+    def cell(value: Any) -> Any:
+        return json.dumps(value, ensure_ascii=False) if isinstance(value, list) else value
+
+    return table.assign(**{str(name): table[name].map(cell) for name in table if table[name].dtype == object})

@@ -1,0 +1,135 @@
+"""The notebooks' parameters: their types, and clear errors for the ways that papermill lets them go wrong."""
+
+import ast
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from analysis.errors import InputError, suggest
+from analysis.files import workspace
+
+
+def _text(value: Any) -> Any:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _names(value: Any) -> Any:
+    return [name.strip() for name in value.split(",") if name.strip()] if isinstance(value, str) else value
+
+
+def _no_switch(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("it should be a number")
+    return value
+
+
+Text = Annotated[str, BeforeValidator(_text), Field(min_length=1)]
+Names = Annotated[list[str], BeforeValidator(_names), Field(min_length=1)]
+Count = Annotated[int, BeforeValidator(_no_switch), Field(ge=0)]
+Positive = Annotated[Count, Field(gt=0)]
+
+
+class Common(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    seed: Annotated[Count, Field(lt=2**32)] = 0
+    n_boot: Annotated[Count, Field(ge=20, le=1_000_000)] = 10_000
+    runs_dir: Text | None = None
+    out_dir: Text | None = None
+
+    @property
+    def store(self) -> Path:
+        return Path(self.runs_dir).expanduser() if self.runs_dir else workspace() / "runs"
+
+    @classmethod
+    def checked(cls, values: Mapping[str, Any]) -> Self:
+        for name in values.keys() - cls.model_fields.keys():
+            raise InputError(f"There is no parameter {name}. {suggest(name, cls.model_fields)}")
+        try:
+            parameters = cls(**values)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            name, value = str(fault["loc"][0]), fault["input"]
+            if fault["type"] in ("string_type", "list_type"):
+                raise InputError(
+                    f"{name} must be text, and arrived as {value!r}: -p turns 1.10, 007 and None into Python values. "
+                    f"Type -r {name} VALUE to keep it as written."
+                ) from None
+            raise InputError(f"{name} cannot be {value!r}. {fault['msg']}: type -p {name} with such a value.") from None
+        for name in ("runs_dir", "out_dir"):
+            folder = Path(getattr(parameters, name) or ".").expanduser()
+            if any(path.is_file() for path in (folder, *folder.parents)):
+                raise InputError(f"{name} {folder} is a file, or inside one. Give -p {name} a folder.")
+        return parameters
+
+
+class Scoring(Common):
+    """What turns stored replies into numbers."""
+
+    missing: Literal["wrong", "skip"] = "wrong"
+    judge: Text = "embedded"
+    judge_base_url: Text | None = None
+    concurrency: Annotated[Positive, Field(le=1024)] = 8
+    timeout: Annotated[float, Field(gt=0)] = 300
+    retries: Count = 5
+
+
+class Parameters(Scoring):
+    """A benchmark notebook's. docs/parameters.md explains each."""
+
+    model: Text = "baseline:random"
+    predictions: Text | None = None
+    data: Text | None = None
+    video_root: Text | None = None
+    base_url: Text | None = None
+    frames: Count | None = None
+    fps: Annotated[float, Field(gt=0, le=1000)] | None = None
+    limit: Positive | None = None
+    frame_size: Count = 448
+    decoder: Literal["av", "decord"] = "av"
+    prompt: Text | None = None
+    max_tokens: Positive | None = None
+    batch_size: Positive | None = None
+    scheduler: Text | None = None
+    tag: Text | None = None
+    # Of some benchmarks only: see Benchmark.parameters.
+    rotate: bool = False
+    option_order: Literal["seed"] | None = None
+    subset: bool = False
+    diagnostic: Names | None = None
+    tasks: Names | None = None
+    sources: Names | None = None
+    allow_mismatch: bool = False
+
+    def changed(self, *names: str) -> list[str]:
+        return [name for name in names if getattr(self, name) != type(self).model_fields[name].default]
+
+
+class CompareParameters(Scoring):
+    benchmark: Text
+    models: Names | None = None
+
+
+class AuditParameters(Common):
+    benchmark: Text
+    data: Text | None = None
+    predictions: Text | None = None
+    subset: bool = False
+    models: Names | None = None
+
+
+def from_notebook(namespace: Mapping[str, Any], kind: type[Common]) -> dict[str, Any]:
+    """A notebook's parameters, from its `globals()`.
+
+    papermill only warns of a misspelt name. So every name in the cell that it injects is passed on, to be checked,
+    while the variables that a user makes in JupyterLab are left alone.
+    """
+    names = [name for name in kind.model_fields if name in namespace]
+    for cell in namespace.get("In", ()):
+        if cell.startswith("# Parameters\n"):
+            lines = [line for line in ast.parse(cell).body if isinstance(line, ast.Assign)]
+            names += [target.id for line in lines for target in line.targets if isinstance(target, ast.Name)]
+    return {name: namespace[name] for name in names if name in namespace}

@@ -1,0 +1,1 @@
+"""From a reply's text to a choice, intervals or actions. The parsers never raise, never guess, and take linear time."""

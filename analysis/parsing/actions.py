@@ -1,0 +1,122 @@
+"""Which per-hand actions a reply lists.
+
+A JSON library cannot do this: the JSON sits amid prose, and may be cut off anywhere. One pass over brackets, keys and
+values keeps each action whose object was closed.
+"""
+
+import json
+import math
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from analysis.parsing.reasoning import final_text
+
+HANDS = ("left", "right", "both")
+
+_TOKEN = re.compile(
+    r"""(?P<text>"(?:[^"\\\n]|\\.)*+"?|(?<!\w)'(?:[^'\\\n]|\\.)*+'?|[^\s"{}\[\],:]++(?::\d[\d:.]*+)?)(?P<key>\s*+:)?"""
+    r"|(?P<bracket>[{}\[\]])"
+)
+_HAND = re.compile(r"(left|right|both)[_ -]?(?:hands?)?")
+_ACTION_KEYS = {"start", "end", "caption"}
+
+
+class Action(NamedTuple):
+    hand: str
+    start: float
+    end: float
+    caption: str
+    fault: str = ""  # Why the action is invalid. It still counts as a prediction.
+
+
+class Actions(NamedTuple):
+    actions: list[Action]
+    cut_off: bool
+
+
+@dataclass
+class _Box:
+    """An open object or array."""
+
+    is_array: bool
+    name: str
+    key: str = ""
+    fields: dict[str, str] = field(default_factory=dict)
+    holds_actions: bool = False
+
+
+def parse_actions(reply: str) -> Actions | None:
+    """The actions of `reply`, or None if it holds no list of them. A later JSON block replaces the lists it repeats."""
+    stack: list[_Box] = []
+    lists: dict[str, tuple[int, list[Action]]] = {}
+    block = 0
+
+    def list_for(name: str) -> list[Action]:
+        for box in stack[-2:]:
+            box.holds_actions = True
+        name = _hand(name)
+        if name not in lists or lists[name][0] != block:
+            lists[name] = (block, [])
+        return lists[name][1]
+
+    for token in _TOKEN.finditer(final_text(reply)):
+        top, bracket = stack[-1] if stack else None, token["bracket"]
+        if bracket in ("{", "["):
+            block += top is None
+            stack.append(_Box(bracket == "[", "" if top is None or top.is_array else top.key))
+            if bracket == "[" and _hand(stack[-1].name) in HANDS:
+                list_for(stack[-1].name)
+        elif top is None:
+            continue
+        elif bracket:
+            stack.pop()
+            in_list = bool(stack) and stack[-1].is_array
+            owner = stack[-1].name if in_list else top.name
+            if top.holds_actions:
+                continue
+            if _ACTION_KEYS & top.fields.keys() or (in_list and _hand(owner) in HANDS):
+                list_for(owner).append(_action(top.fields, owner))
+        elif token["key"]:
+            top.key = _unquoted(token["text"]).strip().lower().removesuffix("_time")
+        elif not top.is_array:
+            # Only a key's first value counts, and "1 000" or "3 s" is no number.
+            value = _unquoted(token["text"])
+            top.fields[top.key] = f"{top.fields[top.key][:1000]} {value}" if top.key in top.fields else value
+        elif _hand(top.name) in HANDS and token["text"][0] in "\"'" and token.end() < len(token.string):
+            list_for(top.name).append(_action({"caption": _unquoted(token["text"])}, top.name))
+    if not lists:
+        return None
+    return Actions([action for _, found in lists.values() for action in found], any(b.holds_actions for b in stack))
+
+
+def _unquoted(text: str) -> str:
+    if text[0] == '"' and "\\" in text:
+        with suppress(ValueError):
+            return str(json.loads(text)).encode(errors="replace").decode()
+    return text.strip(text[0]) if text[0] in "\"'" else "" if text in ("null", "None") else text
+
+
+def _hand(name: str) -> str:
+    match = _HAND.fullmatch(name.strip().lower())
+    return match[1] if match else name
+
+
+def _time(text: str) -> float:
+    with suppress(ValueError):
+        if abs(value := float(text)) < 1e9:
+            return value
+    return math.nan
+
+
+def _action(fields: dict[str, str], owner: str) -> Action:
+    hand, caption = _hand(fields.get("hand") or owner), fields.get("caption", "").strip()
+    start, end = _time(fields.get("start", "")), _time(fields.get("end", ""))
+    faults = {
+        "missing or non-numeric time": math.isnan(start + end),
+        "unknown hand": hand not in HANDS,
+        "end not after start": end <= start,
+        "no caption": not caption,
+    }
+    return Action(hand, start, end, caption, next((fault for fault, holds in faults.items() if holds), ""))

@@ -1,0 +1,111 @@
+"""How objects and single items look in a notebook."""
+
+import io
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+from markupsafe import Markup
+
+from analysis.dataset import Dataset
+from analysis.errors import InputError, suggest
+from analysis.report import findings, tables
+from analysis.report.writer import bullets, image, protected
+from analysis.runs.store import records
+from analysis.scored import SYNTHETIC, Scored
+from analysis.video.clip import Sampling, VideoError
+from analysis.video.reading import read_clip
+
+if TYPE_CHECKING:
+    from analysis.auditing import Audit
+    from analysis.comparison import Comparison
+
+_STRIP = Sampling(frames=6, size=280)
+_LONGEST_REPLY = 1500
+
+
+def _summary(heading: object, caveat: str, sentences: Sequence[str], table: pd.DataFrame) -> str:
+    body = bullets([*filter(None, [caveat]), *sentences]) + tables.html(tables.readable(table))
+    return str(protected(Markup("<b>{}</b>{}").format(repr(heading).strip("<>"), body)))
+
+
+def dataset(data: Dataset) -> str:
+    items = data.items
+    sizes = items.groupby("task", sort=False).agg(items=("item_id", "size"), videos=("cluster", "nunique"))
+    facets = ", ".join(data.benchmark.facets_of(data.benchmark.described(items)))
+    return _summary(data, SYNTHETIC * data.synthetic, [f"From {data.origin}. Facets: {facets}."], sizes.reset_index())
+
+
+def scored(run: Scored) -> str:
+    return _summary(run, run.caveat, findings.coverage(run), run.breakdown())
+
+
+def comparison(compared: "Comparison") -> str:
+    table = pd.concat([contest.ranking for contest in compared.contests], ignore_index=True)
+    return _summary(compared, compared.caveat, compared.notes, table)
+
+
+def audit(audited: "Audit") -> str:
+    return _summary(audited, audited.caveat, [], audited.probes[audited.probes["facet"] == "overall"])
+
+
+def show(item_id: str, *sources: Dataset | Scored) -> Markup:
+    """An item with its frames, where its video is at hand, its options, and the reply of each run among `sources`."""
+    found = [
+        (source, rows[0]) for source in sources if (rows := records(source.items[source.items["item_id"] == item_id]))
+    ]
+    if not found:
+        known = [str(name) for source in sources for name in source.items["item_id"]]
+        raise InputError(f"There is no item {item_id} in what was given. {suggest(item_id, known)}")
+    held = [source.data if isinstance(source, Scored) else source for source, _ in found]
+    item = found[0][1]
+    strip = next(filter(None, (_frames(data, item_id) for data in held)), Markup())
+    options = Markup().join(
+        Markup("<br><b>{}. {} (right)</b>" if label == item["gold"] else "<br>{}. {}").format(label, text)
+        for label, text in zip(item["labels"], item["options"], strict=False)
+    )
+    truth = "" if item["labels"] else Markup("<br><b>Truth:</b> {}").format(_truth(item["gold"]))
+    replies = Markup().join(_reply(source.model, row) for source, row in found if isinstance(source, Scored))
+    card = Markup(
+        '<div style="border:1px solid #ccc;border-radius:4px;padding:.5em .8em;margin:.5em 0;overflow-wrap:anywhere">'
+        "<small>{} {}</small><div>{}</div><p>{}{}{}</p>{}</div>"
+    )
+    return protected(
+        card.format(item_id, SYNTHETIC * held[0].synthetic, strip, item["question"], options, truth, replies)
+    )
+
+
+def _truth(gold: list[Any]) -> str:
+    if gold and isinstance(gold[0], dict):
+        return " ".join(f"[{a['hand']}, {a['start']:g}–{a['end']:g} s] {a['caption']}" for a in gold)
+    return json.dumps(gold)
+
+
+def _reply(model: str, row: dict[str, Any]) -> Markup:
+    # By its text, since runs may have shown the options in different orders.
+    picked = dict(zip(row["labels"], row["options"], strict=False)).get(str(row.get("answer")))
+    verdict = f"picks “{picked}”" if picked else row["status"]
+    said = str(row.get("response", row.get("error", "")))
+    line = Markup('<p><b>{}</b> {} (score {:.2g}): <code style="white-space:pre-wrap">{}</code></p>')
+    return line.format(
+        model, verdict, row.get("score", float("nan")), said[:_LONGEST_REPLY] + " …" * (len(said) > _LONGEST_REPLY)
+    )
+
+
+def _frames(data: Dataset, item_id: str) -> Markup:
+    videos = replace(data, items=data.items[data.items["item_id"] == item_id]).videos().dropna()
+    try:
+        clip = read_clip(videos["path"].iloc[0], _STRIP) if len(videos) else None
+    except VideoError:
+        clip = None
+    if clip is None:
+        return Markup()
+    cells = []
+    for frame, time in zip(clip.frames, clip.times, strict=True):
+        frame.save(buffer := io.BytesIO(), "JPEG", quality=80)
+        cell = Markup('<span style="display:inline-block;margin-right:3px">{}<br><small>{:.1f} s</small></span>')
+        cells.append(cell.format(image(buffer.getvalue(), "jpeg", 140, f"The frame at {time:.1f} s"), time))
+    doubt = Markup("<br><small>This file's SHA-256 is not the release's.</small>")
+    return Markup().join(cells) + doubt * (videos["state"].iloc[0] == "wrong checksum")

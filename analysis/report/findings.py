@@ -1,0 +1,124 @@
+"""The computed sentences that every run's report opens with."""
+
+from typing import Any
+
+import pandas as pd
+
+from analysis.report.tables import number
+from analysis.report.theme import title
+from analysis.scored import Scored
+
+
+def stated(row: Any, value: str = "estimate") -> str:
+    """A value and its interval in words."""
+    if pd.isna(row[value]):
+        return "undefined"
+    figure = f"{number(row[value], signed=True)} points" if value == "difference" else f"{number(row[value])}%"
+    if pd.isna(row["ci_low"]):
+        return f"{figure} (too few videos for an interval)"
+    return f"{figure} (95% interval {number(row['ci_low'])} to {number(row['ci_high'])})"
+
+
+def count(n: int, noun: str, plural: str = "") -> str:
+    return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
+
+
+def headline(scored: Scored) -> list[str]:
+    sentences = []
+    for name, task in scored.tasks.items():
+        row = scored.breakdown(task=name).iloc[0]
+        subject = (
+            f"{title(name)}: {title(row['metric'])}" if len(scored.benchmark.max_tokens) > 1 else title(row["metric"])
+        )
+        right = f", {task.units['score'].sum():,.0f} of {row['n']:,} right" if row["metric"] == "accuracy" else ""
+        beside = [f"chance is {number(row['chance'])}"] * pd.notna(row["chance"])
+        beside += [f"the best constant answer ({row['constant_answer']}) scores {number(row['constant'])}"] * pd.notna(
+            row["constant"]
+        )
+        over = f"over {count(row['n_clusters'], 'source video')}"
+        sentences.append(f"{subject} is {stated(row)}{right}, {over}{'; ' * bool(beside)}{', and '.join(beside)}.")
+    return sentences
+
+
+def coverage(scored: Scored) -> list[str]:
+    items, status = scored.items, scored.items["status"].value_counts()
+    absent = items[items["status"].isin(["missing", "error"])]
+    scope = f" This report covers {scored.scope}." if scored.scope else ""
+    sentences = [f"Coverage: {len(items) - len(absent):,} of {count(len(items), 'item')} have a prediction.{scope}"]
+    if len(absent):
+        fate = (
+            "They count as wrong; -p missing skip leaves them out"
+            if scored.scoring.missing == "wrong"
+            else "They are left out"
+        )
+        sentences[0] += (
+            f" Of the rest, {status.get('missing', 0):,} are missing and {status.get('error', 0):,} failed. {fate}."
+        )
+        for column in {"task", "source", "diagnostic"} & set(items):
+            if len(gone := sorted(set(absent[column]) - set(items.drop(absent.index)[column]))):
+                sentences.append(f"There is no prediction at all for {', '.join(gone)}.")
+        sentences[1:] = sorted(sentences[1:])
+    if status.get("error"):
+        sentences.append(f"The first failure: {items['error'].dropna().iloc[0][:200]}")
+    if unread := status.get("unparsed", 0) + status.get("empty", 0):
+        empty = f" ({status['empty']:,} empty)" if "empty" in status else ""
+        sentences.append(
+            f"{count(unread, 'reply', 'replies')} could not be read{empty}. An unread reply is wrong, never guessed."
+        )
+    return sentences
+
+
+def _log(scored: Scored) -> list[str]:
+    sentences, imported = [], scored.run.about.get("import", {})
+    if len(logged := scored.items.dropna(subset="logged_correct")):
+        theirs, ours = logged["logged_correct"].astype(bool), logged["score"] == 1
+        sentences.append(
+            f"The log's own scorer gave {theirs.sum():,} of {len(logged):,} right "
+            f"({number(100 * theirs.mean())}%), and "
+            f"ours gives {ours.sum():,}. The verdicts differ on {count((theirs != ours).sum(), 'row')}."
+        )
+    if unknown := imported.get("unknown_ids"):
+        sentences.append(
+            f"Not scored: {count(len(unknown), 'unknown id')} in the predictions, such as {', '.join(unknown[:5])}."
+        )
+    if wrong := imported.get("wrong_question"):
+        sentences.append(
+            f"In {count(wrong, 'row')} video_name is not video_id: the script asked the wrong question, so no "
+            "answer is taken from there."
+        )
+    if skipped := imported.get("skipped_files"):
+        sentences.append(f"Files that hold no predictions were passed over: {', '.join(skipped[:10])}.")
+    return sentences
+
+
+def _notes(scored: Scored) -> list[str]:
+    items = scored.items
+    sentences = [f"Warning for {count(n, 'item')}: {text}." for text, n in items["warning"].value_counts().items()]
+    sentences += ["The run shows the model no video (frames=0)."] * (scored.run.settings.get("frames") == 0)
+    if cut := int(items["cut_off"].eq(True).sum()):
+        sentences.append(
+            f"{count(cut, 'reply', 'replies')} ended at the token limit or in mid-list; what was complete is scored."
+        )
+    if failed := int(items["failed_rotations"].sum()) if "failed_rotations" in items else 0:
+        sentences.append(
+            f"{count(failed, 'rotated question')} got no reply, and the rotation scores count those as wrong."
+        )
+    return sentences
+
+
+def extremes(scored: Scored, facet: str, task: str | None = None) -> list[str]:
+    """The strongest and the weakest group, among those with an interval."""
+    table = scored.breakdown(facet, task=task).dropna(subset="ci_low").sort_values("estimate", kind="stable")
+    if len(table) < 2:
+        return []
+    low, high = table.iloc[0], table.iloc[-1]
+    overlap = " Their intervals overlap." * bool(low["ci_high"] >= high["ci_low"])
+    subject = f"By {facet.replace('_', ' ')}, {task + ' ' if task else ''}{low['metric']}"
+    return [f"{subject} runs from {stated(low)} on {low['group']} to {stated(high)} on {high['group']}.{overlap}"]
+
+
+def general(scored: Scored) -> list[str]:
+    """The scores, then whatever qualifies them. Where predictions are lacking, that comes first."""
+    lacking = scored.items["status"].isin(["missing", "error"]).mean() > 0.05
+    first, second = (coverage, headline) if lacking else (headline, coverage)
+    return [*first(scored), *second(scored), *_log(scored), *_notes(scored)]

@@ -1,0 +1,100 @@
+"""Runs of one model that differ in one setting."""
+
+import pandas as pd
+
+from analysis.comparison import Contest
+from analysis.report import plots, tables
+from analysis.report.theme import COLOURS, COLUMN, MARKERS, PaperFigure, label, themed, title
+from analysis.report.views.compare import each
+from analysis.runs import settings
+
+
+def _setting(contest: Contest, a: str, b: str) -> str | None:
+    """The one setting in which two runs of one model differ. Other data is other questions, and no ablation."""
+    first, second = contest.runs[a].run, contest.runs[b].run
+    names = settings.differing(first, second)
+    return names[0] if first.model == second.model and len(names) == 1 and names != ["data"] else None
+
+
+def _value(contest: Contest, model: str, setting: str) -> str:
+    value = settings.readable(contest.runs[model].run).get(setting, "unset")
+    return "no video" if (setting, value) == ("frames", "0") else value
+
+
+def _gaps(contest: Contest) -> pd.DataFrame:
+    rows = []
+    for pair in contest.overall(contest.pairs).to_dict("records"):
+        if setting := _setting(contest, pair["model_a"], pair["model_b"]):
+            a, b = (_value(contest, pair[side], setting) for side in ("model_a", "model_b"))
+            # More minus less, and the change minus the default.
+            if b not in ("no video", "default", "unset") and (
+                a in ("no video", "default", "unset") or (len(a), a) < (len(b), b)
+            ):
+                a, b = b, a
+                pair |= {"difference": -pair["difference"], "ci_low": -pair["ci_high"], "ci_high": -pair["ci_low"]}
+            numbers = {name: pair[name] for name in ("difference", "ci_low", "ci_high", "n", "p", "p_holm")}
+            rows.append({"model": contest.runs[pair["model_a"]].model, "change": f"{setting}: {a} − {b}"} | numbers)
+    table = pd.DataFrame(rows).sort_values(["model", "change"], ignore_index=True) if rows else pd.DataFrame()
+    table.attrs["keep"] = ["model", "change"]
+    return table
+
+
+gap_table = each(_gaps)
+
+
+@each
+def gaps(contest: Contest) -> PaperFigure | None:
+    if (table := _gaps(contest)).empty:
+        return None
+    # The same change may be made at several values of another setting.
+    repeat = table.groupby(["model", "change"]).cumcount().map(lambda n: f" ({n + 1})" * bool(n))
+    drawn = table.assign(row=table["change"] + repeat, hue=table["model"], estimate=table["difference"])
+    drawn = drawn.assign(side=table["p_holm"].map(tables.p_words), panel=f"Difference in {title(contest.metric)}")
+    return plots.dots(
+        drawn, note=f"n = {table['n'].max():,}. Paired 95% intervals; p after Holm's correction.", gaps=True
+    )
+
+
+@each
+@themed
+def frame_curves(contest: Contest) -> PaperFigure | None:
+    scores = contest.ranking.set_index("model")
+    frames = {
+        model: int(value)
+        for model in contest.runs
+        if (value := settings.readable(contest.runs[model].run).get("frames", "")).isdigit()
+    }
+    families = {
+        tuple(
+            sorted(
+                (other for other in frames if other == model or _setting(contest, model, other) == "frames"),
+                key=frames.__getitem__,
+            )
+        )
+        for model in frames
+        if frames[model]
+    }
+    if not (curves := sorted(family for family in families if len(family) > 1)):
+        return None
+    counts = sorted({frames[model] for family in curves for model in family})
+    figure = PaperFigure(COLUMN, 2.2)
+    ax, lines = figure.panels.subplots(), []
+    for number, family in enumerate(curves):
+        x = [counts.index(frames[model]) + 0.06 * (number - (len(curves) - 1) / 2) for model in family]
+        own, colour = scores.loc[list(family)], COLOURS[number % 8]
+        name = label(
+            family[-1]
+            .replace(f"frames={frames[family[-1]]}", "")
+            .replace("(, ", "(")
+            .replace(", )", ")")
+            .removesuffix(" ()")
+        )
+        ax.vlines(x, own["ci_low"], own["ci_high"], colour, linewidth=1)
+        lines += ax.plot(
+            x, own["estimate"], color=colour, marker=MARKERS[number % 8], markersize=3.6, linewidth=1, label=name
+        )
+    ax.set_xticks(range(len(counts)), [str(count or "no video") for count in counts])
+    ax.set(xlabel="Frames a clip", ylabel=f"{title(contest.metric)} (%)", xlim=(-0.4, len(counts) - 0.6))
+    figure.key(lines)
+    figure.note(f"n = {scores['n'].max():,}. 95% intervals.")
+    return figure

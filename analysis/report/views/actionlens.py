@@ -1,0 +1,86 @@
+"""ActionLens."""
+
+import pandas as pd
+
+from analysis import published
+from analysis.benchmarks.actionlens import DIAGNOSTICS, SIZES
+from analysis.report import findings as common
+from analysis.report import plots
+from analysis.report.theme import PaperFigure
+from analysis.report.views import published as beside
+from analysis.scored import Scored
+
+
+def _held(scored: Scored) -> pd.Series:
+    return scored.items["diagnostic"].value_counts().sort_index()
+
+
+def _scope(scored: Scored) -> tuple[str, int]:
+    """The published set that is nearest in size, and its size on the run's diagnostics."""
+    sizes = {scope: int(pd.Series(own, list(DIAGNOSTICS))[_held(scored).index].sum()) for scope, own in SIZES.items()}
+    scope = min(sizes, key=lambda name: abs(sizes[name] - len(scored.items)))
+    return scope, sizes[scope]
+
+
+def findings(scored: Scored) -> list[str]:
+    sentences, held = common.general(scored), _held(scored)
+    if len(held) > 1:
+        macro = scored.breakdown(metric="macro_accuracy").iloc[0]
+        sentences.append(f"The mean over diagnostics (macro accuracy) is {common.stated(macro)}.")
+    scope, size = _scope(scored)
+    human = _published(scored).query("kind == 'Human'")["micro"].item()
+    on = "" if len(held) == len(DIAGNOSTICS) else f" on {', '.join(held.index)} alone"
+    name = "full set" if scope == "full" else "subset"
+    sentences.append(
+        f"The run is over {len(scored.items):,} questions, and the release's {name} has {size:,}{on}. "
+        f"The authors' pooled human reference scores {human:.1f}% on the subset{on}."
+    )
+    return sentences + common.extremes(scored, "diagnostic")
+
+
+def by_diagnostic(scored: Scored) -> PaperFigure | None:
+    table = scored.breakdown("diagnostic")
+    table["group"] = table["group"] + " " + table["group"].map(DIAGNOSTICS)
+    return plots.intervals(table)
+
+
+def by_other_fields(scored: Scored) -> dict[str, PaperFigure | None]:
+    """The release's own metadata, where it has any with few enough values."""
+    return {facet: plots.intervals(scored.breakdown(facet)) for facet in scored.benchmark.facets_of(scored.items)[1:]}
+
+
+def differences(scored: Scored) -> str:
+    scope, size = _scope(scored)
+    return f"Published scores: {scope}, n = {size:,}. " + beside.differences(scored, size, "32", "")
+
+
+def _published(scored: Scored) -> pd.DataFrame:
+    """The human reference and the published rows on the run's set, with `micro` over the run's diagnostics."""
+    scope, held = _scope(scored)[0], list(_held(scored).index)
+    human = published.scores("actionlens-human").assign(model="Human (subset)", kind="Human")
+    models = published.scores("actionlens").query("scope == @scope").assign(kind="Published model")
+    if len(held) < len(DIAGNOSTICS):
+        for table, name in ((human, "subset"), (models, scope)):
+            sizes = pd.Series(SIZES[name], list(DIAGNOSTICS))[held]
+            table["micro"] = table[held] @ sizes / sizes.sum()
+    return pd.concat([human, models])[["model", "kind", *held, "micro"]].sort_values("micro", ascending=False)
+
+
+def published_figure(scored: Scored) -> PaperFigure:
+    table = _published(scored).rename(columns={"micro": "estimate"})
+    if _scope(scored) == ("full", sum(SIZES["full"])):
+        spread = published.scores("actionlens-intervals").rename(columns={"micro_lo": "ci_low", "micro_hi": "ci_high"})
+        table = table.merge(spread[["model", "ci_low", "ci_high"]], how="left")
+    both = pd.concat([table, scored.breakdown(metric="accuracy").assign(kind=beside.THIS_RUN)])
+    return beside.ranking(both, "Accuracy (%)", differences(scored))
+
+
+def published_table(scored: Scored) -> pd.DataFrame:
+    return beside.with_run(_published(scored).drop(columns="kind"), scored, "diagnostic", "micro")
+
+
+def published_without_video(scored: Scored) -> pd.DataFrame | None:
+    """For a run with `frames=0`: the paper's runs without video, which are on the full set."""
+    if scored.run.settings.get("frames") != 0:
+        return None
+    return beside.with_run(published.scores("actionlens-text-only"), scored, "diagnostic", "micro")

@@ -1,0 +1,112 @@
+"""A benchmark's own weaknesses."""
+
+import pandas as pd
+
+from analysis.auditing import Audit
+from analysis.report import findings as common
+from analysis.report import plots
+from analysis.report.theme import PaperFigure, title
+from analysis.report.views.replies import label_shares
+
+
+def _of_task(audit: Audit, task: str) -> str:
+    return f" ({task})" * (audit.items["task"].nunique() > 1)
+
+
+def findings(audit: Audit) -> list[str]:
+    items, sentences = audit.items, []
+    leaks = audit.leaks[audit.leaks["leak"]].merge(
+        audit.probes, on=["model", "task", "facet", "group"], suffixes=("_lead", "")
+    )
+    if leaks.empty:
+        sentences.append("No leak found: after Holm's correction, no probe beats chance, overall or in any group.")
+    else:
+        top = leaks.loc[leaks["ci_low_lead"].idxmax()]
+        where = "overall" if top["facet"] == "overall" else f"on {top['group']}"
+        sentences.append(
+            f"The options' text gives answers away. With no video and no question, {top['model']} scores "
+            f"{common.stated(top)} {where}{_of_task(audit, top['task'])}, where chance is {top['chance']:.1f}."
+        )
+        if len(groups := leaks.loc[leaks["facet"] != "overall", "group"].drop_duplicates()):
+            sentences.append(
+                "After Holm's correction a probe beats chance in: "
+                f"{', '.join(groups.head(15))}{', and more' * (len(groups) > 15)}."
+            )
+        sentences.append("This shows that a shortcut exists, not that any model takes it.")
+    for task, own in audit.probes[audit.probes["facet"] == "overall"].groupby("task", sort=False):
+        best = own.loc[own["estimate"].idxmax()]
+        sentences.append(
+            f"Overall{_of_task(audit, str(task))}, the best probe is {best['model']}: {common.stated(best)}, "
+            f"against {best['chance']:.1f} by chance."
+        )
+    sizes, repeats = items["cluster"].value_counts(), duplicates(audit).set_index("kind")["questions"]
+    sentences.append(
+        f"{len(items):,} questions on {len(sizes):,} source videos, {sizes.min():,} to {sizes.max():,} a video."
+    )
+    sentences.append("Duplicates: " + "; ".join(f"{n:,} {kind}" for kind, n in repeats.items()) + ".")
+    return sentences
+
+
+def _repeats(audit: Audit) -> pd.DataFrame:
+    items = audit.items
+    options = items["options"].map(
+        lambda texts: sorted(" ".join(text.casefold().split()).rstrip(".") for text in texts)
+    )
+    text = items["task"] + items["question"] + options.map(str)
+    return pd.DataFrame(
+        {
+            "with two identical options": options.map(lambda texts: len(set(texts)) < len(texts)),
+            "with another question's text and options": text.duplicated(keep=False),
+            "with those on the same clip too": (text + items["video"].fillna(items["item_id"]).astype(str)).duplicated(
+                keep=False
+            ),
+        }
+    )
+
+
+def duplicates(audit: Audit) -> pd.DataFrame:
+    return _repeats(audit).sum().rename_axis("kind").reset_index(name="questions")
+
+
+def duplicate_items(audit: Audit) -> pd.DataFrame:
+    """Those that are likely mistakes. A templated question that recurs on other clips is not."""
+    flags = _repeats(audit)
+    return audit.items.loc[flags.iloc[:, 0] | flags.iloc[:, 2], ["item_id", "question", "options"]]
+
+
+def positions(audit: Audit) -> PaperFigure:
+    shares = label_shares(audit.items, {"": "gold"}, audit.parameters.seed, audit.parameters.n_boot)
+    shuffled = " The order is this workspace's own shuffle, or the log's." * audit.data.benchmark.shuffles
+    return plots.dots(shares, note=f"Where the right answer stands.{shuffled}")
+
+
+def cluster_sizes(audit: Audit) -> PaperFigure | None:
+    return plots.histogram(audit.items["cluster"].value_counts(), "Questions on a source video", "Videos")
+
+
+def probe_table(audit: Audit) -> pd.DataFrame:
+    table = audit.probes.merge(audit.leaks[["model", "task", "facet", "group", "p_holm"]])
+    return table[table["facet"].isin(["overall", audit.data.benchmark.stratum])].sort_values(
+        ["task", "facet", "group"], kind="stable"
+    )
+
+
+def probes(audit: Audit) -> dict[str, PaperFigure]:
+    """A figure for each facet, with the overall score on top."""
+    overall = audit.probes[audit.probes["facet"] == "overall"].assign(group="All")
+    figures = {}
+    for facet in audit.probes["facet"].drop_duplicates()[1:]:
+        table = pd.concat([overall, audit.probes[audit.probes["facet"] == facet]], ignore_index=True)
+        figures[facet] = plots.dots(table.assign(row=table["group"], hue=table["model"], panel=_panels(table)))
+    return figures
+
+
+def _panels(table: pd.DataFrame) -> pd.Series | str:
+    return table["task"].map(title) + ": accuracy" if table["task"].nunique() > 1 else "Accuracy"
+
+
+def runs_where_probes_fail(audit: Audit) -> PaperFigure | None:
+    if (table := audit.runs).empty:
+        return None
+    hues = table["group"].map({"failed": "All probes fail", "passed": "A probe passes"})
+    return plots.dots(table.assign(row=table["model"], hue=hues, panel=_panels(table)))

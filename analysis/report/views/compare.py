@@ -1,0 +1,337 @@
+"""Models side by side: ranks, pairs and the paper's main table."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.comparison import Comparison, Contest
+from analysis.report import findings as common
+from analysis.report import plots, tables
+from analysis.report.theme import PAGE, PaperFigure, label, themed, title
+from analysis.runs import settings
+from analysis.stats import paired
+from analysis.stats.sums import cluster_index, tally
+
+LEVEL = 0.05
+MAIN_CAPTION = (
+    "Scores (%) with 95% intervals by source video. Bold: the best. Underlined: not distinguishable from it "
+    "(paired test, Holm's correction, 5%)."
+)
+POWER_CAPTION = (
+    "Design effect: the variance with whole videos resampled, over that with items resampled. Detectable: the "
+    "difference found four times in five at the 5% level, before correction, between models as alike as these."
+)
+_MOST_PAIRS = 28
+_MOST_HUES = 8
+
+
+def heading(contest: Contest) -> str:
+    several = len(contest.benchmark.max_tokens) > 1
+    return f"{contest.benchmark.title} {contest.name.replace('_', ' ')}" if several else contest.benchmark.title
+
+
+def each(view: Callable[[Contest], Any]) -> Callable[[Comparison], dict[str, Any]]:
+    """A view of one task as a view of the comparison: by the task's name, where there are several."""
+
+    @wraps(view)
+    def over(comparison: Comparison) -> dict[str, Any]:
+        several = len(comparison.contests) > 1
+        return {heading(contest).lower() * several: view(contest) for contest in comparison.contests}
+
+    return over
+
+
+def _behind_best(contest: Contest, metric: str) -> tuple[list[str], set[str]]:
+    """The best models, and those that are surely worse than one of them after Holm's correction."""
+    scores = contest.scores[(contest.scores["facet"] == "overall") & (contest.scores["metric"] == metric)]
+    best = scores["model"][scores["estimate"] >= scores["estimate"].max() - 1e-9].tolist()
+    pairs = contest.pairs
+    sure = pairs[(pairs["facet"] == "overall") & (pairs["metric"] == metric) & (pairs["p_holm"] < LEVEL)]
+    return best, {*sure["model_b"][sure["model_a"].isin(best)], *sure["model_a"][sure["model_b"].isin(best)]}
+
+
+def findings(comparison: Comparison) -> list[str]:
+    sentences, strength = [], power(comparison)
+    for contest, (_, own) in zip(comparison.contests, strength.iterrows(), strict=True):
+        top, shared = contest.ranking.iloc[0], contest.task.units["item_id"].nunique()
+        items = (
+            f"the {shared:,} items that all share ({contest.left_out:,} left out)"
+            if contest.left_out
+            else f"{shared:,} items"
+        )
+        sentences.append(
+            f"{heading(contest)}, {items}: the highest {title(contest.metric)} is {top['model']}'s, "
+            f"{common.stated(top)}."
+        )
+        if len(contest.runs) > 1:
+            worse = _behind_best(contest, contest.metric)[1]
+            others = contest.ranking["model"].iloc[1:]
+            parts = [("cannot be told apart from", others[~others.isin(worse)]), ("beats", others[others.isin(worse)])]
+            said = [f"{verb} {', '.join(names)}" for verb, names in parts if len(names)]
+            sentences[-1] += f" After Holm's correction it {', and '.join(said)}."
+        if pd.notna(own["detectable (points)"]) and pd.notna(own["design effect"]):
+            sentences[-1] += (
+                f" A difference needs to be about {own['detectable (points)']:.1f} points to be found here; the "
+                f"design effect is {own['design effect']:.1f}."
+            )
+    for scored in comparison.runs:
+        if failed := int((scored.items["status"] == "error").sum()):
+            fate = "count as wrong" if comparison.parameters.missing == "wrong" else "are left out for all"
+            sentences.append(f"{scored.run.name} failed on {common.count(failed, 'item')}, which {fate}.")
+        if failed := scored.scores.provenance.get("failed_calls", 0):
+            sentences.append(
+                f"For {scored.run.name}, {common.count(failed, 'judge call')} failed, and their actions are left out."
+            )
+    if names := [
+        name for name in setting_differences(comparison).columns if name not in ("benchmark", "run", "stored as")
+    ]:
+        sentences.append(f"The runs differ in their settings: {', '.join(names)}.")
+    return sentences + comparison.notes
+
+
+def setting_differences(comparison: Comparison) -> pd.DataFrame:
+    """Each run's settings, where runs of one benchmark differ. A dash is a setting that a run does not state."""
+    runs = {scored.run.folder: (c, name, scored.run) for c in comparison.contests for name, scored in c.runs.items()}
+    rows = [
+        {"benchmark": c.benchmark.name, "run": name, "stored as": run.name} | settings.readable(run)
+        for c, name, run in runs.values()
+    ]
+    table = pd.DataFrame(rows).drop(columns="imported", errors="ignore")
+    if table["run"].map(lambda name: name.partition(" (")[0]).is_unique:  # Other models have other weights, of course.
+        table = table.drop(columns="revision", errors="ignore")
+    varies = table.groupby("benchmark").nunique(dropna=False).max() > 1
+    return table[[name for name in table if name in ("benchmark", "run", "stored as") or varies[name]]]
+
+
+def power(comparison: Comparison) -> pd.DataFrame:
+    """The smallest detectable difference (80% power at 5%, the median over pairs), and the median design effect."""
+    rows = []
+    for contest in comparison.contests:
+        effects = []
+        for task in contest.tasks.values():
+            by_item = task.units.assign(cluster=task.units["item_id"])
+            sums = [tally(units, task.headline[:1], (), cluster_index(units)) for units in (task.units, by_item)]
+            effects += list(paired.design_effect(*sums))
+        errors = contest.overall(contest.pairs)["se"]
+        units = contest.task.units
+        rows.append(
+            {
+                "task": heading(contest),
+                "items": units["item_id"].nunique(),
+                "videos": units["cluster"].nunique(),
+                "design effect": pd.Series(effects).dropna().median(),
+                "detectable (points)": paired.detectable(errors[errors > 1e-4].median()),
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+@each
+def leaderboard(contest: Contest) -> PaperFigure:
+    table = contest.ranking
+    best, worst = (table[name].astype(int).astype(str) for name in ("rank_best", "rank_worst"))
+    ranks = ("rank " + best.where(best == worst, best + "–" + worst)).where(table["ci_low"].notna(), "")
+    note = f"n = {table['n'].max():,}. Bars and ranks are 95% intervals."
+    return plots.dots(table.assign(row=table["model"], hue="", panel=title(contest.metric), side=ranks), note=note)
+
+
+def _gaps(table: pd.DataFrame) -> pd.DataFrame:
+    """Pairs in the form that `plots.dots` takes."""
+    names = (
+        table["model_a"].map(lambda name: label(name, 28)) + " − " + table["model_b"].map(lambda name: label(name, 28))
+    )
+    whole = table["model_a"] + " − " + table["model_b"]
+    sides = table["p_holm"].map(tables.p_words)
+    return table.assign(
+        estimate=table["difference"], row=names if names.nunique() == whole.nunique() else whole, side=sides, hue=""
+    )
+
+
+def _leader_first(contest: Contest, pairs: pd.DataFrame) -> pd.DataFrame:
+    """Each pair with its higher-ranked model as a."""
+    place = {name: n for n, name in enumerate(contest.ranking["model"])}
+    turned = pairs.rename(
+        columns={"model_a": "model_b", "model_b": "model_a", "ci_low": "ci_high", "ci_high": "ci_low"}
+    )
+    turned[["difference", "ci_low", "ci_high"]] *= -1
+    both = pd.concat([pairs, turned], ignore_index=True)
+    both = both[both["model_a"].map(place) < both["model_b"].map(place)]
+    return both.sort_values(["model_a", "model_b"], key=lambda names: names.map(place), kind="stable")
+
+
+@each
+def forest(contest: Contest) -> PaperFigure | None:
+    table = _leader_first(contest, contest.overall(contest.pairs))
+    if table.empty:
+        return None
+    note = f"n = {table['n'].max():,}. Paired 95% intervals; p after Holm's correction over {common.count(len(table), 'pair')}."
+    if len(table) > _MOST_PAIRS:
+        table, note = table[table["model_a"] == table["model_a"].iloc[0]], f"{note} Only the leader's pairs are drawn."
+    return plots.dots(_gaps(table).assign(panel=f"Difference in {title(contest.metric)}"), note=note, gaps=True)
+
+
+@each
+def pair_table(contest: Contest) -> pd.DataFrame:
+    table = _leader_first(contest, contest.overall(contest.pairs))
+    table = table[["model_a", "model_b", "difference", "ci_low", "ci_high", "n", "p", "p_holm"]]
+    table.attrs["keep"] = ["model_a", "model_b"]
+    return table
+
+
+def _diverging(values: pd.DataFrame) -> dict[str, Any]:
+    reach = 1.3 * max(np.nan_to_num(values.astype(float).abs().max().max()), 1)
+    return {"cmap": "RdBu", "vmin": -reach, "vmax": reach}
+
+
+@each
+def wins(contest: Contest) -> PaperFigure | None:
+    if (pairs := contest.overall(contest.pairs)).empty:
+        return None
+    models = contest.ranking["model"].tolist()
+    gap, p = (
+        pairs.pivot(index="model_a", columns="model_b", values=v).reindex(models, columns=models)
+        for v in ("difference", "p_holm")
+    )
+    gap, p = gap.fillna(-gap.T), p.fillna(p.T)
+    texts = gap.map(lambda value: tables.number(value, signed=True)) + (p < LEVEL).map(lambda sure: "*" * sure)
+    note = f"Row minus column, in points of {title(contest.metric)}; n = {pairs['n'].max():,}. * p < 0.05 after Holm's correction."
+    return plots.matrix(gap, texts, note, **_diverging(gap))
+
+
+def _by_facet(contest: Contest, table: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    return {str(facet): rows for facet, rows in table.groupby("facet", sort=False) if facet != "overall"}
+
+
+@each
+def scores_by_facet(contest: Contest) -> dict[str, PaperFigure | None]:
+    figures = {}
+    for facet, table in _by_facet(contest, contest.scores).items():
+        table = (
+            table.set_index("model")
+            .loc[[m for m in contest.ranking["model"] if m in set(table["model"])]]
+            .reset_index()
+        )
+        crowded = len(contest.runs) > _MOST_HUES or len(table) > 70
+        table.attrs["facets"] = [facet]
+        figures[facet] = _score_grid(table) if crowded else plots.intervals(table)
+    return figures
+
+
+@themed
+def _score_grid(table: pd.DataFrame) -> PaperFigure:
+    sizes = table.groupby("group", sort=False)["n"].max()
+    values = table.pivot(index="group", columns="model", values="estimate").loc[sizes.index, table["model"].unique()]
+    return _grid(
+        values,
+        values.map("{:.0f}".format),
+        sizes,
+        f"{title(table['metric'].iloc[0])} (%); intervals are in metrics.csv.",
+        cmap="viridis",
+        vmin=0,
+        vmax=100,
+    )
+
+
+def _grid(values: pd.DataFrame, texts: pd.DataFrame, sizes: pd.Series, note: str, **colours: Any) -> PaperFigure:
+    longest = max(len(label(name, 58)) for name in values.columns)
+    figure = PaperFigure(PAGE, 0.45 + 0.045 * longest + 0.19 * len(values))
+    ax = figure.panels.subplots()
+    plots.cells(ax, values, texts, **colours)
+    ax.set_yticks(ax.get_yticks(), [f"{label(name)} (n = {n:,})" for name, n in sizes.items()])
+    ax.set_xticks(
+        ax.get_xticks(), [label(name, 58) for name in values.columns], rotation=40, ha="right", rotation_mode="anchor"
+    )
+    figure.note(note)
+    return figure
+
+
+@each
+@themed
+def gaps_by_facet(contest: Contest) -> dict[str, PaperFigure]:
+    """The leader against each other model in each group: a forest plot where that fits, and else a matrix."""
+    figures = {}
+    for facet, pairs in _by_facet(contest, contest.pairs).items():
+        table = _gaps(_leader_first(contest, pairs))
+        table = table if len(contest.runs) <= 3 else table[table["model_a"] == contest.ranking["model"].iloc[0]]
+        note = "Holm's correction is over all pairs and groups of this facet."
+        if len(table) <= 45 and table["row"].nunique() <= _MOST_HUES:
+            sides = table["n"].map("n = {:,}, ".format) + table["side"]
+            drawn = table.assign(
+                hue=table["row"], row=table["group"], side=sides, panel=f"Difference in {title(contest.metric)}"
+            )
+            figures[facet] = plots.dots(drawn, note=note, gaps=True)
+        else:
+            sizes = table.groupby("group", sort=False)["n"].max()
+            text = table["difference"].map("{:+.0f}".format) + np.where(table["p_holm"] < LEVEL, "*", "")
+            grid = (
+                table.assign(text=text)
+                .pivot(index="group", columns="row", values=["difference", "text"])
+                .loc[sizes.index]
+            )
+            note = f"Difference in {title(contest.metric)} (points). * p < 0.05; {note}"
+            figures[facet] = _grid(
+                pd.DataFrame(grid["difference"]),
+                pd.DataFrame(grid["text"]),
+                sizes,
+                note,
+                **_diverging(table[["difference"]]),
+            )
+    return figures
+
+
+def pairs_by_facet(comparison: Comparison) -> pd.DataFrame:
+    table = pd.concat([contest.pairs for contest in comparison.contests], ignore_index=True)
+    columns = [
+        "model_a",
+        "model_b",
+        "task",
+        "metric",
+        "facet",
+        "group",
+        "n",
+        "difference",
+        "ci_low",
+        "ci_high",
+        "p",
+        "p_holm",
+    ]
+    return table.loc[table["facet"] != "overall", columns]
+
+
+def main_table(comparison: Comparison) -> pd.DataFrame:
+    """A row a model. The best of a column is bold, and those not distinguishable from it are underlined."""
+    contests = comparison.contests
+    columns: dict[str, pd.Series] = {}
+    marks: dict[tuple[str, str], str] = {}
+    for contest in contests:
+        for metric in contest.task.headline if len(contests) == 1 else contest.task.headline[:1]:
+            scores = contest.scores[(contest.scores["facet"] == "overall") & (contest.scores["metric"] == metric.name)]
+            scores = scores.sort_values("estimate", ascending=False, kind="stable").set_index("model")
+            place = heading(contest) if comparison.parameters.benchmark == "all" else title(contest.name)
+            name = title(metric.name) if len(contests) == 1 else f"{place}: {title(metric.name)}"
+            # With many columns, only the first has room for its interval.
+            roomy = not columns or len(contests) * len(contest.task.headline) <= 4 or 1 < len(contests) <= 4
+            columns[name] = (
+                scores.apply(tables.with_interval, axis=1) if roomy else scores["estimate"].map(tables.number)
+            )
+            best, worse = _behind_best(contest, metric.name)
+            ranked = scores.index[scores["estimate"].notna()]
+            marks |= {
+                (model, name): tables.BEST if model in best else tables.TIED for model in ranked if model not in worse
+            }
+    table = pd.concat(columns, axis=1, sort=False).reset_index(names="Model")
+    row = {model: number for number, model in enumerate(table["Model"])}
+    table.attrs["marks"] = {(row[model], name): mark for (model, name), mark in marks.items()}
+    return table
+
+
+def across_benchmarks(comparison: Comparison) -> PaperFigure | None:
+    if comparison.parameters.benchmark != "all":
+        return None
+    parts = [
+        c.ranking.assign(row=f"{heading(c)}: {title(c.metric)}", hue=c.ranking["model"]) for c in comparison.contests
+    ]
+    return plots.dots(pd.concat(parts, ignore_index=True).assign(panel="Score"))

@@ -1,0 +1,191 @@
+"""A run on EgoActionBench."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.patches import Patch
+
+from analysis import published
+from analysis.benchmarks.egoactionbench import TASK
+from analysis.metrics import dense, outcomes
+from analysis.parsing.actions import HANDS
+from analysis.report import findings as common
+from analysis.report import plots, tables
+from analysis.report.theme import COLOURS, COLUMN, GREY, PAGE, PaperFigure, label, themed
+from analysis.report.views import published as beside
+from analysis.scored import Scored
+
+COLUMNS = [metric.name for metric in (*dense.HEADLINE, dense.CONTENT)]
+FACETS = {
+    "duration_bin": "length of action",
+    "hand": "hand",
+    "source": "source",
+    "threshold": "threshold of eligibility",
+}
+_EPISODES = 1407
+_OUTCOME_COLOURS = dict(
+    zip(
+        outcomes.OUTCOMES,
+        ("#000000", COLOURS[5], COLOURS[3], COLOURS[1], COLOURS[6], COLOURS[4], COLOURS[2]),
+        strict=True,
+    )
+) | {"not judged": GREY}
+
+
+def _units(scored: Scored) -> pd.DataFrame:
+    return scored.tasks[TASK].units
+
+
+def actions(scored: Scored) -> pd.DataFrame:
+    """A row for each gold action, with its outcome."""
+    return _units(scored)[_units(scored)["fault"].isna()]
+
+
+def findings(scored: Scored) -> list[str]:
+    sentences, facts, units = common.general(scored), scored.scores.provenance, _units(scored)
+    losses = lost_points(scored).set_index("outcome")
+    if len(worst := losses["lost"].nlargest(2).loc[lambda lost: lost > 0.05]):
+        causes = " and ".join(
+            f"{name} ({lost:.1f} points, n = {losses.at[name, 'n']:,})" for name, lost in worst.items()
+        )
+        sentences.append(f"Of the {losses['lost'].sum():.1f} points lost, most go to: {causes}.")
+    surplus, invalid = (int((units["outcome"] == f"{kind} prediction").sum()) for kind in ("surplus", "invalid"))
+    sentences.append(f"There are {common.count(surplus, 'surplus prediction')} and {invalid:,} invalid; both lower F1.")
+    if failed := facts.get("failed_calls"):
+        left_out = int((units["outcome"] == "not judged").sum())
+        sentences.append(
+            f"{common.count(failed, 'judge call')} failed, which leaves out {common.count(left_out, 'action')}. "
+            "Run again to retry them."
+        )
+    if unsupported := facts.get("matches_without_evidence"):
+        sentences.append(
+            f"{common.count(unsupported, 'match', 'matches')} quoted evidence that is not in the caption, and "
+            "earned nothing."
+        )
+    if derived := facts["actions_with_fields_derived_from_caption"]:
+        sentences.append(
+            f"{common.count(derived, 'action')} had no `facet`, so the required fields are derived from the caption."
+        )
+    if not scored.scores.caveat:
+        sentences.append(differences(scored))
+    return sentences
+
+
+def differences(scored: Scored) -> str:
+    judge = f" Its judge is {scored.scoring.judge} with our prompt; the paper's is Qwen3-32B with its own."
+    return beside.differences(scored, _EPISODES, "2 a second", "our wording of the prompt") + judge
+
+
+def beside_published(scored: Scored) -> PaperFigure | None:
+    """Only the paper's judge gives scores that may stand beside the paper's."""
+    if "qwen3-32b" not in scored.scoring.judge.lower():
+        return None
+    table = published.scores("egoactionbench").rename(columns={"EgoActionScore": "estimate"})
+    table = table.assign(kind=np.where(table["group"] == "Human", "Human", "Published model"))
+    both = pd.concat([table, scored.breakdown(metric="EgoActionScore").assign(kind=beside.THIS_RUN)])
+    return beside.ranking(both, "EgoActionScore", differences(scored))
+
+
+def by(scored: Scored, facet: str) -> pd.DataFrame:
+    """Every column for each group of a facet, a row a column."""
+    table = scored.breakdown(facet, metric=COLUMNS)
+    cells = table.assign(cell=table.apply(tables.with_interval, axis=1))
+    sizes = table[table["metric"] == COLUMNS[0]].set_index("group")["n"]
+    wide = cells.pivot(index="metric", columns="group", values="cell").reindex(COLUMNS, columns=sizes.index)
+    wide = wide.rename(columns=lambda group: f"{group} (n = {sizes[group]:,})")
+    return wide.rename_axis(columns=None).reset_index(names="Metric")
+
+
+def lost_points(scored: Scored) -> pd.DataFrame:
+    return outcomes.lost_points(_units(scored))
+
+
+def invalid(scored: Scored) -> pd.DataFrame:
+    units = _units(scored)
+    return units.loc[units["outcome"] == "invalid prediction", ["item_id", "fault", "hand", "start", "end", "caption"]]
+
+
+def not_judged(scored: Scored) -> pd.DataFrame:
+    units = _units(scored)
+    return units.loc[units["outcome"] == "not judged", ["item_id", "hand", "start", "end", "caption"]]
+
+
+def action_lengths(scored: Scored) -> PaperFigure | None:
+    lengths = actions(scored)["end"] - actions(scored)["start"]
+    return plots.histogram(
+        lengths.clip(upper=10),
+        "Length of an action (s; longer ones at 10)",
+        "Actions",
+        np.arange(0, 10.1, 0.25).tolist(),
+    )
+
+
+@themed
+def losses(scored: Scored) -> PaperFigure:
+    table = lost_points(scored)
+    parts = ["Semantic", "m_tIoU", "F1"]
+    figure = PaperFigure(COLUMN + 1, 0.55 + 0.18 * len(table))
+    ax = figure.panels.subplots()
+    for part in parts:
+        drawn = ax.barh(table.index, table[part], 0.72, left=table[parts].cumsum(axis=1)[part] - table[part])
+    ax.bar_label(drawn, table["lost"].map("{:.1f}".format), padding=2, size=6)
+    ax.set_yticks(
+        table.index, [f"{name.capitalize()} (n = {n:,})" for name, n in zip(table["outcome"], table["n"], strict=True)]
+    )
+    ax.set(
+        xlim=(0, max(1, np.nan_to_num(table["lost"].max()) * 1.15)),
+        ylim=(len(table) - 0.4, -0.6),
+        xlabel="Points of EgoActionScore lost",
+    )
+    ax.tick_params(axis="y", length=0)
+    figure.key([Patch(color=colour, label=f"Through {part}") for part, colour in zip(parts, COLOURS, strict=False)])
+    return figure
+
+
+@themed
+def timelines(scored: Scored) -> PaperFigure | None:
+    """The best, the median and the worst episode: on each hand's track, truth above and prediction below."""
+    ranked = scored.items.dropna(subset="score").sort_values("score", ascending=False, kind="stable")
+    if ranked.empty:
+        return None
+    shown = ranked.iloc[np.unique([0, len(ranked) // 2, len(ranked) - 1])]
+    figure = PaperFigure(PAGE, 0.2 + 1.55 * len(shown))
+    for ax, item in zip(figure.panels.subplots(len(shown), squeeze=False)[:, 0], shown.to_dict("records"), strict=True):
+        for action in actions(scored)[actions(scored)["item_id"] == item["item_id"]].to_dict("records"):
+            span = (action["hand"], action["start"], action["end"], action["caption"])
+            _segment(ax, *span, -0.42, _OUTCOME_COLOURS[action["outcome"]], item["duration"])
+        for guess in item["actions"][:400]:
+            if not guess.fault:
+                _segment(ax, guess.hand, guess.start, guess.end, guess.caption, 0.0, "#d9d9d9", item["duration"])
+        ax.set_yticks(range(3), [hand.capitalize() for hand in HANDS])
+        ax.set(xlim=(0, item["duration"]), ylim=(2.5, -0.5), xlabel="Time (s)")
+        ax.set_title(f"{label(item['item_id'], 70)}: EgoActionScore {100 * item['score']:.1f}", loc="left")
+        ax.tick_params(axis="y", length=0)
+    keys = [Patch(color=_OUTCOME_COLOURS[name], label=name.capitalize()) for name in outcomes.OUTCOMES]
+    figure.key([*keys, Patch(color="#d9d9d9", label="Prediction")])
+    figure.note(
+        "The best, the median and the worst episode. On each track the truth is above, coloured by outcome, and "
+        "the prediction below."
+    )
+    return figure
+
+
+def _segment(
+    ax: Any, hand: str, start: float, end: float, caption: str, top: float, colour: str, duration: float
+) -> None:
+    y = HANDS.index(hand) + top
+    ax.broken_barh([(start, end - start)], (y, 0.4), color=colour, edgecolor="white", linewidth=0.6)
+    start, end = max(start, 0), min(end, duration)
+    if (room := int((end - start) / max(duration, 1e-9) * 138)) >= 6:  # Characters that fit.
+        words = label(caption, 200)
+        ink = "white" if colour in ("#000000", COLOURS[5], COLOURS[2]) else "black"
+        ax.text(
+            (start + end) / 2,
+            y + 0.21,
+            words if len(words) <= room else words[: room - 2] + "…",
+            ha="center",
+            va="center",
+            size=5.5,
+            color=ink,
+        )

@@ -1,0 +1,112 @@
+"""The replies themselves: which were unread, which another scorer read otherwise, and how they lean."""
+
+import numpy as np
+import pandas as pd
+from markupsafe import Markup
+
+from analysis.report import display, plots
+from analysis.report.theme import COLOURS, COLUMN, GREY, PaperFigure, themed
+from analysis.scored import STATUSES, Scored
+from analysis.stats.contest import scores_and_pairs
+from analysis.stats.sums import share
+
+_CONFIDENCE_EDGES = np.linspace(0, 1, 11)
+
+
+def statuses(scored: Scored) -> pd.DataFrame:
+    items = scored.items
+    counts = pd.crosstab(items["task"], items["status"]).reindex(items["task"].unique())
+    return counts.reindex(columns=list(STATUSES), fill_value=0).rename_axis(columns=None).reset_index()
+
+
+def unread(scored: Scored) -> pd.DataFrame:
+    rows = scored.items[scored.items["status"].isin(["unparsed", "empty", "error"])]
+    return rows[["item_id", "status"]].assign(reply=rows["response"].fillna(rows["error"]))
+
+
+def disagreements(scored: Scored) -> pd.DataFrame:
+    """The rows that the imported log's own scorer judged otherwise."""
+    logged = scored.items.dropna(subset="logged_correct")
+    rows = logged[logged["logged_correct"].astype(bool) != (logged["score"] == 1)]
+    names = {
+        "gold": "right answer",
+        "logged_answer": "their reading",
+        "answer": "our reading",
+        "logged_correct": "they say right",
+    }
+    return rows[["item_id", "response", *names]].rename(columns=names)
+
+
+def wrong_examples(scored: Scored, count: int = 3) -> Markup | None:
+    """A seeded few from each task, those with their video at hand first."""
+    wrong = scored.items[(scored.items["status"] == "answered") & (scored.items["score"] < 0.5)]
+    wrong = wrong.sample(frac=1, random_state=scored.scoring.seed).sort_values(
+        "times", key=pd.Series.isna, kind="stable"
+    )
+    each = max(2, count // max(wrong["task"].nunique(), 1)) if wrong["task"].nunique() > 1 else count
+    chosen = wrong.groupby("task").head(each).sort_index()["item_id"]
+    return Markup().join(display.show(item_id, scored) for item_id in chosen) or None
+
+
+def _choices(scored: Scored) -> pd.DataFrame:
+    return scored.items[(scored.items["status"] == "answered") & (scored.items["labels"].map(len) > 0)]
+
+
+def label_shares(scored_items: pd.DataFrame, columns: dict[str, str], seed: int, n_boot: int) -> pd.DataFrame:
+    """How often each label stands in each of `columns` (a heading for each), in the form that `plots.dots` takes."""
+    labels = sorted({label for labels in scored_items["labels"] for label in labels})
+    units = {
+        heading: scored_items[["cluster", "task"]].assign(**{label: scored_items[column] == label for label in labels})
+        for heading, column in columns.items()
+    }
+    table = scores_and_pairs(units, [share(label, label) for label in labels], ["task"], seed, n_boot, [])[0]
+    even = {label: scored_items["labels"].map(lambda own, label=label: (label in own) / len(own)) for label in labels}
+    chance = 100 * pd.DataFrame(even).groupby(scored_items["task"]).mean().stack()
+    table["chance"] = chance.reindex(pd.MultiIndex.from_frame(table[["group", "metric"]])).to_numpy()
+    table = table[table["chance"] > 0].sort_values("metric", kind="stable")
+    panel = table["group"].str.capitalize() + ": share" if table["group"].nunique() > 1 else "Share of questions"
+    return table.assign(row="Option " + table["metric"], hue=table["model"] if len(columns) > 1 else "", panel=panel)
+
+
+def position_bias(scored: Scored) -> PaperFigure | None:
+    if (items := _choices(scored)).empty:
+        return None
+    columns = {"Picked by the model": "answer", "Right answer": "gold"}
+    return plots.dots(label_shares(items, columns, scored.scoring.seed, scored.scoring.n_boot))
+
+
+def rotation(scored: Scored) -> PaperFigure | None:
+    if "circular" not in scored.items:
+        return None
+    return plots.intervals(scored.breakdown(metric=["accuracy", "rotation_accuracy", "circular_accuracy"]))
+
+
+def reliability(scored: Scored) -> pd.DataFrame:
+    """Accuracy in bins of the probability that the model gave to its own answer."""
+    items = _choices(scored).dropna(subset="probabilities")
+    if items.empty:
+        return pd.DataFrame()
+    confidence = np.array([p[answer] for p, answer in zip(items["probabilities"], items["answer"], strict=True)])
+    units = items.assign(confidence=confidence, bin=np.clip(np.digitize(confidence, _CONFIDENCE_EDGES), 1, 10))
+    table = scores_and_pairs(
+        {"": units}, [share("accuracy", "score")], ["bin"], scored.scoring.seed, scored.scoring.n_boot
+    )[0]
+    return table.assign(confidence=100 * units.groupby("bin")["confidence"].mean().to_numpy())
+
+
+@themed
+def calibration(scored: Scored) -> PaperFigure | None:
+    if (table := reliability(scored)).empty:
+        return None
+    figure = PaperFigure(COLUMN, 2.9)
+    ax = figure.panels.subplots()
+    ax.plot([0, 100], [0, 100], color=GREY, linewidth=0.8, linestyle="--")
+    ax.vlines(table["confidence"], table["ci_low"], table["ci_high"], COLOURS[0], linewidth=1.1)
+    ax.plot(table["confidence"], table["estimate"], "o", markersize=3.6, clip_on=False)
+    for place, (confidence, n) in enumerate(zip(table["confidence"], table["n"], strict=True)):
+        ax.annotate(f"{n:,}", (confidence, 104 + 5 * (place % 2)), ha="center", size=6, annotation_clip=False)
+    ax.annotate("n", (0, 104), size=6, annotation_clip=False)
+    ax.set(xlim=(0, 102), ylim=(-2, 102), xlabel="Probability given to its answer (%)", ylabel="Accuracy (%)")
+    error = np.average((table["estimate"] - table["confidence"]).abs(), weights=table["n"])
+    figure.note(f"Expected calibration error {error:.1f} points, over ten bins.")
+    return figure

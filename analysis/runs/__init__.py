@@ -1,0 +1,1 @@
+"""Getting replies, from a model or from another tool's file, and keeping them."""

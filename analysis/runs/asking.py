@@ -1,0 +1,89 @@
+"""From a clip's items to their replies: decode once, write the prompts, ask. This part also runs on cluster workers."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from analysis.benchmarks.base import Item
+from analysis.benchmarks.prompts import render
+from analysis.models.backend import Backend, Question
+from analysis.runs.store import Reply
+from analysis.video.clip import Sampling, VideoError
+from analysis.video.reading import read_clip
+
+VIDEO_FAULT = "video: "  # How an error begins that is the clip's fault, and not the model's.
+
+
+@dataclass(frozen=True)
+class Job:
+    """One clip and what is still to be asked about it. With a `fault`, the clip cannot be shown."""
+
+    items: list[Item]
+    path: Path | None = None
+    fault: str = ""
+    warning: str = ""
+
+    def failed(self, why: str) -> list[Reply]:
+        return [_key(item) | {"error": why} for item in self.items]
+
+
+@dataclass(frozen=True)
+class Ready:
+    """A question, and the part of its reply that is known beforehand. With no question, that is the whole reply."""
+
+    reply: Reply
+    question: Question | None
+
+
+@dataclass(frozen=True)
+class Asker:
+    backend: Backend
+    sampling: Sampling | None  # None runs without video.
+    templates: dict[str, str]
+    option_line: str
+    max_tokens: dict[str, int]
+
+    def prepare(self, job: Job) -> list[Ready]:
+        clip, facts = None, {}
+        try:
+            if job.fault:
+                raise VideoError(job.fault)
+            if self.sampling and job.path:
+                clip = read_clip(job.path, self.sampling)
+                facts = {
+                    "times": [round(time, 4) for time in clip.times],
+                    "duration": round(clip.duration, 4),
+                    "video_bytes": video_bytes(job.path),
+                    "warning": "; ".join(filter(None, (job.warning, clip.warning))) or None,
+                }
+        except VideoError as error:
+            return [Ready(reply, None) for reply in job.failed(f"{VIDEO_FAULT}{error}")]
+        prompts = [render(self.templates[item["task"]], self.option_line, item, clip) for item in job.items]
+        return [
+            Ready(_key(item) | facts, Question(item, prompt, clip, self.max_tokens[item["task"]]))
+            for item, prompt in zip(job.items, prompts, strict=True)
+        ]
+
+    def ask(self, batch: Sequence[Ready]) -> Iterator[Reply]:
+        yield from (ready.reply for ready in batch if ready.question is None)
+        answers = self.backend.ask([ready.question for ready in batch if ready.question])
+        for ready, answer in zip([ready for ready in batch if ready.question], answers, strict=True):
+            fields = dict(vars(answer))
+            yield ready.reply | {"response": fields.pop("text")} | fields
+
+
+def _key(item: Item) -> Reply:
+    return {"item_id": item["item_id"], "rotation": item.get("rotation") or None}
+
+
+def video_bytes(path: Path) -> int | None:
+    return path.stat().st_size if path.is_file() else None
+
+
+def rotated(item: Item, rotation: int) -> Item:
+    """The item with each option moved `rotation` places down, the last ones going round to the top."""
+    if not rotation:
+        return item
+    labels, options = item["labels"], item["options"]
+    gold = labels[(labels.index(item["gold"]) + rotation) % len(labels)]
+    return item | {"options": options[-rotation:] + options[:-rotation], "gold": gold, "rotation": rotation}

@@ -1,0 +1,51 @@
+"""lmms-eval's `--log_samples` files, versions 0.2 to 0.7."""
+
+import re
+from typing import Any
+
+from analysis.runs.importers.row import Record, Row, as_text, as_verdict, id_column, split_prompt
+
+NAME = "lmms-eval"
+
+
+def recognises(record: Record) -> bool:
+    return "doc_id" in record and ("filtered_resps" in record or "resps" in record)
+
+
+def row(record: Record) -> Row:
+    # `doc_id` is a position and `doc_hash` is the same in every row. From 0.4 on the id is only in the metric's dict.
+    doc = record["doc"] if isinstance(record.get("doc"), dict) else {}
+    metrics = [value for name, value in record.items() if isinstance(value, dict) and name not in ("doc", "arguments")]
+    holder = next((part for part in (doc, *metrics) if id_column(part)), None)
+    if holder is None:
+        raise ValueError("it has no item id, in `doc` or in a metric, and `doc_id` is only a position. Log the id")
+    merged = {name: value for part in metrics for name, value in part.items()}
+    question, labels, options = split_prompt(as_text(record.get("input")))
+    if not options and isinstance(doc.get("options"), list):
+        question, labels, options = split_prompt("\n".join(map(str, [doc.get("question", ""), *doc["options"]])))
+    verdicts = [merged.get(name) for name in ("correct", "is_correct", "score")] + [record.get("exact_match")]
+    return Row(
+        id=as_text(holder[id_column(holder)]),
+        response=as_text(record.get("resps") or record.get("filtered_resps")),  # `resps` is the text before filters.
+        question=question,
+        labels=labels,
+        options=options,
+        gold=as_text(record.get("target")) or None,
+        logged_answer=next(
+            (as_text(merged[name]) for name in ("predicted", "pred", "pred_answer") if name in merged), None
+        ),
+        logged_correct=next((verdict for verdict in map(as_verdict, verdicts) if verdict is not None), None),
+        fields=merged | doc,
+    )
+
+
+def is_summary(document: Any) -> bool:
+    return isinstance(document, dict) and isinstance(document.get("results"), dict) and "logs" not in document
+
+
+def summary(document: Record) -> dict[str, Any]:
+    """The model and frame count in a `<date>_results.json`. Its other arguments may hold a key, and are not kept."""
+    config = document.get("config") or document.get("model_configs") or {}
+    frames = re.search(r"\b(?:max_)?(?:num_frames|frames_num)\W+(\d+)", str(config.get("model_args")))
+    found = {"model": document.get("model_name") or config.get("model"), "frames": frames and int(frames[1])}
+    return {name: value for name, value in found.items() if value is not None}

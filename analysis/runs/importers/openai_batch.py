@@ -1,0 +1,25 @@
+"""The output and error files of OpenAI's Batch API."""
+
+from analysis.runs.importers.row import Record, Row, as_text
+
+NAME = "OpenAI Batch"
+
+
+def recognises(record: Record) -> bool:
+    response = record.get("response")
+    return "custom_id" in record and (isinstance(response, dict) or (response is None and "error" in record))
+
+
+def row(record: Record) -> Row:
+    item_id, response = as_text(record["custom_id"]), record.get("response") or {}
+    body = response.get("body") or {}
+    if record.get("error") or response.get("status_code") != 200:
+        cause = record.get("error") or body.get("error") or f"status {response.get('status_code')}"
+        return Row(item_id, error=as_text(cause.get("message", cause) if isinstance(cause, dict) else cause))
+    if "choices" in body:
+        choice = body["choices"][0]
+        text = choice["message"].get("content") or choice["message"].get("refusal")
+        return Row(item_id, as_text(text), cut_off=choice.get("finish_reason") == "length")
+    parts = [part for output in body["output"] if output["type"] == "message" for part in output["content"]]
+    text = "".join(part.get("text") or part.get("refusal") or "" for part in parts)
+    return Row(item_id, as_text(text), cut_off=body.get("status") == "incomplete")

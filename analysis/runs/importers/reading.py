@@ -1,0 +1,134 @@
+"""From a path to rows: finding the files, and telling each one's format from its content."""
+
+import glob
+import json
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from analysis import jsonfiles
+from analysis.errors import InputError
+from analysis.runs.importers import exact_results, inspect_logs, lmms_eval, openai_batch, plain, sheets
+from analysis.runs.importers.row import ID_COLUMNS, MAX_REPLY_CHARACTERS, Record, Row, column_name
+
+_FORMATS: tuple[Any, ...] = (lmms_eval, exact_results, openai_batch, plain)
+_SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xlsx", ".parquet", ".eval")
+_NEEDS = f"an id ({', '.join(ID_COLUMNS[:5])}) and a reply (response, prediction, output or answer)"
+
+
+@dataclass
+class Log:
+    rows: list[Row] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)  # Files in a folder that hold no predictions.
+    stated: dict[str, Any] = field(default_factory=dict)  # The model and frames, where a summary file gives them.
+
+
+def read(predictions: str) -> Log:
+    """A file, a folder with all below it, or a pattern such as `logs/20260417*`."""
+    log = Log()
+    for path in _files(predictions):
+        rows = _read_file(path, log)
+        log.rows += rows
+        log.skipped += [] if rows else [path.name]
+    if not log.rows:
+        raise InputError(f"{predictions} holds no predictions. It needs {_NEEDS}, or a format in docs/importing.md.")
+    for row in log.rows:
+        row.id = row.id.strip()
+        if not row.id:
+            raise InputError(f"{row.where}: the id is empty. Fill it in, or remove the row.")
+        if len(row.response) > MAX_REPLY_CHARACTERS:
+            raise InputError(
+                f"{row.where}: the reply is over the limit of {MAX_REPLY_CHARACTERS:,} characters. Shorten it."
+            )
+    return log
+
+
+def _files(predictions: str) -> list[Path]:
+    path = Path(predictions).expanduser()
+    if path.is_file():
+        return [path]
+    found = path.rglob("*") if path.is_dir() else map(Path, glob.glob(str(path)))  # noqa: PTH207
+    top = len(path.parts) if path.is_dir() else -1
+    files = [
+        file
+        for file in sorted(found)
+        if file.suffix.lower() in _SUFFIXES
+        and file.is_file()
+        and not any(p.startswith((".", "~$")) for p in file.parts[top:])
+    ]
+    if not files and not path.is_dir():
+        raise InputError(f"There is no file or folder {predictions}. Correct -p predictions.")
+    return list({file.resolve(): file for file in files}.values())  # VLMEvalKit links its files one level up.
+
+
+def _read_file(path: Path, log: Log) -> list[Row]:
+    jsonfiles.check_size(path, path.stat().st_size)
+    with path.open("rb") as file:
+        magic = file.read(4)
+    if path.suffix.lower() in (".pkl", ".pickle"):
+        raise InputError(
+            f"{path} is a pickle, which can run code when opened. Import the .xlsx, .tsv or .json beside it."
+        )
+    if magic == b"PAR1":
+        return _rows(path, sheets.from_parquet(path))
+    if magic == b"PK\x03\x04":
+        sheets.check_archive(path)
+        return inspect_logs.rows(path) if path.suffix == ".eval" else _rows(path, sheets.from_workbook(path))
+    text = jsonfiles.read_text(path)
+    if not re.match(r'\s*(\{|\[\s*[\[{\]"])', text):
+        return _rows(path, sheets.from_text(path, text))
+    if _is_json_lines(text):
+        return _rows(path, ((f"line {number}", record) for number, record in jsonfiles.lines(text, path)))
+    document = jsonfiles.parse(text, path)
+    if inspect_logs.is_log(document):
+        return inspect_logs.rows(path)
+    if lmms_eval.is_summary(document):
+        log.stated |= lmms_eval.summary(document)
+        return []
+    return _rows(path, ((f"record {n}", record) for n, record in enumerate(_records(document, path), 1)))
+
+
+def _is_json_lines(text: str) -> bool:
+    first, _, rest = text.strip().partition("\n")
+    return bool(rest) and first.startswith("{") and (first.rstrip().endswith("}") or rest.lstrip().startswith('{"'))
+
+
+def _records(document: Any, path: Path) -> list[Any]:
+    """A JSON document's records: a list, a list under a known key, one bare record, or replies by id."""
+    if isinstance(document, list):
+        return document
+    for key in ("logs", "results", "predictions", "data"):
+        if isinstance(document.get(key), list):
+            return list(document[key])
+    names = set(map(column_name, document))
+    if names & set(ID_COLUMNS):
+        return [document]
+    if names & set(plain.HANDS):  # One episode's actions, in a file named after it.
+        return [{"id": path.stem, "response": json.dumps(document)}]
+    if document and all(isinstance(reply, dict) and set(reply) & set(plain.HANDS) for reply in document.values()):
+        return [{"id": item_id, "response": reply} for item_id, reply in document.items()]
+    return []
+
+
+def _rows(path: Path, records: sheets.Placed) -> list[Row]:
+    """The first record that a format recognises settles the file's format. Any record that does not fit is an error."""
+    rows, form, stray = [], None, None
+    for place, given in records:
+        record: Record = {column_name(name): value for name, value in given.items()} if isinstance(given, dict) else {}
+        form = form or next((form for form in _FORMATS if form.recognises(record)), None)
+        stray = stray or (None if form and form.recognises(record) else place)
+        if form is None or record.get("status") == "missing":  # Our own items.csv lists what had no prediction.
+            continue
+        if stray:
+            raise InputError(f"{path}, {stray}: unlike the other rows, it lacks {_NEEDS}. Mend or remove it.")
+        try:
+            row = form.row(record)
+        except (LookupError, TypeError, AttributeError, ValueError) as error:
+            cause = (
+                error if isinstance(error, ValueError) else f"it is not a whole {form.NAME} row ({error!r}). Mend it"
+            )
+            raise InputError(f"{path}, {place}: {cause}.") from None
+        row.format, row.file, row.place = form.NAME, str(path), place
+        rows.append(row)
+    return rows

@@ -1,0 +1,174 @@
+"""Stored runs: `<runs_dir>/<benchmark>/<name>/` with run.json, items.jsonl and replies.jsonl. See docs/store.md."""
+
+import json
+import os
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from filelock import FileLock, Timeout
+
+from analysis import progress
+from analysis.errors import InputError, suggest
+from analysis.files import slug, write_text
+
+FORMAT = 1
+
+Reply = dict[str, Any]
+Replies = dict[tuple[str, int], Reply]  # By item id and rotation.
+
+
+def records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """The rows of a table, without their missing values."""
+    rows = zip(*(table[name].tolist() for name in table), strict=True)
+    names = [str(name) for name in table]
+    return [{name: v for name, v in zip(names, row, strict=True) if v is not None and v == v} for row in rows]
+
+
+def _line(record: dict[str, Any]) -> str:
+    text = json.dumps({name: value for name, value in record.items() if value is not None}, ensure_ascii=False)
+    return text.encode(errors="replace").decode() + "\n"  # Half an emoji, from a reply that was cut off, is no text.
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+    about: dict[str, Any]  # run.json
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def model(self) -> str:
+        return str(self.about["model"])
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return dict(self.about["settings"])
+
+    @property
+    def synthetic(self) -> bool:
+        return bool(self.about["data"]["synthetic"])
+
+    @classmethod
+    def open(cls, folder: Path) -> "Run":
+        try:
+            about = json.loads((folder / "run.json").read_text(encoding="utf-8"))
+            version = int(about["format"])
+        except (OSError, ValueError, KeyError, TypeError):
+            raise InputError(f"{folder / 'run.json'} is damaged. Restore it, or move that run's folder away.") from None
+        if version > FORMAT:
+            raise InputError(
+                f"{folder} has format {version}, and this version reads up to {FORMAT}. Upgrade the package."
+            )
+        return cls(folder, about)
+
+    def items(self) -> pd.DataFrame:
+        return pd.DataFrame(list(self._read("items.jsonl", may_be_torn=False)))
+
+    def replies(self) -> Replies:
+        """The last reply to each question: one that failed is followed by its second try."""
+        return {(r["item_id"], r.get("rotation", 0)): r for r in self._read("replies.jsonl", may_be_torn=True)}
+
+    def _read(self, name: str, may_be_torn: bool) -> Iterator[dict[str, Any]]:
+        path = self.folder / name
+        lines = path.read_bytes().split(b"\n") if path.exists() else []
+        for number, line in enumerate(lines, 1):
+            if (record := _record(line)) is not None:
+                yield record
+            elif line.strip() and not (may_be_torn and number == len(lines)):
+                raise InputError(f"{path}, line {number} is damaged. Delete that line, and run the same command again.")
+
+    def save(self, items: pd.DataFrame, replies: Iterable[Reply] | None = None) -> None:
+        """Add `items` to the run's, under its lock. run.json is written last: without it a folder is no run."""
+        held = {item["item_id"]: item for item in self._read("items.jsonl", may_be_torn=False)}
+        for item in records(items):
+            held[item["item_id"]] = held.get(item["item_id"], {}) | item
+        write_text(self.folder / "items.jsonl", "".join(map(_line, held.values())))
+        if replies is not None:
+            write_text(self.folder / "replies.jsonl", "".join(map(_line, replies)))
+        write_text(self.folder / "run.json", json.dumps({"format": FORMAT} | self.about, indent=2) + "\n")
+
+    @contextmanager
+    def appending(self) -> Iterator[Callable[[Reply], None]]:
+        """Under the run's lock: a function that any thread may call to store a reply."""
+        path, lock, synced, failed = self.folder / "replies.jsonl", threading.Lock(), time.monotonic(), False
+        with path.open("ab+", buffering=0) as file:
+            file.seek(0)
+            held = file.read()
+            if tail := held.rpartition(b"\n")[2]:  # A crash or a full disk tore the last line.
+                file.write(b"\n") if _record(tail) else file.truncate(len(held) - len(tail))
+
+            def append(reply: Reply) -> None:
+                nonlocal synced, failed
+                line = _line(reply).encode()
+                with lock:
+                    if failed:  # Nothing may follow a torn line, even if space has come free.
+                        raise OSError("an earlier write failed")
+                    failed = True
+                    while line:
+                        line = line[file.write(line) :]
+                    failed = False
+                    if time.monotonic() - synced > 1:
+                        os.fsync(file.fileno())
+                        synced = time.monotonic()
+
+            yield append
+            os.fsync(file.fileno())
+
+
+def _record(line: bytes) -> dict[str, Any] | None:
+    try:
+        record = json.loads(line)
+    except ValueError:
+        return None
+    return record if isinstance(record, dict) and "item_id" in record else None
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """One writer a run. The lock is the operating system's, so a killed process never leaves it held."""
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / ".lock")
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        progress.say(f"Another process is writing {folder}. Waiting for it to finish.")
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def exists(folder: Path) -> bool:
+    return (folder / "run.json").is_file()
+
+
+def stored(runs_dir: Path, benchmark: str) -> list[Run]:
+    return [Run.open(path.parent) for path in sorted((runs_dir / benchmark).glob("*/run.json"))]
+
+
+def named(runs_dir: Path, benchmark: str, name: str) -> Run | None:
+    """The run of that name. `Org/Model` never is one: it means the model on the Hub."""
+    folder = runs_dir / benchmark / slug(name)
+    run = Run.open(folder) if "/" not in name and exists(folder) else None
+    return run if run and name in (run.name, run.model) else None
+
+
+def choose(runs: list[Run], names: list[str]) -> list[Run]:
+    """The runs that `names` mean: each is a run's name, or a model's for all of its runs."""
+    chosen: dict[str, Run] = {}
+    for name in names:
+        found = [run for run in runs if run.name == name] or [run for run in runs if run.model == name]
+        if not found:
+            known = {word for run in runs for word in (run.name, run.model)}
+            raise InputError(f"There is no stored run {name}. {suggest(name, known)}")
+        chosen |= {run.name: run for run in found}
+    return list(chosen.values())

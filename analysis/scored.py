@@ -1,0 +1,189 @@
+"""A run with its scores: the object that notebooks ask for breakdowns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.benchmarks.base import Benchmark, Item, Scores
+from analysis.dataset import Dataset, matches
+from analysis.errors import InputError, suggest
+from analysis.metrics.task import Task
+from analysis.parameters import Scoring
+from analysis.runs.asking import rotated
+from analysis.runs.store import Replies, Run, records
+from analysis.stats import bootstrap
+from analysis.stats.sums import Metric, Sums, cluster_index, share, tally
+
+SYNTHETIC = "Synthetic demo data: not a benchmark result."
+STATUSES = ("answered", "unparsed", "empty", "error", "missing")
+METRIC_COLUMNS = ["model", "task", "metric", "facet", "group", "n", "n_clusters", "estimate", "ci_low", "ci_high"]
+_ADDED_COLUMNS = ["method", "chance", "constant", "constant_answer"]
+_FROM_REPLY = ("response", "error", "cut_off", "probabilities", "times", "warning", "usage", "made_with")
+_FROM_LOG = ("logged_answer", "logged_correct")
+_ROTATION = (
+    share("circular_accuracy", "circular", beside=False),
+    share("rotation_accuracy", "rotations", beside=False),
+)
+
+
+@dataclass(frozen=True, repr=False)
+class Scored:
+    """`items` has a row a question, with `response`, `answer`, `status` and `score`. See docs/explore.md."""
+
+    run: Run
+    data: Dataset
+    items: pd.DataFrame
+    scores: Scores
+    scoring: Scoring
+    scope: str = ""  # What was left out, if these are not all of the data's items.
+    _breakdowns: dict[Any, pd.DataFrame] = field(default_factory=dict, init=False)
+
+    @property
+    def benchmark(self) -> Benchmark:
+        return self.data.benchmark
+
+    @property
+    def model(self) -> str:
+        return self.run.model
+
+    @cached_property
+    def tasks(self) -> dict[str, Task]:
+        return {name: task for name, task in self.scores.tasks.items() if len(task.units)}
+
+    def breakdown(
+        self, *facets: str, task: str | None = None, metric: str | Sequence[str] | None = None
+    ) -> pd.DataFrame:
+        """Scores in percent with 95% intervals, for each group of `facets`, or overall.
+
+        By default each task's first headline metric; overall, all its headline metrics. A task that this run does not
+        hold gives no rows. `chance` and `constant` are what a random answer and the best constant one would score.
+        """
+        known_tasks = {*self.benchmark.max_tokens, *self.benchmark.derived_tasks}
+        if task is not None and task not in known_tasks:
+            raise InputError(f"There is no task {task}. {suggest(task, known_tasks)}")
+        tasks = {name: own for name, own in self.tasks.items() if task in (None, name)}
+        wanted = [metric] if isinstance(metric, str) else metric
+        self._check(facets, wanted or (), tasks)
+        parts = []
+        for name, own in tasks.items():
+            default = own.headline[:1] if facets else own.headline
+            for one in [own.metrics[m] for m in wanted if m in own.metrics] if wanted else default:
+                if all(map(own.has, facets)):
+                    parts.append(self._estimate(name, one, facets))
+        columns = [*METRIC_COLUMNS, *_ADDED_COLUMNS, *(facet for facet in facets if facet not in METRIC_COLUMNS)]
+        table = pd.concat(parts, ignore_index=True)[columns] if parts else pd.DataFrame(columns=columns)
+        table.attrs = {"caveat": self.caveat, "facets": list(facets)}
+        return table
+
+    def _check(self, facets: Sequence[str], metrics: Sequence[str], tasks: dict[str, Task]) -> None:
+        columns = {*self.benchmark.facets, *(str(column) for task in self.tasks.values() for column in task.units)}
+        for facet in set(facets) - columns:
+            raise InputError(f"There is no facet {facet}. {suggest(facet, self.benchmark.facets_of(self.items))}")
+        known = {name for task in tasks.values() for name in task.metrics}
+        for name in set(metrics) - known if tasks else ():
+            raise InputError(f"There is no metric {name}. {suggest(name, known)}")
+
+    def _estimate(self, name: str, metric: Metric, facets: tuple[str, ...]) -> pd.DataFrame:
+        if (key := (name, metric.name, facets)) not in self._breakdowns:
+            task = self.tasks[name]
+            units = next((task.variants[facet] for facet in facets if facet in task.variants), task.units)
+            sums = tally(units, [metric], facets, cluster_index(task.units))
+            draws = bootstrap.resample(sums, self.scoring.seed, self.scoring.n_boot)
+            table = bootstrap.intervals(sums, draws).assign(
+                model=self.model, task=name, **_beside(task, metric, facets, sums)
+            )
+            self._breakdowns[key] = table[table["n"] > 0] if facets else table
+        return self._breakdowns[key]
+
+    def metrics(self) -> pd.DataFrame:
+        """The rows of metrics.csv: every metric overall, and all but the macro means by every facet."""
+        facets = dict.fromkeys([*self.benchmark.facets, *self.benchmark.facets_of(self.items)])
+        parts = [self.breakdown(task=name, metric=list(task.metrics)) for name, task in self.tasks.items()]
+        for name, task in self.tasks.items():
+            plain = [metric.name for metric in task.metrics.values() if not metric.over]
+            parts += [self.breakdown(facet, task=name, metric=plain) for facet in facets]
+        return pd.concat([part for part in parts if len(part)], ignore_index=True)[[*METRIC_COLUMNS, *_ADDED_COLUMNS]]
+
+    def where(self, **values: Any) -> "Scored":
+        """The same run on the items with these values, as in `where(exercise="squat")` or `where(status="unparsed")`."""
+        items = self.items[matches(self.items, values)]
+        tasks = {name: task.on(set(items["item_id"])) for name, task in self.tasks.items()}
+        scope = ", ".join(filter(None, [self.scope, *(f"{name}={value}" for name, value in values.items())]))
+        return replace(self, items=items, scores=replace(self.scores, tasks=tasks), scope=scope)
+
+    @property
+    def caveat(self) -> str:
+        """What every figure and table of this run must say."""
+        return " ".join(filter(None, [SYNTHETIC * self.data.synthetic, self.scores.caveat]))
+
+    def _repr_html_(self) -> str:
+        from analysis.report import display
+
+        return display.scored(self)
+
+    def __repr__(self) -> str:
+        return (
+            f"<{self.model} on {self.benchmark.title}{' (synthetic)' * self.data.synthetic}: {len(self.items):,} items>"
+        )
+
+
+def _beside(task: Task, metric: Metric, facets: tuple[str, ...], sums: Sums) -> dict[str, Any]:
+    """The columns `chance`, `constant` and `constant_answer`."""
+
+    def estimates(units: pd.DataFrame) -> np.ndarray:
+        return 100 * tally(units, [metric], facets, None).estimates()
+
+    columns: dict[str, Any] = {"chance": np.nan, "constant": np.nan, "constant_answer": None}
+    if metric.beside and len(sums.table):
+        if task.chance is not None:
+            columns["chance"] = estimates(task.chance)
+        if task.constants:
+            scores = np.nan_to_num([estimates(units) for units in task.constants.values()], nan=-1).round(9)
+            columns["constant"] = np.where(scores.max(0) < 0, np.nan, scores.max(0))
+            columns["constant_answer"] = np.array(list(task.constants))[scores.argmax(0)]
+    return columns
+
+
+def score(run: Run, data: Dataset, scoring: Scoring, scope: str = "") -> Scored:
+    """Parse and score the raw replies that `run` holds for `data`'s items."""
+    benchmark, replies, rotate = data.benchmark, run.replies(), bool(run.settings.get("rotate"))
+    rows = [_graded(item, replies, benchmark, rotate) for item in records(data.items)]
+    items = pd.DataFrame(rows)
+    absent = [name for name in (*data.items, *_FROM_REPLY, *_FROM_LOG, "answer") if name not in items]
+    items = benchmark.described(items.assign(**dict.fromkeys(absent)).astype({"duration": float}))
+
+    counted = items
+    if scoring.missing == "skip":
+        counted = items[~items["status"].isin(["missing", "error"])]
+        if counted.empty:
+            raise InputError("No item here has a prediction, so -p missing skip leaves nothing. Widen the selection.")
+    scores = benchmark.score(counted, scoring)
+    if rotate:
+        scores.tasks = {name: replace(task, others=(*task.others, *_ROTATION)) for name, task in scores.tasks.items()}
+    items["score"] = counted["score"] if scores.item_scores is None else scores.item_scores
+    return Scored(run, data, items, scores, scoring, scope)
+
+
+def _graded(item: Item, replies: Replies, benchmark: Benchmark, rotate: bool) -> Item:
+    reply = replies.get((item["item_id"], 0), {})
+    row = {name: reply[name] for name in (*_FROM_REPLY, *_FROM_LOG, "duration") if name in reply} | item
+    response = reply.get("response", "")
+    row |= benchmark.grade({"gold": None} | row, response)
+    if "response" not in reply:
+        row["status"] = "error" if reply else "missing"
+    else:
+        row["status"] = "empty" if not response.strip() else "unparsed" if row["answer"] is None else "answered"
+    if rotate:
+        turns = [
+            benchmark.grade(rotated(item, turn), replies.get((item["item_id"], turn), {}).get("response", ""))
+            for turn in range(len(item["labels"]))
+        ]
+        right = [turn["score"] for turn in turns]
+        unanswered = sum("response" not in replies.get((item["item_id"], turn), {}) for turn in range(len(turns)))
+        row |= {"circular": min(right), "rotations": sum(right) / len(right), "failed_rotations": unanswered}
+        row["rotated_answers"] = [turn["answer"] for turn in turns]
+    return row

@@ -1,0 +1,101 @@
+"""The cluster bootstrap: one matrix of resampling weights times one matrix of sums."""
+
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from analysis.stats.sums import Sums
+
+FEWEST_CLUSTERS = 3  # Below this there is no interval.
+ENOUGH_CLUSTERS = 30  # Below this many effective clusters, percentile intervals are too short.
+ENOUGH_EVENTS = 5  # Likewise with fewer right, or fewer wrong, answers than this.
+_CHUNK_CELLS = 4_000_000
+
+
+@lru_cache(maxsize=2)
+def resampling_weights(n_clusters: int, n_boot: int, seed: int) -> np.ndarray:
+    """(B, C) how often each cluster is drawn in each resample. Every breakdown of a table shares them."""
+    rng = np.random.default_rng(seed)
+    weights = np.empty((n_boot, n_clusters), np.uint8)
+    step = max(1, 50_000 // n_clusters)  # Counting is several times as fast while it stays in the processor's cache.
+    for start in range(0, n_boot, step):
+        block = weights[start : start + step]
+        picks = rng.integers(n_clusters, size=block.shape, dtype=np.int32)
+        picks += np.arange(len(block), dtype=np.int32)[:, None] * n_clusters
+        block[:] = np.bincount(picks.ravel(), minlength=block.size).reshape(block.shape)
+    weights.flags.writeable = False
+    return weights
+
+
+def resample(sums: Sums, seed: int, n_boot: int) -> np.ndarray:
+    """(S, B) every statistic in every resample. All share the resamples, so their differences are paired."""
+    if sums.table.empty:
+        return np.empty((0, n_boot), np.float32)
+    terms = np.concatenate([sums.numerators, sums.denominators], dtype=np.float32)
+    # Models share their denominators: multiply each distinct row once.
+    seen: dict[bytes, int] = {}
+    where = np.array([seen.setdefault(row.tobytes(), len(seen)) for row in terms])
+    distinct = terms[np.unique(where, return_index=True)[1]]
+    weights = resampling_weights(terms.shape[1], n_boot, seed)
+    draws = np.empty((len(sums.table), n_boot), np.float32)
+    step = max(1, _CHUNK_CELLS // max(terms.shape))
+    for start in range(0, n_boot, step):
+        totals = distinct @ weights[start : start + step].astype(np.float32).T
+        draws[:, start : start + step] = sums.combine(*np.split(totals[where], 2))
+    return draws
+
+
+def summarise(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """(S, B) draws to their 2.5th and 97.5th percentiles and variance. Draws that lack the group are passed over."""
+    ordered = np.sort(draws, axis=1)
+    defined = ~np.isnan(ordered)
+    count = np.maximum(defined.sum(1), 1)
+    rows = np.arange(len(ordered))
+
+    def percentile(q: float) -> np.ndarray:
+        place = q * (count - 1)
+        below, above = ordered[rows, np.floor(place).astype(int)], ordered[rows, np.ceil(place).astype(int)]
+        return below + (above - below) * (place % 1)
+
+    low, high = percentile(0.025), percentile(0.975)
+    ordered -= percentile(0.5).astype(ordered.dtype)[:, None]
+    ordered[~defined] = 0
+    variance = np.einsum("sb,sb->s", ordered, ordered) / count - (ordered.sum(1) / count) ** 2
+    return low, high, np.maximum(variance, 0)
+
+
+def small_sample(variance: np.ndarray, effective_clusters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The variance without the bootstrap's (G - 1) / G shrinkage, and Student's degrees of freedom."""
+    freedom = np.maximum(effective_clusters - 1, 1)
+    return variance * (freedom + 1) / freedom, freedom
+
+
+def intervals(sums: Sums, draws: np.ndarray) -> pd.DataFrame:
+    """`sums.table` with estimate, ci_low and ci_high in percent, and the interval's method.
+
+    `percentile` where the data can carry it. Otherwise `wilson`: the percentile interval, widened to hold Wilson's at
+    the effective sample size with Student's t (Korn and Graubard's adjustment). `none` for under three clusters.
+    """
+    p, n, clusters = sums.estimates(), sums.independent_n(), sums.effective_clusters
+    low, high, variance = summarise(draws)
+    flat = ~(high - low > 1e-6)
+    smallest_term = np.minimum.reduceat(sums.denominators.sum(1), sums.starts)
+    thin = flat | (clusters < ENOUGH_CLUSTERS) | (np.minimum(np.minimum(p, 1 - p) * n, smallest_term) < ENOUGH_EVENTS)
+
+    variance, freedom = small_sample(variance, clusters)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        # Where all clusters agree, nothing shows that their questions are independent: each counts once.
+        size = np.where(flat, np.minimum(n, clusters), np.minimum(n, p * (1 - p) / variance))
+        k = special.stdtrit(freedom, 0.975) ** 2 / size
+        centre, half = (p + k / 2) / (1 + k), np.sqrt(k * p * (1 - p) + k**2 / 4) / (1 + k)
+    low, high = np.where(thin, np.fmin(low, centre - half), low), np.where(thin, np.fmax(high, centre + half), high)
+
+    none = (sums.table["n_clusters"].to_numpy() < FEWEST_CLUSTERS) | np.isnan(p)
+    return sums.table.assign(
+        estimate=100 * p,
+        ci_low=np.where(none, np.nan, 100 * np.clip(low, 0, p)),
+        ci_high=np.where(none, np.nan, 100 * np.clip(high, p, 1)),
+        method=np.select([none, thin], ["none", "wilson"], "percentile"),
+    )

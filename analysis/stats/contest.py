@@ -1,0 +1,46 @@
+"""Several models on the same units: each one's score and each pair's difference, from one set of resamples."""
+
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from analysis.stats import bootstrap, paired
+from analysis.stats.sums import Metric, cluster_index, join, tally
+
+
+def scores_and_pairs(
+    units: Mapping[str, pd.DataFrame],
+    metrics: Sequence[Metric],
+    by: Sequence[str],
+    seed: int,
+    n_boot: int,
+    pairs: Sequence[tuple[str, str]] | None = None,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Scores by model, metric and group, with rank intervals overall; and the differences of `pairs` (default all).
+
+    Holm's correction is over all the pairs and groups of one metric.
+    """
+    clusters = cluster_index(pd.concat([table[["cluster"]].drop_duplicates() for table in units.values()]))
+    parts = [tally(table, metrics, by, clusters) for table in units.values()]
+    sums = join(parts)
+    draws = bootstrap.resample(sums, seed, n_boot)
+    scores = bootstrap.intervals(sums, draws).assign(model=np.repeat(list(units), [len(part.table) for part in parts]))
+    if not by:
+        for _, own in scores.groupby("metric"):
+            best, worst = paired.rank_intervals(draws[own.index])
+            scores.loc[own.index, ["rank_best", "rank_worst"]] = np.column_stack([best, worst])
+
+    scores = scores[scores["n"] > 0] if by else scores
+    rows = scores[["model", "metric", "facet", "group", "n"]].reset_index(names="row")
+    table = (
+        pd.DataFrame(
+            list(combinations(units, 2) if pairs is None else pairs), columns=["model_a", "model_b"], dtype=str
+        )
+        .merge(rows.rename(columns={"model": "model_a", "row": "a"}))
+        .merge(rows.rename(columns={"model": "model_b", "row": "b"}).drop(columns="n"))
+    )
+    gaps = paired.differences(sums, draws, table.pop("a").tolist(), table.pop("b").tolist())
+    table = pd.concat([table, gaps], axis=1)
+    return scores, table.assign(p_holm=table.groupby("metric")["p"].transform(paired.holm))

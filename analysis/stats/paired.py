@@ -1,0 +1,70 @@
+"""Differences between statistics that share their resamples: tests, ranks and power."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from analysis.stats.bootstrap import ENOUGH_CLUSTERS, FEWEST_CLUSTERS, small_sample, summarise
+from analysis.stats.sums import Sums
+
+
+def differences(sums: Sums, draws: np.ndarray, a: Sequence[int], b: Sequence[int]) -> pd.DataFrame:
+    """Statistics `a` minus statistics `b` (rows of `sums.table`): difference, ci_low, ci_high, se in points, and p.
+
+    The interval is the percentile one, widened to Student's where clusters are few. p is Student's, from the
+    bootstrap's standard error, so that it has no floor at 1 / n_boot for Holm's correction to run into.
+    """
+    first, second = np.asarray(a, int), np.asarray(b, int)
+    estimates, shares = sums.estimates(), sums.shares()
+    gap = estimates[first] - estimates[second]
+    low, high, variance, differing = np.zeros((4, len(gap)))
+    for start in range(0, len(gap), 256):
+        part = slice(start, start + 256)
+        low[part], high[part], variance[part] = summarise(draws[first[part]] - draws[second[part]])
+        differing[part] = (np.abs(shares[first[part]] - shares[second[part]]) > 1e-12).sum(1)
+
+    clusters = np.minimum(sums.effective_clusters[first], sums.effective_clusters[second])
+    variance, freedom = small_sample(variance, clusters)
+    se, flat = np.sqrt(variance), ~(high - low > 1e-6)
+    half = np.where(
+        (clusters < ENOUGH_CLUSTERS) | (differing < ENOUGH_CLUSTERS), special.stdtrit(freedom, 0.975) * se, 0
+    )
+    # With no spread among G clusters, this share of all clusters could still go the other way unseen.
+    unseen = np.where(flat, 1 - 0.025 ** (1 / np.maximum(clusters, 1)), 0)
+    low = np.fmin(low, gap - half - unseen * (1 + gap))
+    high = np.fmax(high, gap + half + unseen * (1 - gap))
+
+    p = 2 * special.stdtr(freedom, -np.abs(gap) / np.maximum(se, 1e-9))
+    # k clusters that differ cannot be stronger evidence than all k falling on one side.
+    p = np.minimum(1, np.maximum(p, 2.0 ** (1 - differing)))
+    counts = sums.table["n_clusters"].to_numpy()
+    none = (np.minimum(counts[first], counts[second]) < FEWEST_CLUSTERS) | np.isnan(gap)
+    spread = {"ci_low": 100 * np.maximum(low, -1), "ci_high": 100 * np.minimum(high, 1), "se": 100 * se, "p": p}
+    return pd.DataFrame({"difference": 100 * gap} | {name: np.where(none, np.nan, v) for name, v in spread.items()})
+
+
+def holm(p: pd.Series) -> pd.Series:
+    """Holm's adjusted p for one family of tests. A test that could not be made stays out of the family."""
+    ordered = p.dropna().sort_values()
+    return (ordered * np.arange(len(ordered), 0, -1)).cummax().clip(upper=1).reindex(p.index)
+
+
+def rank_intervals(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(M, B) draws of M models to each one's best and worst rank in the central 95%. Ties widen both ends."""
+    scores = np.nan_to_num(draws, nan=-1)
+    best = np.array([1 + (scores > own + 1e-7).sum(0) for own in scores])
+    worst = np.array([(scores >= own - 1e-7).sum(0) for own in scores])
+    return np.quantile(best, 0.025, axis=1, method="lower"), np.quantile(worst, 0.975, axis=1, method="higher")
+
+
+def detectable(se: float) -> float:
+    """The true difference that a two-sided test at 5% finds four times in five."""
+    return float((special.ndtri(0.975) + special.ndtri(0.8)) * se)
+
+
+def design_effect(by_cluster: Sums, by_item: Sums) -> np.ndarray:
+    """(S,) the variance with clusters resampled, over the variance with items resampled."""
+    clustered, independent = ((sums.shares(centred=True) ** 2).sum(1) for sums in (by_cluster, by_item))
+    return np.divide(clustered, independent, out=np.full_like(clustered, np.nan), where=independent > 1e-15)

@@ -1,0 +1,148 @@
+"""Metrics as functions of per-cluster sums.
+
+A table of units has a `cluster` column, facets, and numeric columns. Every metric is a weighted mean of ratios of
+those columns' sums, so a resample of clusters needs nothing but the sums of each cluster.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+OVERALL = ("overall", "all")
+
+
+@dataclass(frozen=True)
+class Ratio:
+    numerator: str
+    denominator: str = "one"
+    weight: float = 1
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A score from 0 to 1.
+
+    `over` makes it a macro mean: the one ratio within each value of that column, averaged. `n` names the column whose
+    sum is reported as n, by default the first denominator. `beside` is off where a baseline would say nothing.
+    """
+
+    name: str
+    ratios: tuple[Ratio, ...]
+    over: str | None = None
+    n: str | None = None
+    beside: bool = True
+
+
+def share(name: str, numerator: str, denominator: str = "one", *, beside: bool = True) -> Metric:
+    return Metric(name, (Ratio(numerator, denominator),), beside=beside)
+
+
+@dataclass(frozen=True)
+class Sums:
+    """What S statistics need, as T ratios (terms) over C clusters. A statistic's terms are adjacent."""
+
+    table: pd.DataFrame  # S rows: metric, facet, group, n, n_clusters
+    numerators: np.ndarray  # (T, C)
+    denominators: np.ndarray  # (T, C)
+    weights: np.ndarray  # (T,)
+    sizes: np.ndarray  # (S,) terms of each statistic
+    macro: np.ndarray  # (S,) whether an empty term is passed over, or leaves the statistic undefined
+    effective_clusters: np.ndarray  # (S,) Kish's count: fewer than n_clusters where their sizes differ
+
+    @property
+    def starts(self) -> np.ndarray:
+        return np.cumsum(self.sizes) - self.sizes
+
+    def combine(self, numerators: np.ndarray, denominators: np.ndarray) -> np.ndarray:
+        """(T, B) totals to (S, B) statistics; NaN where one is undefined."""
+        defined = denominators > 0
+        ratios = np.divide(
+            numerators,
+            denominators,
+            out=np.full(defined.shape, np.nan, np.result_type(numerators, "f4")),
+            where=defined,
+        )
+        if len(self.weights) == len(self.sizes):
+            return ratios
+        weights = self.weights.astype(ratios.dtype)[:, None] * (defined | ~np.repeat(self.macro, self.sizes)[:, None])
+        total = np.add.reduceat(np.where(weights > 0, ratios * weights, 0), self.starts)
+        with np.errstate(invalid="ignore"):
+            return total / np.add.reduceat(weights, self.starts)
+
+    def estimates(self) -> np.ndarray:
+        return self.combine(self.numerators.sum(1, keepdims=True), self.denominators.sum(1, keepdims=True))[:, 0]
+
+    def shares(self, centred: bool = False) -> np.ndarray:
+        """(S, C) what each cluster adds to each estimate. Centred, their squares sum to its linearised variance."""
+        totals = np.maximum(self.denominators.sum(1, keepdims=True), 1e-12)
+        expected = self.numerators.sum(1, keepdims=True) / totals * self.denominators if centred else 0
+        scale = np.repeat(np.add.reduceat(self.weights, self.starts), self.sizes)
+        return np.add.reduceat((self.numerators - expected) / totals * (self.weights / scale)[:, None], self.starts)
+
+    def independent_n(self) -> np.ndarray:
+        """(S,) the number of independent answers that would give a plain share the same precision."""
+        harmonic = np.add.reduceat(1 / np.maximum(self.denominators.sum(1), 1), self.starts)
+        return np.where(self.macro, self.sizes**2 / harmonic, self.table["n"].to_numpy())
+
+
+def join(parts: Sequence[Sums]) -> Sums:
+    arrays = ("numerators", "denominators", "weights", "sizes", "macro", "effective_clusters")
+    table = pd.concat([part.table for part in parts], ignore_index=True)
+    return Sums(table, *(np.concatenate([getattr(part, name) for part in parts]) for name in arrays))
+
+
+def cluster_index(units: pd.DataFrame) -> pd.Index:
+    """The clusters in a fixed order, so that the order of rows cannot change a draw."""
+    return pd.Index(units["cluster"].unique()).sort_values()
+
+
+def tally(units: pd.DataFrame, metrics: Sequence[Metric], by: Sequence[str], clusters: pd.Index | None) -> Sums:
+    """Sum `units` for each metric in each group of the facets `by`.
+
+    A unit whose facet is a list counts under each of its values, and one whose facet is missing under none. With no
+    `clusters` all units are pooled, which is enough for estimates without intervals.
+    """
+    rows, group, groups = _grouped(units, by)
+    cluster, width = (0, 1) if clusters is None else (clusters.get_indexer(units["cluster"])[rows], len(clusters))
+
+    def sums(column: str, term: np.ndarray, n_terms: int) -> np.ndarray:
+        values = np.ones(len(rows)) if column == "one" else units[column].to_numpy(float)[rows]
+        return np.bincount(term * width + cluster, values, n_terms * width).reshape(-1, width)
+
+    parts = []
+    for metric in metrics:
+        term, sizes = group, np.full(len(groups), len(metric.ratios))
+        if metric.over:
+            stratum = pd.factorize(units[metric.over], sort=True)[0][rows]
+            cells, term = np.unique(group * len(units) + stratum, return_inverse=True)
+            sizes = np.bincount(cells // len(units), minlength=len(groups))
+        n_terms = sizes.sum() // len(metric.ratios)
+        numerators, denominators = (
+            np.stack([sums(getattr(ratio, side), term, n_terms) for ratio in metric.ratios], 1).reshape(-1, width)
+            for side in ("numerator", "denominator")
+        )
+        counts = sums(metric.n or metric.ratios[0].denominator, group, len(groups))
+        n = counts.sum(1)
+        table = groups.assign(metric=metric.name, n=n.round().astype(int), n_clusters=(counts > 0).sum(1))
+        weights = np.tile([float(ratio.weight) for ratio in metric.ratios], n_terms)
+        kish = n**2 / np.maximum((counts**2).sum(1), 1e-12)
+        parts.append(Sums(table, numerators, denominators, weights, sizes, np.full(len(n), bool(metric.over)), kish))
+    return join(parts)
+
+
+def _grouped(units: pd.DataFrame, by: Sequence[str]) -> tuple[np.ndarray, np.ndarray, pd.DataFrame]:
+    """Rows of `units` (repeated for list facets), each one's group, and the groups."""
+    if not by:
+        everything = pd.DataFrame({"facet": [OVERALL[0]], "group": [OVERALL[1]]})
+        return np.arange(len(units)), np.zeros(len(units), int), everything
+    facets = units[list(by)].reset_index(drop=True)
+    for name in by:
+        if facets[name].dtype == object:
+            facets = facets.explode(name)
+    facets = facets.dropna()
+    grouped = facets.groupby(list(by), observed=True)
+    groups = grouped.size().index.to_frame(index=False).astype(str)
+    names = ["/".join(values) for values in groups.itertuples(index=False)]
+    return facets.index.to_numpy(), grouped.ngroup().to_numpy(), groups.assign(facet="/".join(by), group=names)

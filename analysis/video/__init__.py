@@ -1,0 +1,1 @@
+"""Choosing frames, decoding them, finding the files, and cutting workouts into clips."""

@@ -1,0 +1,53 @@
+"""Which frames to take, and the frames once taken."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from PIL import Image
+
+
+class VideoError(Exception):
+    """This clip cannot be shown. Its items become errors, and the run goes on."""
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """`frames` a clip, or `fps` a second; with both, `frames` caps the rate. `size` is the longest side, 0 for all."""
+
+    frames: int | None = None
+    fps: float | None = None
+    size: int = 448
+    decoder: Literal["av", "decord"] = "av"
+
+    def choose(self, times: np.ndarray, duration: float) -> np.ndarray:
+        """Indices into `times`, the moments at which a clip's frames appear. No frame is taken twice."""
+        total, count = len(times), self.frames
+        if self.fps:
+            moments = np.arange(0, duration - 1e-6, 1 / self.fps)
+            if count is None or len(moments) <= count:
+                return np.unique(np.searchsorted(times, moments + 1e-6, side="right") - 1)
+        if count is None or count >= total:
+            return np.arange(total)
+        if count == 1:
+            return np.array(
+                [total // 2 if self.decoder == "decord" else np.searchsorted(times, duration / 2 + 1e-6) - 1]
+            )
+        if self.decoder == "decord":
+            # What lmms-eval and ExAct's scripts do: evenly spaced indices, whatever their times.
+            return np.linspace(0, total - 1, count, dtype=int)
+        on_screen = np.searchsorted(times, np.linspace(0, times[-1], count) + 1e-6, side="right") - 1
+        steps = np.arange(count)
+        return np.minimum(np.maximum.accumulate(on_screen - steps), total - count) + steps
+
+    def fit(self, width: float, height: float) -> tuple[int, int]:
+        scale = min(1, self.size / max(width, height)) if self.size else 1
+        return max(1, round(width * scale)), max(1, round(height * scale))
+
+
+@dataclass(eq=False)
+class Clip:
+    frames: list[Image.Image]
+    times: list[float]  # Seconds from the clip's first frame.
+    duration: float
+    warning: str = ""

@@ -1,0 +1,42 @@
+"""Decoding with decord, for the very frames that the published harnesses take."""
+
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from analysis.video.clip import Clip, Sampling, VideoError
+from analysis.video.timeline import Timeline
+
+
+def read(path: Path, sampling: Sampling) -> Clip:
+    import decord
+
+    def refusal(why: str) -> VideoError:
+        return VideoError(f"decord cannot be trusted with {path.name}: {why}. Use -p decoder av")
+
+    timeline = Timeline.of(path)
+    if timeline.codec in ("av1", "libdav1d", "libaom-av1"):
+        raise refusal("it does not read AV1")
+    if len(timeline.shown) != len(timeline.stamps):
+        raise refusal("it counts the hidden frames of a stream-copy cut")
+    if len(timeline.stamps) < timeline.claimed:
+        raise refusal("the file is cut short, and it repeats frames to fill the gap")
+    try:
+        reader = decord.VideoReader(str(path.absolute()), num_threads=1)
+        if len(reader) != len(timeline.shown):
+            raise refusal(f"it counts {len(reader)} frames for {len(timeline.shown)}")
+        chosen = sampling.choose(timeline.times, timeline.duration())
+        if timeline.stamps_reliable:
+            images = [_image(pixels, sampling) for pixels in reader.get_batch(chosen.tolist()).asnumpy()]
+        else:  # Seeking silently gives wrong frames in an AVI with B-frames; reading in order is exact.
+            decoded = (reader.next() for _ in range(chosen[-1] + 1))
+            images = [_image(frame.asnumpy(), sampling) for place, frame in enumerate(decoded) if place in chosen]
+    except (RuntimeError, StopIteration, decord.DECORDError) as error:
+        raise refusal(f"it failed ({str(error)[-100:].strip()})") from None
+    return Clip(images, timeline.times[chosen].tolist(), timeline.duration())
+
+
+def _image(pixels: np.ndarray, sampling: Sampling) -> Image.Image:
+    image = Image.fromarray(pixels)
+    return image.resize(sampling.fit(*image.size), Image.Resampling.BICUBIC)

@@ -1,0 +1,70 @@
+"""Finding each item's video, and checking that it is the one that was annotated."""
+
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import pandas as pd
+
+from analysis import progress
+from analysis.files import Cache, inside, sha256
+from analysis.video.reading import clip_duration
+
+STATES = ("found", "renamed", "wrong checksum", "missing")
+_VIDEO_SUFFIXES = (".mp4", ".avi", ".mkv", ".mov", ".webm", ".m4v")
+
+
+def survey(items: pd.DataFrame, root: Path, runs_dir: Path, search: bool = True) -> pd.DataFrame:
+    """For each distinct `video` of `items` (the index): its `state`, and the `path` of the file to use, if any.
+
+    Where items have a `sha256`, the file is checked against it. With `search`, a video that is missing or wrong is
+    looked for by checksum under its source's folder. No file is hashed twice while its size and date stay the same.
+    """
+    videos = items.drop_duplicates("video").set_index("video")
+    expected = videos["sha256"].dropna().str.lower().to_dict() if "sha256" in videos else {}
+    paths: dict[str, Path] = {}
+    states = dict.fromkeys(videos.index, "missing")
+    with closing(Cache(runs_dir)) as cache:
+        for video in videos.index:
+            if (path := inside(root, video)).exists():
+                paths[video] = path
+                wrong = video in expected and path.is_file() and _once(cache, sha256, path) != expected[video]
+                states[video] = "wrong checksum" if wrong else "found"
+        sought: dict[str, dict[str, list[str]]] = {}
+        for video, checksum in expected.items():
+            if search and states[video] != "found":
+                sought.setdefault(PurePosixPath(video).parts[0], {}).setdefault(checksum, []).append(video)
+        for source, by_checksum in sought.items():
+            for video, path in _search(root / source, by_checksum, cache).items():
+                paths[video], states[video] = path, "renamed"
+    return pd.DataFrame(
+        {"state": states, "path": pd.Series({video: paths.get(video) for video in states}, dtype=object)}
+    )
+
+
+def _search(folder: Path, by_checksum: dict[str, list[str]], cache: Cache) -> dict[str, Path]:
+    files = sorted(file for file in folder.rglob("*") if file.suffix.lower() in _VIDEO_SUFFIXES and file.is_file())
+    found: dict[str, Path] = {}
+    if files:
+        with progress.bar(len(files), f"Checksums in {folder.name}", "file") as bar:
+            for file in files:
+                found |= dict.fromkeys(by_checksum.pop(_once(cache, sha256, file), ()), file)
+                bar.update()
+                if not by_checksum:
+                    break
+    return found
+
+
+def durations(paths: pd.Series, runs_dir: Path) -> pd.Series:
+    """Seconds for each path; NaN where there is none, or it cannot be read."""
+    with closing(Cache(runs_dir)) as cache:
+        return paths.map(lambda path: _once(cache, clip_duration, path), na_action="ignore").astype(float)
+
+
+def _once(cache: Cache, measure: Callable[[Path], Any], path: Path) -> Any:
+    stat = path.stat()
+    key = f"{measure.__name__}:{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}:{path.resolve()}"
+    if (value := cache.get(key)) is None:
+        cache.put(key, value := measure(path))
+    return value

@@ -1,0 +1,117 @@
+"""Decoding with PyAV: only the packets that the wanted frames depend on, and each frame checked by its stamp."""
+
+import os
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+import av
+import numpy as np
+from av.video.stream import VideoStream
+from PIL import Image
+
+from analysis.video.clip import Clip, Sampling, VideoError
+from analysis.video.timeline import Timeline, opened, packets
+
+_MOST_THREADS = 4
+
+
+def read(path: Path, sampling: Sampling) -> Clip:
+    timeline = Timeline.of(path)
+    count = len(timeline.shown)
+    chosen = sampling.choose(timeline.times, timeline.duration())
+    frames = _by_stamp(path, timeline, timeline.shown[chosen], sampling) if timeline.stamps_reliable else None
+    if frames is None:
+        frames, decoded = _in_order(path, timeline, chosen, sampling)
+        if not 0 < decoded <= count:
+            raise VideoError(f"{path.name} lists {count} frames, and {decoded} decode")
+        if decoded < count:
+            count = decoded
+            chosen = sampling.choose(timeline.times[:count], timeline.duration(count))
+            frames, _ = _in_order(path, timeline, chosen, sampling)
+    short = count < len(timeline.shown) or len(timeline.stamps) < timeline.claimed
+    warning = "the file is damaged or cut short; frames come from the part that decodes" if short else ""
+    return Clip(frames, timeline.times[chosen].tolist(), timeline.duration(count), warning)
+
+
+def _cores() -> int:
+    return min(_MOST_THREADS, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+
+
+def _by_stamp(path: Path, timeline: Timeline, wanted: np.ndarray, sampling: Sampling) -> list[Image.Image] | None:
+    """The frames of the packets `wanted`, or None if any fails to come out of the decoder."""
+    stretches: dict[int, int] = {}  # From a keyframe's packet to the last wanted packet that depends on it.
+    keys = timeline.keyframes
+    for packet in wanted:
+        # In an open group of pictures, a frame that is shown before its keyframe needs the group before.
+        usable = keys[(keys <= packet) & (timeline.stamps[keys] <= timeline.stamps[packet])]
+        first = usable[-1] if len(usable) else 0
+        stretches[first] = max(packet, stretches.get(first, 0))
+
+    # Stretches are independent, so they decode side by side with none of the waiting that frame threads do.
+    cores = _cores()
+    jobs = sorted(stretches.items(), key=lambda stretch: stretch[0] - stretch[1])
+    workers = cores if len(jobs) >= 2 * cores else 1
+    stamps = set(timeline.stamps[wanted].tolist())
+    lots = [sorted(jobs[worker::workers]) for worker in range(workers)]
+    try:
+        with ThreadPoolExecutor(workers) as pool:
+            parts = list(pool.map(lambda lot: _decode(path, lot, stamps, sampling, cores // workers), lots))
+    except av.FFmpegError:
+        return None
+    found = {stamp: image for part in parts for stamp, image in part.items()}
+    return [found[stamp] for stamp in timeline.stamps[wanted]] if found.keys() == stamps else None
+
+
+def _decode(
+    path: Path, stretches: list[tuple[int, int]], stamps: set[int], sampling: Sampling, threads: int
+) -> dict[int, Image.Image]:
+    found = {}
+    with opened(path) as stream:
+        codec = stream.codec_context
+        codec.thread_type, codec.thread_count = "AUTO", threads
+        needed = {number for first, last in stretches for number in range(first, last + 1)}
+        can_skip = codec.name in ("h264", "hevc", "mpeg4", "mpeg2video")
+        for number, packet in zip(range(max(needed) + 1), packets(stream), strict=False):
+            if number not in needed:
+                continue
+            if can_skip:
+                codec.skip_frame = "DEFAULT" if packet.pts in stamps else "NONREF"
+            frames = codec.decode(packet)
+            if number + 1 not in needed:
+                frames += codec.decode(None)
+                codec.flush_buffers()
+            for frame in frames:
+                if frame.pts in stamps and frame.pts is not None and not frame.is_corrupt:
+                    found[frame.pts] = _image(frame, stream, sampling)
+    return found
+
+
+def _in_order(path: Path, timeline: Timeline, chosen: np.ndarray, sampling: Sampling) -> tuple[list[Image.Image], int]:
+    """The frames at the places `chosen`, and how many frames decode before the first fault."""
+    wanted, images, count = set(chosen.tolist()), [], 0
+    expected = timeline.stamps[timeline.shown]
+    with opened(path) as stream:
+        for frame in _all_frames(stream):
+            # Past a frame that was lost, places no longer give the right times.
+            if frame.is_corrupt or (timeline.stamps_reliable and frame.pts not in expected[count : count + 1]):
+                break
+            if count in wanted:
+                images.append(_image(frame, stream, sampling))
+            count += 1
+    return images, count
+
+
+def _all_frames(stream: VideoStream) -> Iterator[av.VideoFrame]:
+    with suppress(av.FFmpegError):
+        for packet in packets(stream):
+            yield from stream.codec_context.decode(packet)
+    with suppress(av.FFmpegError):
+        yield from stream.codec_context.decode(None)
+
+
+def _image(frame: av.VideoFrame, stream: VideoStream, sampling: Sampling) -> Image.Image:
+    width, height = sampling.fit(frame.width * float(stream.sample_aspect_ratio or 1), frame.height)
+    pixels = frame.reformat(width, height, "rgb24", interpolation="BICUBIC").to_ndarray()
+    return Image.fromarray(np.rot90(pixels, round(frame.rotation / 90)))

@@ -1,0 +1,51 @@
+"""A clip's frames and length, from a video file or a folder of frames."""
+
+import re
+from pathlib import Path
+
+import av
+import numpy as np
+from PIL import Image, ImageOps
+
+from analysis.errors import brief
+from analysis.video import decord_reader, pyav
+from analysis.video.clip import Clip, Sampling, VideoError
+from analysis.video.timeline import Timeline
+
+
+def read_clip(path: Path, sampling: Sampling) -> Clip:
+    try:
+        if path.is_dir():
+            return _read_folder(path, sampling)
+        return (decord_reader if sampling.decoder == "decord" else pyav).read(path, sampling)
+    except (av.FFmpegError, OSError) as error:
+        raise VideoError(f"cannot read {path.name} ({brief(error)})") from None
+
+
+def clip_duration(path: Path) -> float | None:
+    """Seconds, or None for a clip that cannot be read."""
+    try:
+        return float(len(_frame_files(path))) if path.is_dir() else Timeline.of(path).duration()
+    except (av.FFmpegError, OSError, VideoError):
+        return None
+
+
+def _frame_files(folder: Path) -> list[Path]:
+    """In numerical order: frame10 follows frame9."""
+    suffixes = (".jpg", ".jpeg", ".png", ".bmp", ".webp")
+    files = [file for file in folder.iterdir() if file.suffix.lower() in suffixes and not file.name.startswith(".")]
+    if not files:
+        raise VideoError(f"the folder {folder.name} holds no frames")
+    return sorted(files, key=lambda file: re.sub(r"\d+", lambda digits: digits[0].zfill(20), file.name))
+
+
+def _read_folder(folder: Path, sampling: Sampling) -> Clip:
+    """A folder holds one frame a second."""
+    files = _frame_files(folder)
+    chosen = sampling.choose(np.arange(len(files), dtype=float), len(files))
+    frames = []
+    for place in chosen:
+        with Image.open(files[place]) as stored:
+            image = ImageOps.exif_transpose(stored).convert("RGB")
+        frames.append(image.resize(sampling.fit(*image.size), Image.Resampling.BICUBIC))
+    return Clip(frames, chosen.astype(float).tolist(), float(len(files)))

@@ -1,0 +1,67 @@
+"""A video's frames as its packets list them, without decoding any. Headers' frame counts are not to be trusted."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import cast
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.video.stream import VideoStream
+
+from analysis.video.clip import VideoError
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[VideoStream]:
+    # A file object, not a name: FFmpeg would read a name such as "concat:a|b" as a protocol.
+    with path.open("rb") as file, av.open(file, "r", metadata_errors="ignore") as container:
+        if not container.streams.video:
+            raise VideoError(f"{path.name} has no video stream")
+        yield container.streams.video[0]
+
+
+def packets(stream: VideoStream) -> Iterator[av.Packet]:
+    """The packets in decoding order, up to where a truncated file ends."""
+    container = cast(InputContainer, stream.container)
+    with suppress(av.error.InvalidDataError, av.error.EOFError):
+        yield from (packet for packet in container.demux(stream) if packet.size)
+
+
+@dataclass(frozen=True)
+class Timeline:
+    stamps: np.ndarray  # Each packet's presentation stamp, in decoding order.
+    keyframes: np.ndarray  # The packets at which decoding can start.
+    shown: np.ndarray  # The packets whose frames are shown, in the order of showing.
+    times: np.ndarray  # Their seconds from the first.
+    last_lasts: float
+    stamps_reliable: bool  # Whether a decoded frame can be told by its stamp.
+    codec: str
+    claimed: int  # The header's count of packets, or 0.
+
+    def duration(self, frames: int | None = None) -> float:
+        return float(self.times[:frames][-1] + self.last_lasts)
+
+    @classmethod
+    def of(cls, path: Path) -> "Timeline":
+        with opened(path) as stream:
+            rows = [(p.pts, p.is_keyframe, p.is_discard, p.duration or 0) for p in packets(stream)]
+            rate, tick = float(stream.guessed_rate or stream.average_rate or 25), float(stream.time_base or 0)
+            is_avi, codec, claimed = stream.container.format.name == "avi", stream.codec_context.name, stream.frames
+        if all(discard for _, _, discard, _ in rows):
+            raise VideoError(f"{path.name} holds no frames")
+        stamped = [row[0] for row in rows]
+        has_stamps = None not in stamped and len(set(stamped)) == len(rows) and tick > 0
+        stamps = np.array(stamped) if has_stamps else np.arange(len(rows))
+        # A stream-copy cut keeps the packets before the cut, marked to be decoded and not shown.
+        shown = np.flatnonzero([not row[2] for row in rows])
+        shown = shown[np.argsort(stamps[shown])]
+        # AVI stores a constant rate and no presentation stamps; with B-frames, the ones FFmpeg makes up are wrong.
+        reliable = has_stamps and not is_avi
+        by_stamp = has_stamps and (reliable or bool(np.all(np.diff(stamps) > 0)))
+        times = (stamps[shown] - stamps[shown[0]]) * tick if by_stamp else np.arange(len(shown)) / rate
+        last_lasts = (rows[shown[-1]][3] * tick if reliable else 0) or 1 / rate
+        keyframes = np.flatnonzero([row[1] for row in rows])
+        return cls(stamps, keyframes, shown, times, last_lasts, reliable, codec, 0 if is_avi else claimed)

@@ -1,0 +1,1 @@
+"""What several tests and the benchmarks share: generated releases, indexed clips, and loopback servers."""
