@@ -9,11 +9,11 @@ env: .venv/installed
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --upgrade pip
-	$(BIN)/python -m pip install --quiet --no-compile --editable ".[dev]"
+	$(BIN)/python -m pip install --quiet --editable ".[dev]"
 	touch $@
 
 demo: env
-	$(BIN)/papermill notebooks/fitaqa.ipynb out.ipynb --no-progress-bar -p model $(MODEL) -p data demo -p limit 44
+	$(BIN)/papermill notebooks/fitaqa.ipynb out.ipynb --no-progress-bar -p model $(MODEL) -p data demo -p limit 36
 
 test: env
 	$(BIN)/pytest -n 2 --dist worksteal

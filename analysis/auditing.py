@@ -57,7 +57,9 @@ def audit(benchmark: str, **parameters: Any) -> Audit:
     items = data.items[data.items["options"].map(len) > 1].sort_values("item_id", ignore_index=True)
     if items["cluster"].nunique() < 2:
         raise InputError("An audit needs questions on two or more source videos. Give -p data more of the benchmark.")
-    items = pd.concat([_probed(rows, checked.seed) for _, rows in items.groupby("task", sort=False)])
+    items = pd.concat(
+        [_probed(rows, data.benchmark.stratum, checked.seed) for _, rows in items.groupby("task", sort=False)]
+    )
 
     scores, leaks = [], []
     for task, rows in items.groupby("task", sort=False):
@@ -87,10 +89,14 @@ def _questions(checked: AuditParameters) -> Dataset:
     return dataset.load_all(benchmark, loading)
 
 
-def _probed(items: pd.DataFrame, seed: int) -> pd.DataFrame:
+def _probed(items: pd.DataFrame, kind: str, seed: int) -> pd.DataFrame:
     options, clusters = items["options"].tolist(), items["cluster"].tolist()
     gold = [labels.index(label) for labels, label in zip(items["labels"], items["gold"], strict=True)]
-    merits = (probes.longest(options), probes.central(options), probes.learned(options, gold, clusters, seed))
+    merits = (
+        probes.longest(options),
+        probes.central(options),
+        probes.learned(options, gold, clusters, items[kind].tolist(), seed),
+    )
     scores = pd.DataFrame({name: probes.credit(m, gold) for name, m in zip(PROBES, merits, strict=True)}, items.index)
     outright = scores.max(axis=1) == 1
     return items.assign(

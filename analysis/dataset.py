@@ -28,6 +28,10 @@ class Dataset:
     runs_dir: Path
     release: Release | None = None  # Where missing clips can be downloaded from.
 
+    @property
+    def title(self) -> str:
+        return self.benchmark.title + " (synthetic)" * self.synthetic
+
     def about(self) -> dict[str, Any]:
         root = str(self.video_root.absolute()) if self.video_root else None
         return {"origin": self.origin, "version": self.version, "synthetic": self.synthetic, "video_root": root}
@@ -59,7 +63,7 @@ class Dataset:
         return display.dataset(self)
 
     def __repr__(self) -> str:
-        return f"<{self.benchmark.title}{' (synthetic)' * self.synthetic}: {len(self.items):,} items>"
+        return f"<{self.title}: {len(self.items):,} items>"
 
 
 def table(items: Any) -> pd.DataFrame:

@@ -4,8 +4,12 @@ papermill keeps a kernel's `sys.stderr` in the output notebook. The process's ow
 """
 
 import sys
+import warnings
 
 from tqdm import tqdm
+
+# The Hugging Face libraries would rather draw widgets, and say so in every notebook.
+warnings.filterwarnings("ignore", "IProgress not found")
 
 
 def bar(total: int, description: str, unit: str) -> tqdm:

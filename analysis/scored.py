@@ -16,7 +16,7 @@ from analysis.parameters import Scoring
 from analysis.runs.asking import rotated
 from analysis.runs.store import Replies, Run, records
 from analysis.stats import bootstrap
-from analysis.stats.sums import Metric, Sums, cluster_index, share, tally
+from analysis.stats.sums import Metric, cluster_index, share, tally
 
 SYNTHETIC = "Synthetic demo data: not a benchmark result."
 STATUSES = ("answered", "unparsed", "empty", "error", "missing")
@@ -40,7 +40,7 @@ class Scored:
     scores: Scores
     scoring: Scoring
     scope: str = ""  # What was left out, if these are not all of the data's items.
-    _breakdowns: dict[Any, pd.DataFrame] = field(default_factory=dict, init=False)
+    _breakdowns: dict[Any, dict[str, pd.DataFrame]] = field(default_factory=dict, init=False)
 
     @property
     def benchmark(self) -> Benchmark:
@@ -71,9 +71,9 @@ class Scored:
         parts = []
         for name, own in tasks.items():
             default = own.headline[:1] if facets else own.headline
-            for one in [own.metrics[m] for m in wanted if m in own.metrics] if wanted else default:
-                if all(map(own.has, facets)):
-                    parts.append(self._estimate(name, one, facets))
+            metrics = [own.metrics[one] for one in wanted if one in own.metrics] if wanted else default
+            if all(map(own.has, facets)):
+                parts += self._estimates(name, metrics, facets)
         columns = [*METRIC_COLUMNS, *_ADDED_COLUMNS, *(facet for facet in facets if facet not in METRIC_COLUMNS)]
         table = pd.concat(parts, ignore_index=True)[columns] if parts else pd.DataFrame(columns=columns)
         table.attrs = {"caveat": self.caveat, "facets": list(facets)}
@@ -87,17 +87,18 @@ class Scored:
         for name in set(metrics) - known if tasks else ():
             raise InputError(f"There is no metric {name}. {suggest(name, known)}")
 
-    def _estimate(self, name: str, metric: Metric, facets: tuple[str, ...]) -> pd.DataFrame:
-        if (key := (name, metric.name, facets)) not in self._breakdowns:
+    def _estimates(self, name: str, metrics: Sequence[Metric], facets: tuple[str, ...]) -> list[pd.DataFrame]:
+        """A table for each metric. Each is worked out once, however often the notebook asks."""
+        known = self._breakdowns.setdefault((name, facets), {})
+        if new := [metric for metric in metrics if metric.name not in known]:
             task = self.tasks[name]
             units = next((task.variants[facet] for facet in facets if facet in task.variants), task.units)
-            sums = tally(units, [metric], facets, cluster_index(task.units))
-            draws = bootstrap.resample(sums, self.scoring.seed, self.scoring.n_boot)
-            table = bootstrap.intervals(sums, draws).assign(
-                model=self.model, task=name, **_beside(task, metric, facets, sums)
-            )
-            self._breakdowns[key] = table[table["n"] > 0] if facets else table
-        return self._breakdowns[key]
+            sums = tally(units, new, facets, cluster_index(task.units))
+            table = bootstrap.intervals(sums, bootstrap.resample(sums, self.scoring.seed, self.scoring.n_boot))
+            table = _with_baselines(table.assign(model=self.model, task=name), task, new, facets)
+            table = table[table["n"] > 0] if facets else table
+            known |= {metric.name: table[table["metric"] == metric.name] for metric in new}
+        return [known[metric.name] for metric in metrics]
 
     def metrics(self) -> pd.DataFrame:
         """The rows of metrics.csv: every metric overall, and all but the macro means by every facet."""
@@ -109,7 +110,7 @@ class Scored:
         return pd.concat([part for part in parts if len(part)], ignore_index=True)[[*METRIC_COLUMNS, *_ADDED_COLUMNS]]
 
     def where(self, **values: Any) -> "Scored":
-        """The same run on the items with these values, as in `where(exercise="squat")` or `where(status="unparsed")`."""
+        """The same run on the items with these values, as in `where(exercise="squat", status="unparsed")`."""
         items = self.items[matches(self.items, values)]
         tasks = {name: task.on(set(items["item_id"])) for name, task in self.tasks.items()}
         scope = ", ".join(filter(None, [self.scope, *(f"{name}={value}" for name, value in values.items())]))
@@ -126,26 +127,25 @@ class Scored:
         return display.scored(self)
 
     def __repr__(self) -> str:
-        return (
-            f"<{self.model} on {self.benchmark.title}{' (synthetic)' * self.data.synthetic}: {len(self.items):,} items>"
-        )
+        return f"<{self.model} on {self.data.title}: {len(self.items):,} items>"
 
 
-def _beside(task: Task, metric: Metric, facets: tuple[str, ...], sums: Sums) -> dict[str, Any]:
-    """The columns `chance`, `constant` and `constant_answer`."""
+def _with_baselines(table: pd.DataFrame, task: Task, metrics: Sequence[Metric], facets: Sequence[str]) -> pd.DataFrame:
+    """Add the columns `chance`, `constant` and `constant_answer`."""
+    table = table.assign(chance=np.nan, constant=np.nan, constant_answer=None)
+    metrics = [metric for metric in metrics if metric.beside]
+    rows = table["metric"].isin([metric.name for metric in metrics])
 
     def estimates(units: pd.DataFrame) -> np.ndarray:
-        return 100 * tally(units, [metric], facets, None).estimates()
+        return 100 * tally(units, metrics, facets, None).estimates()
 
-    columns: dict[str, Any] = {"chance": np.nan, "constant": np.nan, "constant_answer": None}
-    if metric.beside and len(sums.table):
-        if task.chance is not None:
-            columns["chance"] = estimates(task.chance)
-        if task.constants:
-            scores = np.nan_to_num([estimates(units) for units in task.constants.values()], nan=-1).round(9)
-            columns["constant"] = np.where(scores.max(0) < 0, np.nan, scores.max(0))
-            columns["constant_answer"] = np.array(list(task.constants))[scores.argmax(0)]
-    return columns
+    if rows.any() and task.chance is not None:
+        table.loc[rows, "chance"] = estimates(task.chance)
+    if rows.any() and task.constants:
+        scores = np.nan_to_num([estimates(units) for units in task.constants.values()], nan=-1).round(9)
+        table.loc[rows, "constant"] = np.where(scores.max(0) < 0, np.nan, scores.max(0))
+        table.loc[rows, "constant_answer"] = np.array(list(task.constants))[scores.argmax(0)]
+    return table
 
 
 def score(run: Run, data: Dataset, scoring: Scoring, scope: str = "") -> Scored:

@@ -36,7 +36,7 @@ class FitAQA(Benchmark):
     annotations = ("data/*/*.parquet",)
     id_pattern = r"(perception|judgement|grounding)_\d+"
     videos_on_hub = False
-    facets = ("source", "exercise", "dimension", "form_error", "form", "gold_length")
+    facets = ("source", "exercise", "dimension", "form_error", "gold_length")
     parameters = ("tasks", "sources", "allow_mismatch")  # Never `rotate`: the options' order is part of the benchmark.
     filters = {"tasks": "task", "sources": "source"}
     derived_tasks = ("paired",)

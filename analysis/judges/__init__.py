@@ -13,7 +13,7 @@ from analysis.judges.captions import Reference
 from analysis.metrics.dense import FIELDS
 from analysis.parameters import Scoring
 
-EMBEDDED_CAVEAT = "Scored by the embedded judge: cannot be compared with published scores."
+EMBEDDED_CAVEAT = "Scores from the embedded judge cannot be compared with published ones."
 
 
 @dataclass

@@ -34,7 +34,7 @@ _CUE = re.compile(
 )
 _FILLER = re.compile(r"(?:[\s:>\-–—'(\[]|\b(?:therefore|thus|clearly|definitely|probably|most|likely)\b,?)*+", re.I)
 _WORD = r"(?i:option|choice|letter|number)"
-_END = r"(?![A-Za-z0-9]|[.,:/]\d|['’-][A-Za-z]|\.[a-z]\.)"
+_END = r"(?![A-Za-z0-9]|[-–.,:/]\d|['’-][A-Za-z]|\.[a-z]\.)"
 _LABEL = re.compile(rf"(?:(?P<word>{_WORD}) ?:? ?\(?)?(?P<label>[A-Za-z]|\d{{1,2}}){_END}")
 _ANOTHER = re.compile(
     rf"[)\].']{{0,2}} ?(?P<joint>,? ?(?:or|and/or|and|&|/|或|和)|,) ?(?:(?:maybe|possibly|perhaps) )?"
@@ -52,6 +52,9 @@ _DOUBT = re.compile(
     re.I,
 )
 _DENIED = re.compile(r"[)\]]? (?:is|would be|seems|does|can) ?(?:not|n['’]t|incorrect|wrong|false|unlikely)\b")
+_NO_OPTION = re.compile(
+    r"(?i:none|neither|unknown|unclear|n/a|not (?:among|listed|in|one)|cannot)|[A-Z]{1,4}[.)]?(?:\n|$)|\d\W?(?:\n|$)"
+)
 _LISTED = re.compile(rf"(?:\b(?:or|and|not|nor|whether|if)|/) ?(?:{_WORD} )?\(?$", re.I)
 
 
@@ -103,7 +106,7 @@ class _Reading:
             found = self._label_at(after, cued=True) or self._text_at(after.partition("\n")[0])
             if found is not None:
                 return found
-            if re.match(r"(?i)none|neither|unknown|unclear|n/a|not (?:among|listed|in|one)|cannot", after):
+            if _NO_OPTION.match(after):
                 return []
         verdicts = [
             label

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from analysis.report.tables import number
-from analysis.report.theme import title
+from analysis.report.theme import title, word
 from analysis.scored import Scored
 
 
@@ -28,7 +28,7 @@ def headline(scored: Scored) -> list[str]:
     for name, task in scored.tasks.items():
         row = scored.breakdown(task=name).iloc[0]
         subject = (
-            f"{title(name)}: {title(row['metric'])}" if len(scored.benchmark.max_tokens) > 1 else title(row["metric"])
+            f"{title(name)}: {word(row['metric'])}" if len(scored.benchmark.max_tokens) > 1 else title(row["metric"])
         )
         right = f", {task.units['score'].sum():,.0f} of {row['n']:,} right" if row["metric"] == "accuracy" else ""
         beside = [f"chance is {number(row['chance'])}"] * pd.notna(row["chance"])

@@ -40,14 +40,18 @@ def intervals(table: pd.DataFrame, chance: float | None = None) -> PaperFigure |
 
 
 @themed
-def dots(table: pd.DataFrame, reference: float | None = None, note: str = "", gaps: bool = False) -> PaperFigure:
+def dots(
+    table: pd.DataFrame, reference: float | None = None, note: str = "", gaps: bool = False, top: float | None = 100
+) -> PaperFigure:
     """Columns `row`, `panel`, `hue`, `estimate`, `ci_low`, `ci_high` and `n`; `side` replaces the text on the right.
 
     With `gaps` the values are differences in points, drawn around zero.
+    Otherwise the axis runs from 0 to `top`, or with None, fits the data.
     """
     rows, panels, hues = (list(dict.fromkeys(table[name])) for name in ("row", "panel", "hue"))
     hues = sorted(hues) if len(hues) == 2 else hues
-    wide = len(panels) > 1 or max(len(label(row)) for row in rows) > 24
+    side = table["side"].str.len().max() if "side" in table else 10
+    wide = len(panels) > 1 or max(len(label(row)) for row in rows) + side > 34
     figure = PaperFigure(PAGE if wide else COLUMN, 0.55 + _ROW * (len(rows) * (0.45 + 0.55 * len(hues)) + 0.6))
     axes = figure.panels.subplots(1, len(panels), sharey=True, squeeze=False)[0]
     place = {row: number for number, row in enumerate(rows)}
@@ -66,10 +70,8 @@ def dots(table: pd.DataFrame, reference: float | None = None, note: str = "", ga
             ax.hlines(at, part["ci_low"].astype(float), part["ci_high"].astype(float), style["color"], linewidth=1.1)
             for bare in (False, True):  # A point with no interval is hollow.
                 chosen = part["ci_low"].isna() == bare
-                face = "white" if bare else style["color"]
-                ax.plot(
-                    part["estimate"][chosen], at[chosen], linestyle="", markerfacecolor=face, clip_on=False, **style
-                )
+                loose = {"markerfacecolor": "white" if bare else style["color"], "clip_on": False, "in_layout": False}
+                ax.plot(part["estimate"][chosen], at[chosen], linestyle="", **loose, **style)
             keys |= {hue: Line2D([], [], label=label(hue), linewidth=1.1, **style)} if hue else {}
         for name, mark in _BASELINES.items():
             if name in own and own[name].notna().any():
@@ -80,7 +82,7 @@ def dots(table: pd.DataFrame, reference: float | None = None, note: str = "", ga
         ax.set(
             xlabel=f"{panel.replace(': ', ':' + (chr(10) if len(panels) > 2 else ' '))} ({'points' if gaps else '%'})"
         )
-        ax.set(ylim=(len(rows) - 0.45, -0.55), **({} if gaps else {"xlim": (-2, 102)}))
+        ax.set(ylim=(len(rows) - 0.45, -0.55), **({} if gaps or top is None else {"xlim": (-0.02 * top, 1.02 * top)}))
         ax.xaxis.set_major_locator(MaxNLocator(5 if len(panels) < 4 else 3, steps=[1, 2, 2.5, 5, 10]))
         ax.grid(axis="x")
         ax.tick_params(axis="y", length=0)
@@ -103,10 +105,14 @@ def _side_text(ax: Any, own: pd.DataFrame, y: pd.Series, place: dict[str, int]) 
         ax.annotate(texts[index], (1, at), va="center", fontsize=6, color="#555555", **where)
 
 
-def bars(ax: Any, values: pd.Series, name: str, unit: str) -> None:
-    """Counts of a column's values. A list counts under each of its values."""
-    counts = values.explode().dropna().value_counts() if values.dtype == object else values.value_counts()
-    in_order = isinstance(values.dtype, pd.CategoricalDtype) or pd.api.types.is_numeric_dtype(values)
+def _tallied(values: pd.Series) -> pd.Series:
+    return (values.explode() if values.dtype == object else values).value_counts()
+
+
+def _bars(ax: Any, values: pd.Series, name: str, unit: str, rows: int) -> None:
+    """Counts of a column's values, with room for `rows` bars. A list counts under each of its values."""
+    counts = _tallied(values)
+    in_order = isinstance(values.dtype, pd.CategoricalDtype) or all(len(str(value)) <= 2 for value in counts.index)
     counts = counts.sort_index() if in_order else counts.sort_index().sort_values(ascending=False, kind="stable")
     if len(counts) > _MOST_BARS:
         rest = counts.iloc[_MOST_BARS - 1 :]
@@ -114,9 +120,9 @@ def bars(ax: Any, values: pd.Series, name: str, unit: str) -> None:
     drawn = ax.barh(range(len(counts)), counts.to_numpy(), 0.72, color=COLOURS[0])
     ax.bar_label(drawn, [f"{count:,}" for count in counts], padding=2, fontsize=6)
     ax.set_yticks(range(len(counts)), [label(value, 40) for value in counts.index])
-    ax.set(ylim=(len(counts) - 0.4, -0.6), xlim=(0, max(counts.max(), 1) * 1.2), xlabel=unit)
+    ax.set(ylim=(rows - 0.4, -0.6), xlim=(0, max(counts.max(), 1) * 1.25), xlabel=unit)
     ax.set_title(title(name), loc="left")
-    ax.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+    ax.xaxis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 5, 10]))
     ax.tick_params(axis="y", length=0)
 
 
@@ -126,18 +132,17 @@ def counts(items: pd.DataFrame, *columns: str, unit: str = "Questions") -> Paper
     shown = [column for column in columns if column in items and items[column].notna().any()]
     if not shown:
         return None
-    sizes = [min(items[column].explode().nunique(), _MOST_BARS) for column in shown]
+    sizes = [min(len(_tallied(items[column])), _MOST_BARS) for column in shown]
     figure = PaperFigure(PAGE if len(shown) > 1 else COLUMN, 0.75 + 0.15 * max(sizes))
     for ax, column in zip(figure.panels.subplots(1, len(shown), squeeze=False)[0], shown, strict=True):
-        bars(ax, items[column], column, unit)
+        _bars(ax, items[column], column, unit, max(sizes))
     if any(isinstance(value, list) and len(value) > 1 for column in shown for value in items[column]):
         figure.note("A question with several labels counts under each.")
     return figure
 
 
 def distribution(ax: Any, values: pd.Series, name: str, unit: str, bins: Any = "auto") -> None:
-    whole = bins == "auto" if isinstance(bins, str) else False
-    discrete = whole and pd.api.types.is_integer_dtype(values) and values.max() - values.min() < 40
+    discrete = isinstance(bins, str) and pd.api.types.is_integer_dtype(values) and values.max() - values.min() < 40
     sns.histplot(x=values.to_numpy(), bins=bins, discrete=discrete, color=COLOURS[0], alpha=1, linewidth=0.4, ax=ax)
     ax.set(xlabel=name, ylabel=f"{unit} (n = {len(values):,})")
     ax.yaxis.set_major_locator(MaxNLocator(4, integer=True))

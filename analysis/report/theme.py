@@ -109,8 +109,24 @@ def label(text: object, width: int = 44) -> str:
     return line if len(line) <= width else f"{line[: width // 2]}…{line[-(width // 2 - 1) :]}"
 
 
+def word(name: str) -> str:
+    """`title` for the middle of a sentence."""
+    return (
+        title(name).lower()
+        if name.islower() and title(name)[1:] == name.replace("_", " ")[1:] and name != "f1"
+        else title(name)
+    )
+
+
 def title(name: str) -> str:
     """A metric's, task's or facet's name as a reader would write it."""
-    spelled = {"f1": "F1", "miou": "mIoU", "m_tIoU": "m_tIoU", "union_iou": "Union IoU", "task_name": "Task"}
+    spelled = {
+        "f1": "F1",
+        "miou": "mIoU",
+        "m_tIoU": "m_tIoU",
+        "union_iou": "Union IoU",
+        "task_name": "Task",
+        "gold": "Right answer",
+    }
     words = spelled.get(name) or name.removeprefix("meta_").replace("miou", "mIoU").replace("_", " ")
     return words if words.startswith(("mIoU", "m_t")) else words[:1].upper() + words[1:]

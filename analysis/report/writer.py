@@ -18,7 +18,7 @@ from analysis import progress
 from analysis.errors import InputError
 from analysis.files import inside, slug, write_text
 from analysis.report import tables
-from analysis.report.theme import PaperFigure
+from analysis.report.theme import PaperFigure, title
 
 _PACKAGES = "action-analysis numpy pandas scipy statsmodels scikit-learn datasets av decord torch transformers openai"
 _SHOWN_ROWS = 60
@@ -40,8 +40,8 @@ def bullets(sentences: Sequence[str]) -> Markup:
 
 
 class Report:
-    def __init__(self, folder: Path, title: str, caveat: str, synthetic: bool, provenance: dict[str, Any]) -> None:
-        self.folder, self._title, self._run_caveat, self._synthetic = folder, title, caveat, synthetic
+    def __init__(self, folder: Path, heading: str, caveat: str, synthetic: bool, provenance: dict[str, Any]) -> None:
+        self.folder, self._title, self._run_caveat, self._synthetic = folder, heading, caveat, synthetic
         self._provenance = {"synthetic": synthetic, "caveat": caveat or None} | provenance | {"versions": _versions()}
         self._files: dict[str, None] = {}
         self._sections: dict[str, dict[str, Markup]] = {}
@@ -99,7 +99,7 @@ class Report:
         name = slug(name)
         if isinstance(thing, Mapping):
             for part, one in thing.items():
-                self.add(one, "-".join(filter(None, (name, part))), f"{part}: {caption}" if part else caption)
+                self.add(one, "-".join(filter(None, (name, part))), f"{title(part)}: {caption}" if part else caption)
         elif isinstance(thing, pd.DataFrame):
             if len(thing):
                 self._table(thing, name, caption or name)

@@ -152,7 +152,7 @@ def _ask(run: Run, asker: Asker, data: Dataset, jobs: Iterator[Job], count: int,
         cause = (model_errors or video_errors)[0]
         return InputError(f"{run.model} gave no reply ({cause}). Mend that, and run the same command again.")
 
-    with run.appending() as append, progress.bar(count, run.model[-40:], "question") as bar:
+    with run.appending() as append, progress.bar(count, run.model.rpartition("/")[2][:40], "question") as bar:
 
         def sink(reply: Reply) -> None:
             nonlocal works

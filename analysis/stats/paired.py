@@ -14,15 +14,18 @@ def differences(sums: Sums, draws: np.ndarray, a: Sequence[int], b: Sequence[int
     """Statistics `a` minus statistics `b` (rows of `sums.table`): difference, ci_low, ci_high, se in points, and p.
 
     The interval is the percentile one, widened to Student's where clusters are few. p is Student's, from the
-    bootstrap's standard error, so that it has no floor at 1 / n_boot for Holm's correction to run into.
+    cluster-robust standard error: it has no floor at 1 / n_boot for Holm's correction to run into, and no seed moves
+    it. Only a macro mean takes the bootstrap's error, since linearising sees no variance in a stratum of one.
     """
     first, second = np.asarray(a, int), np.asarray(b, int)
-    estimates, shares = sums.estimates(), sums.shares()
+    estimates, shares, influence = sums.estimates(), sums.shares(), sums.shares(centred=True)
     gap = estimates[first] - estimates[second]
     low, high, variance, differing = np.zeros((4, len(gap)))
     for start in range(0, len(gap), 256):
         part = slice(start, start + 256)
         low[part], high[part], variance[part] = summarise(draws[first[part]] - draws[second[part]])
+        linearised = ((influence[first[part]] - influence[second[part]]) ** 2).sum(1)
+        variance[part] = np.where(sums.macro[first[part]], variance[part], linearised)
         differing[part] = (np.abs(shares[first[part]] - shares[second[part]]) > 1e-12).sum(1)
 
     clusters = np.minimum(sums.effective_clusters[first], sums.effective_clusters[second])

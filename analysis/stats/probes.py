@@ -32,18 +32,26 @@ def central(options: Options) -> list[np.ndarray]:
     return merits
 
 
-def learned(options: Options, gold: Sequence[int], clusters: Sequence[str], seed: int) -> list[np.ndarray]:
-    """Logistic regression on an option's n-grams and the two rules, never trained on the cluster that it scores."""
+def learned(
+    options: Options, gold: Sequence[int], clusters: Sequence[str], kinds: Sequence[str], seed: int
+) -> list[np.ndarray]:
+    """Logistic regression on an option's n-grams and the two rules, never trained on the cluster that it scores.
+
+    Each kind of question gets weights of its own beside the shared ones, since a shortcut often holds for one only.
+    """
     from scipy import sparse
-    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.feature_extraction.text import CountVectorizer
     from sklearn.linear_model import LogisticRegression
     from sklearn.model_selection import GroupKFold, cross_val_predict
 
     sizes = [len(texts) for texts in options]
-    # Counting the words uses no gold answer, so it may see all folds.
-    words = TfidfVectorizer(analyzer=lambda text: ["", *_grams(text)], use_idf=False, binary=True, norm=None)
+    # Listing the words uses no gold answer, so it may see all folds.
+    words = CountVectorizer(analyzer=lambda text: ["", *_grams(text)], binary=True)
     rules = [np.concatenate([_within_question(merit) for merit in rule(options)]) for rule in (central, longest)]
-    features = sparse.hstack([words.fit_transform([text for texts in options for text in texts]), *rules]).tocsr()
+    shared = sparse.hstack([words.fit_transform([text for texts in options for text in texts]), *rules]).tocsr()
+    kind = np.repeat(kinds, sizes)
+    features = sparse.hstack([shared, *(shared.multiply((kind == one)[:, None]) for one in np.unique(kind))]).tocsr()
+    features.eliminate_zeros()
     is_gold = np.concatenate([np.arange(size) == place for size, place in zip(sizes, gold, strict=True)])
     folds = GroupKFold(min(FOLDS, len(set(clusters))), shuffle=True, random_state=seed)
     model = LogisticRegression(solver="liblinear", random_state=seed)

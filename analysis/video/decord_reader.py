@@ -27,11 +27,10 @@ def read(path: Path, sampling: Sampling) -> Clip:
         if len(reader) != len(timeline.shown):
             raise refusal(f"it counts {len(reader)} frames for {len(timeline.shown)}")
         chosen = sampling.choose(timeline.times, timeline.duration())
-        if timeline.stamps_reliable:
-            images = [_image(pixels, sampling) for pixels in reader.get_batch(chosen.tolist()).asnumpy()]
-        else:  # Seeking silently gives wrong frames in an AVI with B-frames; reading in order is exact.
-            decoded = (reader.next() for _ in range(chosen[-1] + 1))
-            images = [_image(frame.asnumpy(), sampling) for place, frame in enumerate(decoded) if place in chosen]
+        # Never `get_batch`: its seeking silently gives wrong frames in an AVI with B-frames, and in any file whose
+        # groups of pictures are open, as HEVC's are by default. Reading in order is exact.
+        decoded = (reader.next() for _ in range(chosen[-1] + 1))
+        images = [_image(frame.asnumpy(), sampling) for place, frame in enumerate(decoded) if place in chosen]
     except (RuntimeError, StopIteration, decord.DECORDError) as error:
         raise refusal(f"it failed ({str(error)[-100:].strip()})") from None
     return Clip(images, timeline.times[chosen].tolist(), timeline.duration())

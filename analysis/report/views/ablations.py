@@ -4,7 +4,7 @@ import pandas as pd
 
 from analysis.comparison import Contest
 from analysis.report import plots, tables
-from analysis.report.theme import COLOURS, COLUMN, MARKERS, PaperFigure, label, themed, title
+from analysis.report.theme import COLOURS, COLUMN, MARKERS, PaperFigure, label, themed, title, word
 from analysis.report.views.compare import each
 from analysis.runs import settings
 
@@ -49,7 +49,7 @@ def gaps(contest: Contest) -> PaperFigure | None:
     # The same change may be made at several values of another setting.
     repeat = table.groupby(["model", "change"]).cumcount().map(lambda n: f" ({n + 1})" * bool(n))
     drawn = table.assign(row=table["change"] + repeat, hue=table["model"], estimate=table["difference"])
-    drawn = drawn.assign(side=table["p_holm"].map(tables.p_words), panel=f"Difference in {title(contest.metric)}")
+    drawn = drawn.assign(side=table["p_holm"].map(tables.p_words), panel=f"Difference in {word(contest.metric)}")
     return plots.dots(
         drawn, note=f"n = {table['n'].max():,}. Paired 95% intervals; p after Holm's correction.", gaps=True
     )

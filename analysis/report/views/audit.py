@@ -75,9 +75,9 @@ def duplicate_items(audit: Audit) -> pd.DataFrame:
 
 
 def positions(audit: Audit) -> PaperFigure:
-    shares = label_shares(audit.items, {"": "gold"}, audit.parameters.seed, audit.parameters.n_boot)
     shuffled = " The order is this workspace's own shuffle, or the log's." * audit.data.benchmark.shuffles
-    return plots.dots(shares, note=f"Where the right answer stands.{shuffled}")
+    note = f"Where the right answer stands.{shuffled}"
+    return label_shares(audit.items, {"": "gold"}, audit.parameters.seed, audit.parameters.n_boot, note)
 
 
 def cluster_sizes(audit: Audit) -> PaperFigure | None:

@@ -10,7 +10,7 @@ import pandas as pd
 from analysis.comparison import Comparison, Contest
 from analysis.report import findings as common
 from analysis.report import plots, tables
-from analysis.report.theme import PAGE, PaperFigure, label, themed, title
+from analysis.report.theme import PAGE, PaperFigure, label, themed, title, word
 from analysis.runs import settings
 from analysis.stats import paired
 from analysis.stats.sums import cluster_index, tally
@@ -24,6 +24,7 @@ POWER_CAPTION = (
     "Design effect: the variance with whole videos resampled, over that with items resampled. Detectable: the "
     "difference found four times in five at the 5% level, before correction, between models as alike as these."
 )
+_STAR = "* p < 0.05 after Holm's correction."
 _MOST_PAIRS = 28
 _MOST_HUES = 8
 
@@ -34,12 +35,12 @@ def heading(contest: Contest) -> str:
 
 
 def each(view: Callable[[Contest], Any]) -> Callable[[Comparison], dict[str, Any]]:
-    """A view of one task as a view of the comparison: by the task's name, where there are several."""
+    """A view of one task as a view of the comparison: by task where there are several, and none for `all`."""
 
     @wraps(view)
     def over(comparison: Comparison) -> dict[str, Any]:
-        several = len(comparison.contests) > 1
-        return {heading(contest).lower() * several: view(contest) for contest in comparison.contests}
+        contests = [] if comparison.parameters.benchmark == "all" else comparison.contests
+        return {contest.name * (len(contests) > 1): view(contest) for contest in contests}
 
     return over
 
@@ -63,8 +64,7 @@ def findings(comparison: Comparison) -> list[str]:
             else f"{shared:,} items"
         )
         sentences.append(
-            f"{heading(contest)}, {items}: the highest {title(contest.metric)} is {top['model']}'s, "
-            f"{common.stated(top)}."
+            f"{heading(contest)}, {items}: {top['model']} leads on {word(contest.metric)} with {common.stated(top)}."
         )
         if len(contest.runs) > 1:
             worse = _behind_best(contest, contest.metric)[1]
@@ -135,7 +135,9 @@ def leaderboard(contest: Contest) -> PaperFigure:
     best, worst = (table[name].astype(int).astype(str) for name in ("rank_best", "rank_worst"))
     ranks = ("rank " + best.where(best == worst, best + "–" + worst)).where(table["ci_low"].notna(), "")
     note = f"n = {table['n'].max():,}. Bars and ranks are 95% intervals."
-    return plots.dots(table.assign(row=table["model"], hue="", panel=title(contest.metric), side=ranks), note=note)
+    return plots.dots(
+        table.assign(row=table["model"], hue="", panel=title(contest.metric), side=ranks), note=note, top=None
+    )
 
 
 def _gaps(table: pd.DataFrame) -> pd.DataFrame:
@@ -167,10 +169,11 @@ def forest(contest: Contest) -> PaperFigure | None:
     table = _leader_first(contest, contest.overall(contest.pairs))
     if table.empty:
         return None
-    note = f"n = {table['n'].max():,}. Paired 95% intervals; p after Holm's correction over {common.count(len(table), 'pair')}."
+    family = common.count(len(table), "pair")
+    note = f"n = {table['n'].max():,}. Paired 95% intervals; p after Holm's correction over {family}."
     if len(table) > _MOST_PAIRS:
         table, note = table[table["model_a"] == table["model_a"].iloc[0]], f"{note} Only the leader's pairs are drawn."
-    return plots.dots(_gaps(table).assign(panel=f"Difference in {title(contest.metric)}"), note=note, gaps=True)
+    return plots.dots(_gaps(table).assign(panel=f"Difference in {word(contest.metric)}"), note=note, gaps=True)
 
 
 @each
@@ -197,7 +200,7 @@ def wins(contest: Contest) -> PaperFigure | None:
     )
     gap, p = gap.fillna(-gap.T), p.fillna(p.T)
     texts = gap.map(lambda value: tables.number(value, signed=True)) + (p < LEVEL).map(lambda sure: "*" * sure)
-    note = f"Row minus column, in points of {title(contest.metric)}; n = {pairs['n'].max():,}. * p < 0.05 after Holm's correction."
+    note = f"Row minus column, in points of {word(contest.metric)}; n = {pairs['n'].max():,}. {_STAR}"
     return plots.matrix(gap, texts, note, **_diverging(gap))
 
 
@@ -260,18 +263,20 @@ def gaps_by_facet(contest: Contest) -> dict[str, PaperFigure]:
         if len(table) <= 45 and table["row"].nunique() <= _MOST_HUES:
             sides = table["n"].map("n = {:,}, ".format) + table["side"]
             drawn = table.assign(
-                hue=table["row"], row=table["group"], side=sides, panel=f"Difference in {title(contest.metric)}"
+                hue=table["row"], row=table["group"], side=sides, panel=f"Difference in {word(contest.metric)}"
             )
             figures[facet] = plots.dots(drawn, note=note, gaps=True)
         else:
             sizes = table.groupby("group", sort=False)["n"].max()
-            text = table["difference"].map("{:+.0f}".format) + np.where(table["p_holm"] < LEVEL, "*", "")
+            text = table["difference"].map(lambda gap: "" if pd.isna(gap) else f"{round(gap):+d}") + np.where(
+                table["p_holm"] < LEVEL, "*", ""
+            )
             grid = (
                 table.assign(text=text)
                 .pivot(index="group", columns="row", values=["difference", "text"])
                 .loc[sizes.index]
             )
-            note = f"Difference in {title(contest.metric)} (points). * p < 0.05; {note}"
+            note = f"Difference in {word(contest.metric)} (points). * p < 0.05; {note}"
             figures[facet] = _grid(
                 pd.DataFrame(grid["difference"]),
                 pd.DataFrame(grid["text"]),

@@ -9,7 +9,7 @@ from matplotlib.patches import Patch
 from analysis import published
 from analysis.benchmarks.egoactionbench import TASK
 from analysis.metrics import dense, outcomes
-from analysis.parsing.actions import HANDS
+from analysis.parsing.actions import HANDS, Action
 from analysis.report import findings as common
 from analysis.report import plots, tables
 from analysis.report.theme import COLOURS, COLUMN, GREY, PAGE, PaperFigure, label, themed
@@ -152,12 +152,10 @@ def timelines(scored: Scored) -> PaperFigure | None:
     shown = ranked.iloc[np.unique([0, len(ranked) // 2, len(ranked) - 1])]
     figure = PaperFigure(PAGE, 0.2 + 1.55 * len(shown))
     for ax, item in zip(figure.panels.subplots(len(shown), squeeze=False)[:, 0], shown.to_dict("records"), strict=True):
-        for action in actions(scored)[actions(scored)["item_id"] == item["item_id"]].to_dict("records"):
-            span = (action["hand"], action["start"], action["end"], action["caption"])
-            _segment(ax, *span, -0.42, _OUTCOME_COLOURS[action["outcome"]], item["duration"])
-        for guess in item["actions"][:400]:
-            if not guess.fault:
-                _segment(ax, guess.hand, guess.start, guess.end, guess.caption, 0.0, "#d9d9d9", item["duration"])
+        truth = actions(scored)[actions(scored)["item_id"] == item["item_id"]]
+        guesses = pd.DataFrame([guess for guess in item["actions"][:400] if not guess.fault], columns=Action._fields)
+        _lane(ax, truth.assign(colour=truth["outcome"].map(_OUTCOME_COLOURS)), -0.42, item["duration"])
+        _lane(ax, guesses.assign(colour="#d9d9d9"), 0, item["duration"])
         ax.set_yticks(range(3), [hand.capitalize() for hand in HANDS])
         ax.set(xlim=(0, item["duration"]), ylim=(2.5, -0.5), xlabel="Time (s)")
         ax.set_title(f"{label(item['item_id'], 70)}: EgoActionScore {100 * item['score']:.1f}", loc="left")
@@ -171,21 +169,17 @@ def timelines(scored: Scored) -> PaperFigure | None:
     return figure
 
 
-def _segment(
-    ax: Any, hand: str, start: float, end: float, caption: str, top: float, colour: str, duration: float
-) -> None:
-    y = HANDS.index(hand) + top
-    ax.broken_barh([(start, end - start)], (y, 0.4), color=colour, edgecolor="white", linewidth=0.6)
-    start, end = max(start, 0), min(end, duration)
-    if (room := int((end - start) / max(duration, 1e-9) * 138)) >= 6:  # Characters that fit.
-        words = label(caption, 200)
-        ink = "white" if colour in ("#000000", COLOURS[5], COLOURS[2]) else "black"
-        ax.text(
-            (start + end) / 2,
-            y + 0.21,
-            words if len(words) <= room else words[: room - 2] + "…",
-            ha="center",
-            va="center",
-            size=5.5,
-            color=ink,
-        )
+def _lane(ax: Any, segments: pd.DataFrame, top: float, duration: float) -> None:
+    """Later segments cover earlier ones, so a caption gets only the part that stays in view."""
+    segments = segments.sort_values("start", kind="stable")
+    visible = np.fmin(segments["end"], segments.groupby("hand")["start"].shift(-1))
+    for segment, seen_to in zip(segments.to_dict("records"), visible, strict=True):
+        y, colour = HANDS.index(segment["hand"]) + top, segment["colour"]
+        span = (segment["start"], segment["end"] - segment["start"])
+        ax.broken_barh([span], (y, 0.4), color=colour, edgecolor="white", linewidth=0.6)
+        start, end = max(segment["start"], 0), min(seen_to, duration)
+        if (room := int((end - start) / max(duration, 1e-9) * 138)) >= 6:  # Characters that fit.
+            words = label(segment["caption"], 400)
+            words = words if len(words) <= room else words[: room - 2] + "…"
+            ink = "white" if colour in ("#000000", COLOURS[5], COLOURS[2]) else "black"
+            ax.text((start + end) / 2, y + 0.21, words, ha="center", va="center", size=5.5, color=ink)

@@ -84,8 +84,8 @@ def _rings(ax: Any, items: pd.DataFrame) -> None:
     sizes = items.groupby([pd.Categorical(items["domain"], order), "activity"], observed=True).size()
     domains = sizes.groupby(level=0, observed=True).sum()
     rings = (
-        (domains, 0.72, 0.57, [f"{label(name, 12)} ({n:,})" for name, n in domains.items()], 0.62),
-        (sizes, 1.22, 0.49, [label(name, 12) for _, name in sizes.index], 0.35),
+        (domains, 0.75, 0.62, [f"{label(name, 12)} ({n:,})" for name, n in domains.items()], 0.62),
+        (sizes, 1.24, 0.48, [label(name, 12) for _, name in sizes.index], 0.35),
     )
     for counts, radius, width, names, strength in rings:
         shades = [1 - strength * (1 - colour[key if isinstance(key, str) else key[0]]) for key in counts.index]

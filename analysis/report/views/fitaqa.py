@@ -36,12 +36,11 @@ def findings(scored: Scored) -> list[str]:
     ):
         table = scored.breakdown("form_error", task=task, metric=metric).dropna(subset="ci_low")
         # By the interval's lower end, so that a rare label with two unlucky answers does not lead.
-        if len(table) > 1 and (row := table.sort_values("ci_low", kind="stable").iloc[-1])["estimate"] > 0:
-            sentences.append(
-                f"The fault that it most surely {words} is {row['group']}: {common.stated(row)}, n = {row['n']:,}."
-            )
+        if len(table) > 1 and (row := table.sort_values("ci_low", kind="stable").iloc[-1])["ci_low"] > 5:
+            rate = f"{common.stated(row)}, n = {row['n']:,}"
+            sentences.append(f"The clearest case of a fault that it {words} is {row['group']}: {rate}.")
     sentences += grounding.findings(scored)
-    ours = "Question-macro accuracy and the matching of intervals are our reading of the data card, which does not define them."
+    ours = "The data card does not define question-macro accuracy or the matching of intervals: ours are our reading."
     return [*sentences, ours]
 
 

@@ -52,27 +52,28 @@ def _choices(scored: Scored) -> pd.DataFrame:
     return scored.items[(scored.items["status"] == "answered") & (scored.items["labels"].map(len) > 0)]
 
 
-def label_shares(scored_items: pd.DataFrame, columns: dict[str, str], seed: int, n_boot: int) -> pd.DataFrame:
-    """How often each label stands in each of `columns` (a heading for each), in the form that `plots.dots` takes."""
-    labels = sorted({label for labels in scored_items["labels"] for label in labels})
+def label_shares(items: pd.DataFrame, columns: dict[str, str], seed: int, n_boot: int, note: str = "") -> PaperFigure:
+    """How often each label stands in each of `columns`, which has a heading for each."""
+    labels = sorted({label for labels in items["labels"] for label in labels})
     units = {
-        heading: scored_items[["cluster", "task"]].assign(**{label: scored_items[column] == label for label in labels})
+        heading: items[["cluster", "task"]].assign(**{label: items[column] == label for label in labels})
         for heading, column in columns.items()
     }
     table = scores_and_pairs(units, [share(label, label) for label in labels], ["task"], seed, n_boot, [])[0]
-    even = {label: scored_items["labels"].map(lambda own, label=label: (label in own) / len(own)) for label in labels}
-    chance = 100 * pd.DataFrame(even).groupby(scored_items["task"]).mean().stack()
+    even = pd.DataFrame([dict.fromkeys(own, 100 / len(own)) for own in items["labels"]], items.index).fillna(0)
+    chance = even.groupby(items["task"]).mean().stack()
     table["chance"] = chance.reindex(pd.MultiIndex.from_frame(table[["group", "metric"]])).to_numpy()
     table = table[table["chance"] > 0].sort_values("metric", kind="stable")
     panel = table["group"].str.capitalize() + ": share" if table["group"].nunique() > 1 else "Share of questions"
-    return table.assign(row="Option " + table["metric"], hue=table["model"] if len(columns) > 1 else "", panel=panel)
+    drawn = table.assign(row="Option " + table["metric"], hue=table["model"], panel=panel)
+    return plots.dots(drawn, note=note, top=min(100, 1.15 * table[["estimate", "ci_high", "chance"]].max(axis=None)))
 
 
 def position_bias(scored: Scored) -> PaperFigure | None:
     if (items := _choices(scored)).empty:
         return None
     columns = {"Picked by the model": "answer", "Right answer": "gold"}
-    return plots.dots(label_shares(items, columns, scored.scoring.seed, scored.scoring.n_boot))
+    return label_shares(items, columns, scored.scoring.seed, scored.scoring.n_boot)
 
 
 def rotation(scored: Scored) -> PaperFigure | None:

@@ -34,7 +34,7 @@ def rows(path: Path) -> list[Row]:
             question=sample.input if isinstance(sample.input, str) else "",
             labels=list(ascii_uppercase[: len(sample.choices or ())]),
             options=list(sample.choices or ()),
-            gold=as_text(sample.target) or None,
+            gold=as_text(sample.target).strip() or None,
             logged_correct=next(
                 ({"C": True, "I": False}.get(str(s.value)) for s in (sample.scores or {}).values()), None
             ),

@@ -102,7 +102,7 @@ def _records(document: Any, path: Path) -> list[Any]:
         if isinstance(document.get(key), list):
             return list(document[key])
     names = set(map(column_name, document))
-    if names & set(ID_COLUMNS):
+    if names & {*ID_COLUMNS, "doc_id"}:
         return [document]
     if names & set(plain.HANDS):  # One episode's actions, in a file named after it.
         return [{"id": path.stem, "response": json.dumps(document)}]

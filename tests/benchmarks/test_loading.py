@@ -1,0 +1,148 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import analysis
+from analysis import demo
+from analysis.demo.drawing import save_json_lines
+from analysis.report.views import exact
+from tests.support import ROOT, Recorder, demo_copy, read_json_lines, releases
+from tests.support.servers import HubServer
+
+
+def test_exact_options_depend_on_seed_and_id_alone():
+    folder = releases.exact("own", 400)
+
+    def options(**parameters):
+        return analysis.load("exact", data=folder, **parameters).items.set_index("item_id")
+
+    first = options()
+    records = read_json_lines(folder / "data/metadata.jsonl")
+    assert all(first.at[r["id"], "options"][int(first.at[r["id"], "gold"]) - 1] == r["groundTruth"] for r in records)
+    assert first["gold"].value_counts().between(55, 105).all()
+    save_json_lines(folder / "data/metadata.jsonl", records[::-1])
+    few = options(limit=30)["options"]
+    assert few.to_dict() == first["options"][few.index].to_dict()
+    assert (options(seed=1)["options"][first.index] != first["options"]).mean() > 0.9
+
+
+def test_exact_keeps_an_unknown_activity_apart_and_warns():
+    folder = releases.exact("own", 40)
+    records = read_json_lines(folder / "data/metadata.jsonl")
+    save_json_lines(folder / "data/metadata.jsonl", [records[0] | {"domain": "curling"}, *records[1:]])
+    scored = analysis.evaluate("exact", data=folder)
+    assert "curling" in set(scored.breakdown("domain")["group"])
+    assert any("unknown activities" in line and "curling" in line for line in exact.findings(scored))
+
+
+def test_actionlens_records():
+    Path("a [b]/dataset").mkdir(parents=True)
+    record = {"question": "Q?", "answer": "B", "video_path": "clips/a.mp4", "task": "2.2_misleading"}
+    records = [
+        record
+        | {"segment_id": "_7o-Zq_s_Sk_1153_0139", "options": ["A. x", "B. y", "C. z"], "metadata": {"trap": "swap"}},
+        record
+        | {"segment_id": "_7o-Zq_s_Sk_1200_0140", "options": ["A cat", "B", "z", "w"], "metadata": {"trap": "no"}},
+    ]
+    Path("a [b]/dataset/4_interaction_reasoning.json").write_text(json.dumps(records, indent=1), encoding="utf-8-sig")
+    scored = analysis.evaluate("actionlens", "baseline:B", data="a [b]")
+    assert scored.items["item_id"].tolist() == ["D4/_7o-Zq_s_Sk_1153_0139", "D4/_7o-Zq_s_Sk_1200_0140"]
+    assert set(scored.items["cluster"]) == {"_7o-Zq_s_Sk"}
+    assert scored.items["options"].tolist() == [["x", "y", "z"], ["A cat", "B", "z", "w"]]
+    assert scored.breakdown(metric="accuracy")["chance"].item() == pytest.approx(100 * (1 / 3 + 1 / 4) / 2)
+    assert "meta_trap" in set(scored.metrics()["facet"])
+
+
+def test_actionlens_subset_and_one_diagnostic():
+    assert len(analysis.load("actionlens", data="demo", subset="true").items) == 40
+    assert len(analysis.load("actionlens", data="demo", subset="false").items) == 80
+    assert set(analysis.load("actionlens", data="demo", diagnostic="d2").items["diagnostic"]) == {"D2"}
+
+
+def test_the_actionlens_prompt_is_the_logs(real_runs, shared):
+    from analysis.benchmarks import prompts
+
+    scored = real_runs["gpt"]
+    template = prompts.templates(scored.benchmark, None, with_video=True)["multiple_choice"]
+    ours = {
+        prompts.render(template, scored.benchmark.option_line, item, None) for item in scored.items.to_dict("records")
+    }
+    assert ours == {
+        row["input"] for path in (shared / "actionlens-logs/gpt-5.2").iterdir() for row in read_json_lines(path)
+    }
+
+
+def test_limit_takes_whole_clips_from_every_task():
+    whole = analysis.load("fitaqa", data="demo").items
+    small, large, other = (
+        analysis.load("fitaqa", data="demo", limit=n, seed=s).items for n, s in ((10, 0), (60, 0), (60, 1))
+    )
+    assert set(small["task"]) == set(whole["task"]) and abs(len(small) - 10) <= 2 and abs(len(large) - 60) <= 2
+    assert len(large) == whole["video"].isin(large["video"]).sum()
+    assert set(small["item_id"]) < set(large["item_id"]) != set(other["item_id"])
+
+
+def test_default_folders_are_the_same_from_notebooks(monkeypatch):
+    shutil.copytree(demo.folder("actionlens"), "data/actionlens")
+    first = analysis.evaluate("actionlens")
+    Path("notebooks").mkdir()
+    monkeypatch.chdir("notebooks")
+    assert analysis.evaluate("actionlens").run.folder == first.run.folder and first.data.synthetic
+
+
+@pytest.mark.parametrize("video", ["../secret.mp4", "/tmp/a.mp4", "a/../../b.mp4", "..\\a.mp4", "C:\\a.mp4"])
+def test_a_video_path_cannot_leave_its_folder(video):
+    folder = releases.exact("own", 3)
+    records = read_json_lines(folder / "data/metadata.jsonl")
+    save_json_lines(folder / "data/metadata.jsonl", [records[0] | {"file_name": video}])
+    with pytest.raises(analysis.InputError, match="leaves its folder"):
+        analysis.load("exact", data=folder)
+
+
+def test_a_broken_release_is_named():
+    metadata = releases.exact("own", 3) / "data/metadata.jsonl"
+    metadata.write_text(metadata.read_text() + "{broken\n")
+    with pytest.raises(analysis.InputError, match=r"metadata.jsonl, line 4"):
+        analysis.load("exact", data="own")
+    with pytest.raises(analysis.InputError, match=r"own has no data/multiple_choice"):
+        analysis.load("fitaqa", data="own")
+
+
+def test_a_demo_clip_shows_what_its_answer_says():
+    """In the middle of a shallow squat the head is higher than in a deep one."""
+    model, tops = Recorder(), {"correct": [], "erroneous": []}
+    scored = analysis.evaluate("fitaqa", model, data="demo", tasks="perception")
+    torso = scored.items[scored.items["question"].str.contains("torso")].set_index("video")["form"]
+    for (frames, _), item in zip(model.seen, scored.items.to_dict("records"), strict=True):
+        if "depth" in item["question"] and torso[item["video"]] == "correct":
+            tops[item["form"]].append(frames[1].convert("L").point(lambda grey: grey < 70).getbbox()[1])
+    assert max(tops["erroneous"]) + 15 < min(tops["correct"])
+
+
+@pytest.mark.parametrize("benchmark", ["exact", "actionlens"])
+def test_from_a_hub_only_the_clips_of_a_run_are_fetched(benchmark):
+    folder = demo_copy(benchmark)
+    releases.predictions("p.jsonl", analysis.load(benchmark, data=folder))
+    script = f"""
+import analysis, tests.support
+assert analysis.evaluate("{benchmark}", "gold", predictions="p.jsonl").items["score"].mean() == 1
+scored = analysis.evaluate("{benchmark}", tests.support.Recorder(), limit=6, frames=2)
+assert scored.data.version.endswith("@{HubServer.COMMIT}") and scored.items["times"].notna().all()
+print(*scored.items["video"], sep="\\n")
+"""
+    with HubServer(folder) as hub:
+        env = os.environ | {"HF_ENDPOINT": hub.address, "HF_HOME": str(Path("hf").resolve()), "PYTHONPATH": str(ROOT)}
+        done = subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    fetched = [name.removeprefix("data/") for name in hub.downloaded if name.endswith(".mp4")]
+    assert sorted(fetched) == sorted(done.stdout.split()) and 5 <= len(fetched) <= 7
+
+
+def test_the_published_scores_are_the_sources(shared):
+    for source in (shared / "published").glob("*.csv"):
+        assert (ROOT / "analysis/published" / source.name).read_bytes() == source.read_bytes()

@@ -1,0 +1,50 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import analysis
+from tests.support import SHARED
+from tests.support.servers import ChatServer
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=120, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def workspace(tmp_path, tmp_path_factory, monkeypatch):
+    """Each test works in an empty workspace. All share one generated demo, which none may change."""
+    base = tmp_path_factory.getbasetemp()
+    demo = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "demo"
+    demo.mkdir(exist_ok=True)
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data" / "demo").symlink_to(demo)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "JUDGE_API_KEY"):
+        monkeypatch.delenv(name, raising=False)
+    return tmp_path
+
+
+@pytest.fixture
+def shared():
+    if not (SHARED / "data").is_dir():
+        pytest.skip("the outside data in ../shared/data is absent")
+    return SHARED / "data"
+
+
+@pytest.fixture
+def real_runs(shared):
+    names = {"gemini": "gemini-3-flash-preview", "gpt": "gpt-5.2", "qwen": "Qwen__Qwen3.5-27B"}
+    logs = shared / "actionlens-logs"
+    return {name: analysis.evaluate("actionlens", name, predictions=logs / folder) for name, folder in names.items()}
+
+
+@pytest.fixture
+def server():
+    with ChatServer() as running:
+        yield running

@@ -1,0 +1,193 @@
+"""Every notebook, through papermill's command line."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import time
+import urllib.request
+from contextlib import suppress
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from huggingface_hub import snapshot_download
+
+import analysis
+from analysis.cli import main
+from tests.support import SMALL_MODEL, papermill, releases
+from tests.support.outputs import ITEMS, check_report, compile_tables
+from tests.support.servers import failure, free_port, prompt_of
+
+HEADLINES = {
+    "exact": {"multiple_choice": "accuracy"},
+    "actionlens": {"multiple_choice": "accuracy macro_accuracy"},
+    "fitaqa": {
+        "perception": "accuracy question_macro_accuracy",
+        "judgement": "precision recall f1",
+        "paired": "both_correct",
+        "temporal_grounding": "miou recall@0.3 recall@0.5 recall@0.7",
+    },
+    "egoactionbench": {"dense_captioning": "EgoActionScore m_tIoU F1 Temporal Hand Verb Objects Tools Motion Semantic"},
+}
+
+
+def no_hub():
+    return os.environ | {"HF_ENDPOINT": f"http://127.0.0.1:{free_port()}", "HF_HOME": str(Path("hf").absolute())}
+
+
+@pytest.mark.parametrize("benchmark", HEADLINES)
+def test_each_benchmark_on_the_demo(benchmark):
+    done = papermill(benchmark, data="demo", n_boot=200)
+    folder = Path("reports", benchmark, analysis.list_runs()["run"].item())
+    table = check_report(done, folder, synthetic=True).query("facet == 'overall' and group == 'all'")
+    wanted = {(task, metric) for task, metrics in HEADLINES[benchmark].items() for metric in metrics.split()}
+    assert wanted <= set(zip(table["task"], table["metric"], strict=True)) and "100%" in done.stderr
+    assert (folder / "items.csv").read_text().startswith(ITEMS) and pd.read_csv(folder / "items.csv")["score"].between(
+        0, 1
+    ).all()
+    assert ("image/jpeg" in (folder / "report.html").read_text()) == (benchmark != "egoactionbench")
+    compile_tables((folder / "tables").glob("*.tex"))
+
+
+def test_the_small_real_model():
+    done = papermill("fitaqa", model=SMALL_MODEL, data="demo", limit=5, frames=2, n_boot=200, out_dir="out")
+    check_report(done, "out", synthetic=True)
+    items = pd.read_csv("out/items.csv").query("task != 'temporal_grounding'")
+    assert items["status"].tolist() == ["answered"] * 4 and Path("out/figures/calibration.png").exists()
+    provenance = json.loads(Path("out/provenance.json").read_text())
+    assert (
+        provenance["frames"] == 2
+        and len(provenance["settings"]["revision"]) == 40
+        and provenance["tokens"]["input"] > 500
+    )
+
+
+def test_a_real_transformers_server():
+    model = Path(shutil.copytree(snapshot_download(SMALL_MODEL, ignore_patterns="onnx/*"), "model")).absolute()
+    config = model / "preprocessor_config.json"
+    config.write_text(
+        json.dumps(json.loads(config.read_text()) | {"do_image_splitting": False, "size": {"longest_edge": 512}})
+    )
+    port = free_port()
+    command = [
+        "transformers",
+        "serve",
+        model,
+        "--host",
+        "127.0.0.1",
+        "--port",
+        str(port),
+        "--device",
+        "cpu",
+        "--dtype",
+        "float32",
+    ]
+    with Path("server.log").open("w") as log, subprocess.Popen(command, stdout=log, stderr=log) as process:
+        try:
+            for _ in range(300):
+                with suppress(OSError), urllib.request.urlopen(f"http://127.0.0.1:{port}/health"):
+                    break
+                assert process.poll() is None, Path("server.log").read_text()
+                time.sleep(1)
+            served = {
+                "base_url": f"http://127.0.0.1:{port}/v1",
+                "data": "demo",
+                "diagnostic": "D2",
+                "limit": 2,
+                "frames": 2,
+            }
+            done = papermill("actionlens", model=f"openai:{model}", out_dir="out", concurrency=1, **served)
+            with pytest.raises(analysis.InputError, match="does not serve other"):
+                analysis.evaluate("actionlens", "openai:other", **served)
+        finally:
+            process.kill()
+            shutil.rmtree(model)
+    check_report(done, "out", synthetic=True)
+    assert pd.read_csv("out/items.csv")["status"].tolist() == ["answered"] * 2
+
+
+def test_a_scripted_server_and_no_key_in_any_output(server):
+    server.script = lambda request: failure(500, "bad key-that-is-secret") if "faces" in prompt_of(request) else "B"
+    env = os.environ | {"OPENAI_API_KEY": "key-that-is-secret"}
+    done = papermill(
+        "actionlens",
+        env=env,
+        model="openai:m",
+        base_url=server.url,
+        data="demo",
+        retries=0,
+        rotate="true",
+        out_dir="out",
+    )
+    assert "circular_accuracy" in set(check_report(done, "out", synthetic=True)["metric"])
+    written = [path.read_bytes() for path in Path().rglob("*") if path.is_file()]
+    assert not any(b"key-that-is-secret" in content for content in [*written, done.stderr.encode()])
+
+
+def test_the_real_gemini_log_with_no_network(shared):
+    done = papermill(
+        "actionlens", env=no_hub(), model="gemini", predictions=shared / "actionlens-logs/gemini-3-flash-preview"
+    )
+    folder = Path("reports/actionlens/gemini")
+    row = check_report(done, folder, synthetic=False).iloc[0]
+    assert 731 <= pd.read_csv(folder / "items.csv")["score"].sum() <= 736 and row["n"] == 1194
+    assert [row["ci_low"], row["ci_high"]] == pytest.approx([58.0, 64.5], abs=0.5)
+    assert "own scorer gave 532 of 1,194" in (folder / "report.html").read_text()
+    assert len(pd.read_csv(folder / "tables/scorer-disagreements.csv")) == 735 - 532
+
+
+def test_compare_and_audit_on_the_real_logs(real_runs, shared):
+    check_report(
+        papermill("compare", benchmark="actionlens", models="gpt,qwen,gemini"), "reports/actionlens/compare", False
+    )
+    assert (
+        Path("reports/actionlens/compare/pairs.csv")
+        .read_text()
+        .startswith("model_a,model_b,task,metric,difference,ci_low,ci_high,p,p_holm")
+    )
+    done = papermill("audit", env=no_hub(), benchmark="actionlens", predictions=shared / "actionlens-logs/gpt-5.2")
+    table = check_report(done, "reports/actionlens/audit", synthetic=False)
+    assert set(table["model"]) == {"probe:longest", "probe:central", "probe:learned", *real_runs}
+    assert "Overfull" not in compile_tables([Path("reports/actionlens/compare/tables/main.tex")])
+    compile_tables(Path("reports").rglob("*.tex"))
+
+
+def test_compare_across_benchmarks_and_audit_on_the_demo():
+    for benchmark in HEADLINES:
+        for name, skill in (("weak", 0.4), ("strong", 0.9)):
+            file = releases.predictions("p.jsonl", analysis.load(benchmark, data="demo"), skill)
+            analysis.evaluate(benchmark, name, data="demo", predictions=file)
+    table = check_report(papermill("compare", benchmark="all", n_boot=200), "reports/all/compare", synthetic=True)
+    assert (
+        set(table["benchmark"]) == set(HEADLINES) and Path("reports/all/compare/figures/across-benchmarks.pdf").exists()
+    )
+    check_report(papermill("compare", benchmark="egoactionbench", n_boot=200, out_dir="out"), "out", synthetic=True)
+    check_report(papermill("audit", benchmark="fitaqa", data="demo", n_boot=200, out_dir="out"), "out", synthetic=True)
+    assert not Path("out/pairs.csv").exists()  # An earlier report's files do not linger.
+
+
+def test_a_sweep_goes_on_past_a_failure(capsys):
+    models = ["baseline:A", "baseline:nonsense", "baseline:B"]
+    assert (
+        main(["sweep", "--models", *models, "--benchmarks", "actionlens", "-p", "data", "demo", "-p", "n_boot", "100"])
+        == 1
+    )
+    assert "Failed: baseline:nonsense on actionlens: InputError" in capsys.readouterr().err
+    assert pd.read_csv("reports/actionlens/compare/pairs.csv").loc[0, ["model_a", "model_b"]].tolist() == models[::2]
+
+
+@pytest.mark.parametrize(
+    ("parameters", "message"),
+    [
+        ({"n_bot": 50, "data": "demo"}, "Did you mean n_boot"),
+        ({"model": "1.10", "data": "demo"}, "-r model"),
+        ({}, "Cannot get Kelly0510/FitAQA .* -p data demo"),
+        ({"model": "no/such-model", "data": "demo"}, "the Hub does not give it"),
+    ],
+)
+def test_bad_input_ends_in_one_clear_line(parameters, message):
+    done = papermill("fitaqa", env=no_hub(), **parameters)
+    assert done.returncode != 0 and re.match(f"InputError: .*{message}", done.stderr.strip().splitlines()[-1])
+    assert not Path("reports").exists() and analysis.list_runs().empty

@@ -1,0 +1,96 @@
+"""The expected readings here and in fixtures/choices.jsonl are model-labelled."""
+
+import ast
+from string import ascii_uppercase
+
+import pytest
+
+from analysis.parsing.choice import parse_choice
+from tests.support import ROOT, read_json_lines
+
+OPTIONS = ["squatting", "lunging", "jumping", "standing still"]
+
+
+@pytest.mark.parametrize("case", read_json_lines(ROOT / "tests/fixtures/choices.jsonl"), ids=lambda case: case["reply"])
+def test_reported_faults(case):
+    assert parse_choice(case["reply"], case["labels"], case["options"]) == case["answer"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "answer"),
+    [
+        ("The correct answer is **C. jumping**.", "C"),
+        ("Answer: (b)", "B"),
+        ("Answer: a", "A"),
+        ("<answer>B</answer>", "B"),
+        ("Ｂ", "B"),
+        (" thoughtful\nA", "A"),
+        ("The person in the blue box is B. lunging.", "B"),
+        ("Option B is correct.", "B"),
+        ("I would choose D because the feet never move.", "D"),
+        ("A is wrong. B is correct.", "B"),
+        ("A. squatting: no\nB. lunging: no\nC. jumping: yes\n\nAnswer: C", "C"),
+        ("The answer is jumping.", "C"),
+        ("A person is jumping.", "C"),
+        ("B\n\nThe legs are split, unlike in option A.", "B"),
+        ("A. squatting\nB. lunging\nC. jumping\nD. standing still", None),
+        ("The answer is A or C.", None),
+        ("Answer: A, C", None),
+        ("Answer: A/B", None),
+        ("A and B", None),
+        ("Either A or B is correct.", None),
+        ("The answer is not A.", None),
+        ("Not A.", None),
+        ("A is incorrect.", None),
+        ("It is not option B.", None),
+        ("The answer is a matter of opinion.", None),
+        ("The person is not jumping.", None),
+        ("The person isn't jumping.", None),
+        ("The person is squatting or lunging.", None),
+        ("Is the person jumping?", None),
+        ("Answer: B. Wait, no. Final answer: none of them", None),
+        ("Answer: B. Wait, no. Final answer: E", None),
+        ("The answer is B. jumping", None),
+        ("I cannot answer. A clearer video is needed.", None),
+        ("Please choose from A, B, C or D.", None),
+        ("", None),
+    ],
+)
+def test_letters(reply, answer):
+    assert parse_choice(reply, list("ABCD"), OPTIONS) == answer
+
+
+@pytest.mark.parametrize(
+    ("reply", "answer"),
+    [
+        ("Option 3", "3"),
+        ("The most accurate feedback is Option 2.", "2"),
+        ("Option 4 provides the most accurate feedback.", "4"),
+        ("Option 2: lunging", "2"),
+        ("3 people are visible.", None),
+        ("1.5 seconds in, it is too dark.", None),
+        ("1. The knees bend.\n2. The feet leave the floor.", None),
+        ("Answer: 2 or 3", None),
+        ("2-3", None),
+        ("9" * 100_000, None),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_numbers(reply, answer):
+    assert parse_choice(reply, list("12345"), [*OPTIONS, "kneeling"]) == answer
+
+
+def test_the_longer_of_two_nested_options_wins():
+    assert parse_choice("He is walking while talking.", ["A", "B"], ["walking", "walking while talking"]) == "B"
+
+
+def test_long_replies_differ_from_mmmu_pro_only_where_its_parser_guessed_or_slipped(shared):
+    differing = {}
+    for number, row in enumerate(read_json_lines(shared / "other-tools/mmmu-pro-gpt-4o-cot.jsonl")):
+        options = ast.literal_eval(row["options"])
+        options = options[0] if isinstance(options[0], list) else options
+        ours = parse_choice(row["response"], list(ascii_uppercase[: len(options)]), options)
+        if ours != row["pred_indexs"]:
+            differing[number] = ours
+    # 61 and 818 give no answer, 295 gives two, and 568 gives option B's text. The rest end in "Answer: <ours>".
+    assert differing == {61: None, 81: "C", 295: None, 418: "J", 568: "B", 818: None, 1033: "G", 1076: "A"}

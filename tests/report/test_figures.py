@@ -1,0 +1,81 @@
+from itertools import combinations
+
+import matplotlib as mpl
+import pytest
+from matplotlib.text import Text
+
+import analysis
+from analysis.report import plots
+from analysis.report.theme import themed
+from analysis.report.views import egoactionbench_paper as paper
+from analysis.report.views import exact, fitaqa, grounding, replies
+from tests.support import releases
+
+
+@themed
+def misplaced(figure):
+    """Texts that leave the figure, and pairs of upright texts that overlap."""
+    drawn, draw = [], Text.draw
+    figure.draw_without_rendering()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Text, "draw", lambda text, renderer: drawn.append(text) or draw(text, renderer))
+        figure.set_layout_engine("none")
+        figure.canvas.draw()
+    boxes = [(text, text.get_window_extent().padded(-2)) for text in drawn if text.get_visible() and text.get_text()]
+    assert len(boxes) > 5
+    outside = [text for text, box in boxes if not all(figure.bbox.contains(*corner) for corner in box.corners())]
+    upright = [(text, box) for text, box in boxes if text.get_rotation() % 90 == 0]
+    return outside + [(a, b) for (a, one), (b, other) in combinations(upright, 2) if one.overlaps(other)]
+
+
+def simulated(benchmark, folder):
+    file = releases.predictions("p.jsonl", analysis.load(benchmark, data=folder), skill=0.5)
+    return analysis.evaluate(
+        benchmark, "An-Organisation/A-Long-Model-Name-72B-Instruct", data=folder, predictions=file, n_boot=100
+    )
+
+
+def test_no_label_is_clipped_or_overlaps_at_the_real_sizes():
+    fit, ex = simulated("fitaqa", releases.fitaqa("fit")), simulated("exact", releases.exact("ex"))
+    figures = [
+        plots.intervals(fit.breakdown()),
+        plots.intervals(fitaqa.taxonomy(fit, "form_error")),
+        plots.counts(fit.items, "form_error", "dimension"),
+        fitaqa.exercise_by_dimension(fit),
+        fitaqa.pair_outcomes(fit, "form_error"),
+        fitaqa.by_video(fit, "exercise"),
+        grounding.timelines(fit),
+        replies.position_bias(fit),
+        exact.overview(ex),
+        exact.published_figure(ex),
+        plots.intervals(ex.breakdown("activity", "feedback"), chance=20),
+        *(draw() for draw in (paper.leaderboard, paper.field_profile, paper.duration_heatmaps, paper.adaptation)),
+    ]
+    assert [misplaced(figure.stamp(fit.caveat)) for figure in figures] == [[]] * len(figures)
+
+
+def test_a_plot_draws_the_tables_numbers_says_synthetic_and_leaves_matplotlib_alone():
+    before = dict(mpl.rcParams)
+    table = analysis.evaluate("actionlens", data="demo", n_boot=100).breakdown("diagnostic")
+    figure = analysis.plots.intervals(table)
+    [ax] = figure.axes
+    assert list(ax.lines[0].get_xdata()) == table["estimate"].tolist()
+    assert [list(line[:, 0]) for line in ax.collections[0].get_segments()] == table[
+        ["ci_low", "ci_high"]
+    ].to_numpy().tolist()
+    assert [text.get_text() for text in ax.texts] == ["n = 16"] * 5 and "Synthetic" in figure.get_suptitle()
+    assert dict(mpl.rcParams) == before
+
+
+def test_an_item_is_shown_with_its_frames_options_and_each_reply():
+    runs = [analysis.evaluate("exact", f"baseline:{place}", data="demo", seed=place, n_boot=50) for place in (1, 2)]
+    html = analysis.show(runs[0].items["item_id"][0], *runs).__html__()
+    assert html.count("data:image/jpeg") == 6 and html.count("(right)") == 1
+    assert all(f"<b>baseline:{n + 1}</b> picks “{run.items['options'][0][n]}”" in html for n, run in enumerate(runs))
+    objects = (
+        runs[0],
+        runs[0].data,
+        analysis.compare("exact", n_boot=50),
+        analysis.audit("exact", data="demo", n_boot=50),
+    )
+    assert all("<table>" in one._repr_html_() and "Synthetic" in one._repr_html_() for one in objects)

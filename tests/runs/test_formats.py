@@ -1,0 +1,191 @@
+"""Each format in docs/importing.md, from files written here and from real ones."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import analysis
+from analysis.demo.drawing import save_json_lines
+from analysis.parsing.choice import parse_choice
+from analysis.report import findings
+from analysis.report.views import replies
+from analysis.runs.importers.reading import read
+from tests.support import releases
+
+PROMPT = "Who?\nA. red\nB. blue\nC. both\n\nAnswer with the option letter only."
+SEGMENT = "abc_def-123_900_0001"
+DOC = {"segment_id": SEGMENT, "question": "Who?", "options": ["A. red", "B. blue", "C. both"]}
+METRIC = {"actionlens_accuracy": {"correct": 0, "segment_id": SEGMENT, "pred": "A", "task": "2.2_unreliable"}}
+RAW = "<think>A\u2028</think>B"
+
+
+@pytest.mark.parametrize(
+    ("name", "row"),
+    [
+        ("d4_directed_interaction_reasoning.json", {"doc": DOC, "resps": [[RAW]], "filtered_resps": [RAW]}),
+        (
+            "samples_d4_directed_interaction_reasoning_2024.jsonl",
+            {"doc": DOC, "resps": [[RAW]], "filtered_resps": [RAW]},
+        ),
+        ("m/20260101_000000_samples_d4_directed.jsonl", {"input": PROMPT, "filtered_resps": [RAW]} | METRIC),
+        (
+            "m/20260101_000000_samples_d4_directed.jsonl",
+            {"input": PROMPT, "resps": RAW, "filtered_resps": "B"} | METRIC,
+        ),
+    ],
+)
+def test_lmms_eval_of_each_version(name, row):
+    path, row = Path("logs") / name, {"doc_id": 0, "target": "blue"} | row
+    path.parent.mkdir(parents=True)
+    path.write_text(json.dumps({"logs": [row]} if name.endswith(".json") else row, ensure_ascii=False) + "\n")
+    summary = {
+        "results": {"d4": {"stderr": "N/A"}},
+        "model_name": "org/m",
+        "config": {"model_args": "max_num_frames=8,api_key=SECRET"},
+    }
+    Path("logs/20260101_000000_results.json").write_text(json.dumps(summary, indent=1))
+    scored = analysis.evaluate("actionlens", predictions="logs")
+    assert scored.items[["item_id", "response", "score"]].to_numpy().tolist() == [[f"D4/{SEGMENT}", RAW, 1]]
+    assert (scored.model, scored.run.settings["frames"]) == ("org/m", 8) and "SECRET" not in json.dumps(
+        scored.run.about
+    )
+
+
+def test_lmms_eval_without_an_id_is_not_joined_by_position():
+    save_json_lines(Path("p.jsonl"), [{"doc_id": 0, "filtered_resps": ["A"], "target": "A"}])
+    with pytest.raises(analysis.InputError, match="only a position"):
+        read("p.jsonl")
+
+
+def exact_row(number, reply, **changes):
+    item_id = f"piano_ge_take_{number}_1.50"
+    row = {"video_name": f"{item_id}.mp4", "video_id": item_id, "domain": "piano", "is_ge": True, "is_correct": False}
+    options = {"shuffled_options": ["aa", "bb", "truth", "cc", "dd"], "original_indices": [2, 1, 0, 4, 3]}
+    return row | ({"model_response": reply, "selected_option": 1, **options} if reply else {}) | changes
+
+
+def test_exact_results_need_no_download():
+    rows = [
+        exact_row(0, "3", is_correct=True, selected_option=3),
+        exact_row(1, "In frame 1 the wrist drops. Answer: 3"),
+        exact_row(2, "Generation error: 3 retries"),
+        exact_row(3, None, error="out of memory"),
+        exact_row(4, "3", is_correct=True, video_name="piano_ge_take_4_9.0.mp4"),
+    ]
+    Path("results.json").write_text(json.dumps({"overall": {}, "domains": {}, "results": rows}, indent=2))
+    scored = analysis.evaluate("exact", "m", predictions="results.json")
+    assert scored.items["status"].tolist() == ["answered"] * 2 + ["error"] * 3
+    assert scored.items.loc[0, ["item_id", "cluster", "domain", "feedback"]].tolist() == [
+        "piano_ge_take_0_1.50",
+        "take_0",
+        "Music",
+        "GE",
+    ]
+    assert scored.breakdown()[["estimate", "chance"]].to_numpy().tolist() == [[40, 20]]
+    assert replies.disagreements(scored)["item_id"].str[14].tolist() == ["1", "4"]
+    assert "asked the wrong question" in " ".join(findings.general(scored))
+
+    for row in rows:  # Some scripts write one bare row a clip.
+        save_json_lines(Path("bare") / f"{row['video_id']}.json", [row])
+    assert analysis.evaluate("exact", "bare", predictions="bare").items["score"].tolist() == [1, 1, 0, 0, 0]
+    assert len(analysis.compare("exact").pairs) == 1 and len(analysis.audit("exact", predictions="bare").items) == 4
+
+
+def test_exact_is_scored_in_the_order_that_was_shown():
+    file = releases.predictions("p.jsonl", analysis.load("exact", data="demo", seed=7))
+    assert analysis.evaluate("exact", "m", data="demo", predictions=file).items["score"].mean() == 1
+    pd.read_json(file, lines=True, dtype=False).drop(columns="options").to_csv("bare.csv")
+    with pytest.raises(analysis.InputError, match="no fixed option order"):
+        analysis.evaluate("exact", "bare", data="demo", predictions="bare.csv")
+    assert (
+        analysis.evaluate("exact", "bare", data="demo", predictions="bare.csv", option_order="seed", seed=7)
+        .items["score"]
+        .mean()
+        == 1
+    )
+    Path(file).write_text(Path(file).read_text().replace("good form", "fine"))
+    with pytest.raises(analysis.InputError, match="not those in the data"):
+        analysis.evaluate("exact", "other", data="demo", predictions=file)
+
+
+def test_openai_batch():
+    message = {"type": "message", "content": [{"type": "output_text", "text": "B"}]}
+    bodies = [
+        {"choices": [{"message": {"content": "A"}}]},
+        {"choices": [{"message": {"content": None, "refusal": "No."}}]},
+        {"output": [{"type": "reasoning", "summary": []}, message]},
+    ]
+    rows = [{"response": {"status_code": 200, "body": body}, "error": None} for body in bodies]
+    rows += [{"response": None, "error": {"message": "expired"}}, {"response": {"status_code": 429, "body": {}}}]
+    save_json_lines(Path("out.jsonl"), [{"id": "batch_req", "custom_id": f"q{n}"} | row for n, row in enumerate(rows)])
+    found = [(row.id, row.response, row.error) for row in read("out.jsonl").rows]
+    assert found == [
+        ("q0", "A", None),
+        ("q1", "No.", None),
+        ("q2", "B", None),
+        ("q3", "", "expired"),
+        ("q4", "", "status 429"),
+    ]
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "tsv", "json"])
+def test_vlmevalkit(suffix):
+    items = analysis.load("actionlens", data="demo", diagnostic="D4").items.head(4)
+    table = pd.DataFrame([dict(zip("ABC", options[::-1], strict=True)) for options in items["options"]]).assign(D=None)
+    right = items["gold"].map({"A": "C", "B": "B", "C": "A"})
+    table = table.assign(
+        index=items["item_id"], answer=right, prediction=[right[0], "None", "NA", "Failed to obtain answer via API."]
+    )
+    path = Path(f"out/T1/m_set.{suffix}")
+    path.parent.mkdir(parents=True)
+    {
+        "xlsx": table.to_excel,
+        "tsv": lambda to, index: table.to_csv(to, sep="\t", index=index),
+        "json": lambda to, index: table.to_json(to, orient="records"),
+    }[suffix](path, index=False)
+    Path("out", path.name).symlink_to(path.absolute())
+    Path("out/T1/m_set.pkl").write_bytes(b"never opened")
+    scored = analysis.evaluate("actionlens", "m", data="demo", predictions="out", diagnostic="D4").items.head(4)
+    assert scored[["status", "score"]].to_numpy().tolist() == [
+        ["answered", 1],
+        ["unparsed", 0],
+        ["unparsed", 0],
+        ["error", 0],
+    ]
+    with pytest.raises(analysis.InputError, match="pickle"):
+        read("out/T1/m_set.pkl")
+
+
+def test_a_real_vlmevalkit_workbook(shared):
+    log = read(str(shared / "other-tools/gpt-4.1-2025-04-14_tdbench_rot0.xlsx"))
+    right = sum(parse_choice(row.response, row.labels, row.options) == row.gold for row in log.rows)
+    assert (len(log.rows), right) == (1800, 1346)
+
+
+def test_real_inspect_logs(shared):
+    [row] = read(str(shared / "other-tools/log_formats.json")).rows
+    assert (row.id, row.response, row.gold, row.logged_correct) == ("1", "No", "Yes", False)
+    rows = read(str(shared / "other-tools/mmlu-summary-choices.eval")).rows
+    assert rows and all(
+        (parse_choice(row.response, row.labels, row.options) == row.gold) == row.logged_correct for row in rows
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "right", "logged", "low", "high"),
+    [("gemini", 735, 532, 58.0, 64.5), ("gpt", 788, 788, 62.7, 69.2), ("qwen", 787, 787, 62.7, 69.1)],
+)
+def test_real_actionlens_logs(real_runs, name, right, logged, low, high):
+    scored = real_runs[name]
+    [row] = scored.breakdown(metric="accuracy").to_dict("records")
+    assert (scored.items["score"].sum(), scored.items["logged_correct"].sum(), row["n"], row["n_clusters"]) == (
+        right,
+        logged,
+        1194,
+        64,
+    )
+    assert [row["ci_low"], row["ci_high"]] == pytest.approx([low, high], abs=0.5)
+    complaints = scored.items[scored.items["response"].str.startswith("The provided")]
+    assert complaints["status"].tolist() == ["unparsed"] * 22 * (name == "gemini")

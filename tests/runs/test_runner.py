@@ -1,0 +1,205 @@
+import resource
+import signal
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+
+import analysis
+from analysis.runs import asking
+from tests.support import Recorder, demo_copy, headline, read_json_lines
+
+
+def run(model, **parameters):
+    return analysis.evaluate("actionlens", model, **{"data": "demo", "limit": 10, "n_boot": 50} | parameters)
+
+
+def in_a_process(server, **popen):
+    call = f"evaluate('actionlens', 'openai:m', data='demo', base_url='{server.url}', concurrency=1)"
+    script = f"import analysis; analysis.{call}"
+    return subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.PIPE, text=True, **popen)
+
+
+def stored_ids():
+    [path] = Path("runs").rglob("replies.jsonl")
+    return [reply["item_id"] for reply in read_json_lines(path)]
+
+
+def test_a_crash_at_item_7_of_10_keeps_six_and_the_next_run_asks_for_four():
+    with pytest.raises(RuntimeError, match="crash"):
+        run(Recorder(crash_at=7))
+    assert analysis.list_runs()[["items", "replies"]].to_numpy().tolist() == [[10, 6]]
+    assert (run(analysis.list_runs()["run"].item()).items["status"] == "missing").sum() == 4
+    scored = run(again := Recorder())
+    assert len(again.seen) == 4 and set(scored.items["status"]) == {"answered"}
+
+
+def test_kill_9_loses_only_the_question_in_flight(server):
+    run("baseline:random", runs_dir="elsewhere")
+    server.script = lambda request: "A" if len(server.requests) != 31 else process.send_signal(signal.SIGKILL) or "A"
+    process = in_a_process(server)
+    process.communicate(timeout=200)
+    assert process.returncode == -signal.SIGKILL and len(stored_ids()) == 30
+    run("openai:m", base_url=server.url, limit=None)
+    assert len(server.requests) == 81 and len(stored_ids()) == len(set(stored_ids())) == 80
+
+
+def test_a_full_disk_gives_a_clear_error_and_the_same_command_goes_on(server):
+    run("baseline:random", runs_dir="elsewhere")
+    server.script = lambda request: "A. " + "x" * 5000
+    process = in_a_process(server, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000)))
+    assert "The replies so far are kept" in process.communicate(timeout=200)[1].splitlines()[-1]
+    kept, asked = analysis.list_runs()["replies"].item(), len(server.requests)
+    run("openai:m", base_url=server.url, limit=None)
+    assert 30 < kept == asked - 1 and len(server.requests) - asked == 80 - kept and len(stored_ids()) == 80
+
+
+@pytest.mark.parametrize(("cut", "asked"), [(1, 0), (9, 1)])
+def test_a_torn_last_line_is_asked_again_and_a_whole_one_is_not(cut, asked):
+    path = run(Recorder("Ａ é")).run.folder / "replies.jsonl"
+    path.write_bytes(path.read_bytes()[:-cut])
+    run(again := Recorder(), limit=15)
+    assert len(again.seen) == 5 + asked and len(stored_ids()) == 15
+
+
+def test_two_processes_on_one_run_ask_each_question_once(server):
+    run("baseline:random", runs_dir="elsewhere")
+    waiting = threading.Event()
+    server.script = lambda request: waiting.wait(120) and "A"
+    processes = [in_a_process(server) for _ in range(2)]
+    for process in processes:
+        lines = process.stderr
+        threading.Thread(target=lambda lines=lines: [waiting.set() for line in lines if "Waiting" in line]).start()
+    assert [process.wait(200) for process in processes] == [0, 0] and waiting.is_set()
+    assert len(server.requests) == len(stored_ids()) == len(set(stored_ids())) == 80
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"frames": 2},
+        {"fps": 1},
+        {"frame_size": 64},
+        {"decoder": "decord"},
+        {"max_tokens": 9},
+        {"prompt": "own.txt"},
+        {"tag": "b"},
+    ],
+)
+def test_a_changed_setting_reuses_no_reply(change):
+    Path("own.txt").write_text("Look closely. {prompt}")
+    first, second = run(Recorder()), run(again := Recorder(), **change)
+    assert len(again.seen) == 10 and first.run.name != second.run.name
+
+
+def test_another_model_or_data_revision_reuses_no_reply_and_other_parameters_reuse_all():
+    folder = demo_copy("actionlens")
+    run(Recorder(), data=folder, limit=None)
+    run(model := Recorder(), data=folder, seed=5, n_boot=99, missing="skip", concurrency=2, diagnostic="D1")
+    assert not model.seen
+    model.name = "other"
+    run(model, data=folder)
+    path = folder / "dataset/5_gaze_detection.json"
+    path.write_text(path.read_text().replace("whom", "who"))
+    run(model, data=folder)
+    assert len(model.seen) == 20
+
+
+def test_other_videos_under_the_same_names_are_noticed():
+    folder = demo_copy("actionlens")
+    video = folder / run(Recorder(), data=folder).items["video"][0]
+    video.write_bytes(video.read_bytes() + b"\0")
+    with pytest.raises(analysis.InputError, match="-p tag"):
+        run(Recorder(), data=folder)
+
+
+def test_a_missing_clip_is_an_error_and_never_a_question_without_video():
+    folder = demo_copy("actionlens")
+    video = folder / analysis.load("actionlens", data=folder, limit=10).items["video"][3]
+    video.rename("aside")
+    scored = run(model := Recorder(), data=folder)
+    assert scored.items["status"][3] == "error" and [len(frames) for frames, _ in model.seen] == [3] * 9
+    right = scored.items["score"].sum()
+    assert headline(scored, "accuracy") == pytest.approx(100 * right / 10)
+    assert headline(run(model, data=folder, missing="skip"), "accuracy") == pytest.approx(100 * right / 9)
+    Path("aside").rename(video)
+    assert set(run(model, data=folder).items["status"]) == {"answered"} and len(model.seen) == 10
+
+
+def test_no_videos_stop_the_run_and_frames_0_needs_none():
+    Path("empty").mkdir()
+    with pytest.raises(analysis.InputError, match="-p video_root FOLDER, or -p frames 0"):
+        run(Recorder(), video_root="empty")
+    assert analysis.list_runs().empty
+    run(model := Recorder(), video_root="empty", frames=0)
+    assert [frames for frames, _ in model.seen] == [[]] * 10
+
+
+def test_each_clip_is_decoded_once_and_ahead_of_the_model(monkeypatch):
+    decoded, second, read = [], threading.Event(), asking.read_clip
+
+    def reading(path, sampling):
+        decoded.append(path)
+        return second.set() or read(path, sampling) if len(decoded) == 2 else read(path, sampling)
+
+    monkeypatch.setattr(asking, "read_clip", reading)
+    scored = analysis.evaluate("fitaqa", Recorder(lambda prompt: "A" if second.wait(30) else ""), data="demo", limit=20)
+    assert len(decoded) == scored.items["video"].nunique() < len(scored.items) and "empty" not in set(
+        scored.items["status"]
+    )
+
+
+def test_the_frames_that_a_short_clip_has_are_recorded():
+    scored = run(model := Recorder(), frames=32, diagnostic="D2", limit=1)
+    assert len(model.seen[0][0]) == 12 and scored.items["times"].item() == pytest.approx(
+        [n / 6 for n in range(12)], abs=1e-4
+    )
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_refusals_are_never_guessed(seed):
+    items = analysis.evaluate("fitaqa", Recorder("I cannot help with that."), data="demo", frames=0, seed=seed).items
+    assert set(items["status"]) == {"unparsed"} and items["score"].sum() == 0
+
+
+def test_rotation_exposes_a_constant_answer_and_spares_one_that_knows():
+    constant = run("baseline:A", rotate=True, diagnostic="D1", limit=None)
+    assert (headline(constant, "rotation_accuracy"), headline(constant, "circular_accuracy")) == (25, 0)
+    [item] = analysis.load("exact", data="demo", limit=1, seed=0).items.head(1).to_dict("records")
+    truth = item["options"][int(item["gold"]) - 1]
+    knowing = Recorder(lambda prompt: next((line[7] for line in prompt.splitlines() if line.endswith(truth)), ""))
+    scored = analysis.evaluate("exact", knowing, data="demo", limit=1, rotate=True).where(item_id=item["item_id"])
+    assert headline(scored, "circular_accuracy") == 100 and sorted(scored.items["rotated_answers"].item()) == list(
+        "12345"
+    )
+
+
+def test_baselines():
+    longest = run("baseline:longest", limit=None).items
+    assert all(
+        len(options["ABCD".index(answer)]) == max(map(len, options))
+        for options, answer in longest[["options", "answer"]].to_numpy()
+    )
+    assert set(analysis.evaluate("exact", "baseline:B", data="demo").items["answer"]) == {"2"}
+    whole, part = (
+        run("baseline:random", limit=n, runs_dir=f"r{n}").items.set_index("item_id")["answer"] for n in (None, 10)
+    )
+    assert part.to_dict() == whole[part.index].to_dict() and whole.nunique() == 4
+
+
+def test_the_users_own_model_and_prompt():
+    Path("own_model.py").write_text(
+        "class Own:\n    name = 'own'\n    def generate(self, frames, prompt):\n        return prompt\n"
+    )
+    Path("own.txt").write_text(
+        '{n_frames} frames. {question}\n{options}\nReply as {"answer": "X"}\n', encoding="utf-8-sig"
+    )
+    [item] = run("python:own_model:Own", prompt="own.txt", diagnostic="D2", limit=1).items.to_dict("records")
+    options = "\n".join(f"{label}. {text}" for label, text in zip("ABCD", item["options"], strict=True))
+    assert item["response"] == f'3 frames. {item["question"]}\n{options}\nReply as {{"answer": "X"}}'
+    for template, message in (("{gold} {prompt}", "unknown field {gold}"), ("Hello", "would not ask the question")):
+        Path("own.txt").write_text(template)
+        with pytest.raises(analysis.InputError, match=message):
+            run(Recorder(), prompt="own.txt")

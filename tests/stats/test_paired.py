@@ -1,0 +1,79 @@
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from statsmodels.stats.multitest import multipletests
+
+from analysis.metrics.choice import ACCURACY
+from analysis.stats import paired, regression
+from analysis.stats.contest import scores_and_pairs
+from analysis.stats.sums import cluster_index, tally
+from tests.support.simulation import clustered
+
+
+def difference(a, b, by=(), n_boot=2000):
+    return scores_and_pairs({"a": a, "b": b}, [ACCURACY], by, 0, n_boot)[1]
+
+
+def test_equal_models_are_told_apart_one_time_in_twenty():
+    rng = np.random.default_rng(0)
+    sizes = [rng.integers(5, 35, 64) for _ in range(2000)]
+    a, b = (pd.concat([clustered(rng, 64, own).assign(study=n) for n, own in enumerate(sizes)]) for _ in "ab")
+    pairs = difference(a, b, ["study"])
+    assert len(pairs) == 2000
+    assert 0.03 <= (pairs["p"] < 0.05).mean() <= 0.07
+    assert 0.03 <= ((pairs["ci_low"] > 0) | (pairs["ci_high"] < 0)).mean() <= 0.07
+
+
+def test_p_agrees_with_a_cluster_robust_regression():
+    rng = np.random.default_rng(1)
+    a, b = (clustered(rng, 50, np.full(50, 12)) for _ in "ab")
+    fit = sm.OLS(a["score"] - b["score"], np.ones(600)).fit(
+        cov_type="cluster", cov_kwds={"groups": a["cluster"]}, use_t=True
+    )
+    [row] = difference(a, b).to_dict("records")
+    assert [row["difference"], row["se"], row["p"]] == pytest.approx(
+        [100 * fit.params.item(), 100 * fit.bse.item(), fit.pvalues.item()]
+    )
+
+
+def test_identical_runs_get_p_of_one_and_an_interval_with_width():
+    units = clustered(np.random.default_rng(2), 40, np.full(40, 5))
+    [row] = difference(units, units).to_dict("records")
+    assert (row["difference"], row["p"]) == (0, 1)
+    assert row["ci_high"] == pytest.approx(100 * (1 - 0.025 ** (1 / 40))) == -row["ci_low"]
+
+
+def test_four_differing_clusters_cannot_be_significant():
+    a = pd.DataFrame({"cluster": range(200), "score": 1.0})
+    assert difference(a, a.assign(score=1.0 * (a["cluster"] >= 4)))["p"].item() == 2 / 2**4
+
+
+def test_holm_agrees_with_statsmodels():
+    p = pd.Series([0.04, 0.001, np.nan, 0.03, 0.5, 0.03])
+    assert paired.holm(p).dropna().tolist() == pytest.approx(multipletests(p.dropna(), method="holm")[1])
+
+
+def test_rank_intervals():
+    draws = np.array([[0.9] * 100, [0.5, 0.7] * 50, [0.6] * 100, [0.1] * 100, [0.1] * 100])
+    assert np.transpose(paired.rank_intervals(draws)).tolist() == [[1, 1], [2, 3], [2, 3], [4, 5], [4, 5]]
+
+
+def test_copies_of_one_answer_have_their_count_as_design_effect():
+    units = pd.DataFrame({"cluster": np.repeat(range(10), 7), "score": np.repeat([0, 1] * 5, 7)})
+    sums = [tally(own, [ACCURACY], (), cluster_index(own)) for own in (units, units.assign(cluster=range(70)))]
+    assert paired.design_effect(*sums) == pytest.approx([7])
+    assert paired.detectable(1) == pytest.approx(1.96 + 0.8416, abs=1e-3)
+
+
+def test_a_gap_that_comes_from_the_mix_vanishes_when_adjusted():
+    # Easy questions are 80% right and mostly GE; hard ones 20% right and mostly TIPS. So GE has 68%, and TIPS 32%.
+    cells = [("easy", True, 40, 0.8), ("easy", False, 10, 0.8), ("hard", True, 10, 0.2), ("hard", False, 40, 0.2)]
+    rows = [(kind, ge, float(n < size * right)) for kind, ge, size, right in cells for n in range(size)]
+    units = pd.DataFrame(rows, columns=["activity", "ge", "score"]).assign(cluster=np.arange(100) // 2)
+    raw, adjusted = (regression.gap(units, units["ge"], by) for by in (None, "activity"))
+    assert [raw["difference"], adjusted["difference"]] == pytest.approx([36, 0], abs=1e-9)
+    assert adjusted["ci_low"] < 0 < raw["ci_low"]
+    alone = regression.gap(units.assign(cluster=range(100)), units["ge"])
+    assert raw["ci_high"] - raw["ci_low"] > 1.3 * (alone["ci_high"] - alone["ci_low"])
+    assert np.isnan(regression.gap(units, units["activity"] == "easy", "activity")["difference"])

@@ -1,0 +1,53 @@
+import re
+import subprocess
+import sys
+import tomllib
+import zipfile
+from pathlib import Path
+
+import yaml
+
+from analysis.cli import main
+from tests.support import ROOT
+
+FROM_PIP = {"decord", "decord2", "simplemma"}  # `-e .` brings these; env.yml does not take them from conda-forge.
+CONDA_NAMES = {"matplotlib": "matplotlib-base", "torch": "pytorch-cpu"}
+
+
+def bounds(requirements):
+    return dict(re.match(r"([\w-]+)([^;]*)", line).groups() for line in requirements)
+
+
+def test_env_yml_and_pyproject_agree():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    *conda, pip = yaml.safe_load((ROOT / "env.yml").read_text())["dependencies"]
+    wanted = bounds(project["dependencies"] + project["optional-dependencies"]["local"])
+    expected = {CONDA_NAMES.get(name, name): bound for name, bound in wanted.items() if name not in FROM_PIP}
+    assert {name: bound for name, bound in bounds(conda).items() if name not in ("python", "pip")} == expected
+    assert pip == {"pip": ["-e ."]}
+
+
+def test_a_wheel_lays_out_a_workspace_on_its_own():
+    subprocess.run(
+        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", Path("dist").absolute()], cwd=ROOT, check=True
+    )
+    [wheel] = Path("dist").glob("*.whl")
+    zipfile.ZipFile(wheel).extractall("site")
+    script = """
+import analysis.cli, analysis.published
+print(analysis.__file__, len(analysis.published.scores("exact")))
+analysis.cli.main(["init", "../new"])
+"""
+    printed = subprocess.run(
+        [sys.executable, "-c", script], cwd="site", capture_output=True, text=True, check=True
+    ).stdout
+    assert "site/analysis/__init__.py 12" in printed and Path("site/analysis/report/page.html").exists()
+    assert {path.name for path in Path("new/notebooks").iterdir()} == {
+        path.name for path in ROOT.glob("notebooks/*.ipynb")
+    }
+
+
+def test_init_keeps_an_edited_notebook():
+    main(["init"])
+    Path("notebooks/exact.ipynb").write_text("mine")
+    assert main(["init"]) == 0 and Path("notebooks/exact.ipynb").read_text() == "mine"

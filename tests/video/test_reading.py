@@ -1,0 +1,162 @@
+import gc
+import shutil
+import subprocess
+from pathlib import Path
+
+import av
+import numpy as np
+import psutil
+import pytest
+from PIL import Image
+
+from analysis.video.clip import Sampling, VideoError
+from analysis.video.reading import clip_duration, read_clip
+from tests.support import clips
+
+BOTH = pytest.mark.parametrize("decoder", ["av", "decord"])
+
+
+def indices(path, **sampling):
+    return [clips.index_of(frame) for frame in read_clip(Path(path), Sampling(**sampling)).frames]
+
+
+def ffmpeg(*arguments):
+    if not shutil.which("ffmpeg"):
+        pytest.skip("the ffmpeg program is not installed")
+    subprocess.run(["ffmpeg", "-v", "error", *arguments], check=True)
+
+
+@BOTH
+@pytest.mark.parametrize(
+    ("name", "codec", "options"),
+    [
+        ("b.mp4", "libx264", None),
+        ("open.mp4", "libx264", {"x264-params": "open-gop=1:keyint=12:bframes=3:b-adapt=0:scenecut=0"}),
+        ("b.mkv", "libx264", None),
+        ("b.avi", "mpeg4", None),
+        ("h264.avi", "libx264", None),
+        ("mpeg4.mp4", "mpeg4", None),
+        ("hevc.mp4", "libx265", {"x265-params": "keyint=20:log-level=none"}),
+        ("vp9.webm", "libvpx-vp9", {"g": "20"}),
+    ],
+)
+def test_the_frames_are_the_right_frames(decoder, name, codec, options):
+    path = clips.write(Path(name), codec=codec, options=options)
+    clip = read_clip(path, Sampling(4, decoder=decoder))
+    assert [clips.index_of(frame) for frame in clip.frames] == [0, 33, 66, 99]
+    assert (clip.times, clip.duration, clip.warning) == (pytest.approx([0, 1.32, 2.64, 3.96]), pytest.approx(4), "")
+    for count in (7, 32, 61):
+        assert indices(path, frames=count, decoder=decoder) == np.linspace(0, 99, count, dtype=int).tolist()
+    assert indices(path, frames=1, decoder=decoder) == [50]
+
+
+def test_skipping_frames_changes_no_pixel():
+    path = clips.write(Path("a.mp4"))
+    with av.open(str(path)) as container:
+        plain = [
+            frame.reformat(format="rgb24", interpolation="BICUBIC").to_ndarray() for frame in container.decode(video=0)
+        ]
+    assert all(np.array_equal(frame, plain[clips.index_of(frame)]) for frame in read_clip(path, Sampling(9)).frames)
+
+
+def test_a_stream_copy_cut_starts_at_the_cut():
+    clips.write("whole.mp4", 120)
+    ffmpeg("-ss", "0.6", "-i", "whole.mp4", "-c", "copy", "cut.mp4")
+    assert indices("cut.mp4", frames=3) == [15, 67, 119]
+    assert clip_duration(Path("cut.mp4")) == pytest.approx(105 / 25)
+    with pytest.raises(VideoError, match="stream-copy cut. Use -p decoder av"):
+        indices("cut.mp4", frames=3, decoder="decord")
+
+
+@BOTH
+@pytest.mark.parametrize("degrees", [90, 180, 270])
+def test_rotation_is_applied_as_ffmpeg_applies_it(decoder, degrees):
+    with av.open(str(clips.write("flat.mp4", 10))) as source, av.open("turned.mp4", "w") as target:
+        stream = target.add_stream_from_template(source.streams.video[0])
+        stream.set_display_rotation(degrees)
+        for packet in (packet for packet in source.demux() if packet.size):
+            packet.stream = stream
+            target.mux(packet)
+    ffmpeg("-i", "turned.mp4", "-vf", "select=eq(n\\,9)", "-frames:v", "1", "last.png")
+    ours, theirs = read_clip(Path("turned.mp4"), Sampling(2, decoder=decoder)).frames[1], Image.open("last.png")
+    assert ours.size == theirs.size == ((192, 96) if degrees == 180 else (96, 192))
+    assert np.abs(np.asarray(ours, int) - np.asarray(theirs)).mean() < 6
+
+
+def test_a_variable_rate_is_sampled_evenly_in_time():
+    # 50 frames in the first second, then 50 more at five a second.
+    path = clips.write(Path("v.mp4"), milliseconds=[*range(0, 1000, 20), *range(1000, 11000, 200)])
+    clip = read_clip(path, Sampling(4))
+    assert ([clips.index_of(frame) for frame in clip.frames], clip.times) == (
+        [0, 63, 81, 99],
+        pytest.approx([0, 3.6, 7.2, 10.8]),
+    )
+    clip = read_clip(path, Sampling(4, decoder="decord"))
+    assert ([clips.index_of(frame) for frame in clip.frames], clip.times) == (
+        [0, 33, 66, 99],
+        pytest.approx([0, 0.66, 4.2, 10.8]),
+    )
+    assert len(set(indices(path, frames=90))) == 90
+
+
+def test_av1():
+    path = clips.write(Path("a.mp4"), 40, "libsvtav1", options={"g": "16", "preset": "12"})
+    assert indices(path, frames=4) == [0, 13, 26, 39]
+    with pytest.raises(VideoError, match="AV1"):
+        indices(path, frames=4, decoder="decord")
+
+
+@BOTH
+@pytest.mark.parametrize("count", [1, 7])
+def test_a_very_short_clip_gives_each_frame_once(decoder, count):
+    assert indices(clips.write("a.mp4", count), frames=32, decoder=decoder) == list(range(count))
+
+
+@BOTH
+def test_a_capped_rate_still_spans_the_clip(decoder):
+    path = clips.write(Path("a.mp4"), 300, rate=5)
+    assert indices(path, fps=0.1, decoder=decoder) == [0, 50, 100, 150, 200, 250]
+    times = read_clip(path, Sampling(8, fps=2, decoder=decoder)).times
+    assert (len(times), times[0], times[-1]) == (8, 0, pytest.approx(59.8))
+
+
+@pytest.mark.parametrize("into_packet", [0, 9])
+def test_a_truncated_clip_gives_frames_from_what_decodes(into_packet):
+    path = clips.write(Path("a.mp4"), 90, options={"bf": "0", "g": "30"}, container_options={"movflags": "faststart"})
+    with av.open(str(path)) as container:
+        end = [packet.pos for packet in container.demux()][60]
+    path.write_bytes(path.read_bytes()[: end + into_packet])
+    clip = read_clip(path, Sampling(4))
+    assert [clips.index_of(frame) for frame in clip.frames] == [0, 19, 39, 59]
+    assert clip.duration == pytest.approx(2.4) and "cut short" in clip.warning
+    with pytest.raises(VideoError, match="cut short"):
+        indices(path, frames=4, decoder="decord")
+
+
+@BOTH
+@pytest.mark.parametrize("content", [b"", b"not a video" * 100])
+def test_what_is_no_video_is_an_error(decoder, content):
+    Path("a.mp4").write_bytes(content)
+    with pytest.raises(VideoError, match="a.mp4"):
+        indices("a.mp4", frames=2, decoder=decoder)
+
+
+def test_a_folder_of_frames_is_a_clip_at_one_frame_a_second():
+    Path("frames").mkdir()
+    for index in range(12):
+        Image.fromarray(clips.picture(index)).save(f"frames/frame{index + 1}.jpg")
+    Path("frames/._frame1.jpg").write_text("left by macOS")
+    clip = read_clip(Path("frames"), Sampling(3, size=96))
+    assert ([clips.index_of(frame) for frame in clip.frames], clip.times, clip.duration) == ([0, 5, 11], [0, 5, 11], 12)
+    assert clip.frames[0].size == (96, 48)
+
+
+@BOTH
+def test_memory_is_flat_over_a_thousand_clips(decoder):
+    path, process, marks = clips.write(Path("a.mp4"), 12), psutil.Process(), []
+    gc.collect()
+    for reads in (100, 1000):
+        for _ in range(reads):
+            read_clip(path, Sampling(3, decoder=decoder))
+        marks.append((process.memory_info().rss, process.num_fds()))
+    assert marks[1][0] - marks[0][0] < 40 * 2**20 and marks[1][1] <= marks[0][1]
