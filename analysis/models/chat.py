@@ -66,7 +66,7 @@ class Chat:
                 self.reached = True
                 answer, was_thinking = _read(completion, labels)
             except openai.APIError as error:
-                words = str(error).lower()
+                words = _said(error).lower()
                 blamed = {name for name, word in _OPTIONAL.items() if word in words and name in request}
                 if getattr(error, "status_code", None) in (400, 422) and blamed:
                     self.refused |= blamed
@@ -83,7 +83,7 @@ class Chat:
     def _failure(self, error: openai.APIError) -> Answer:
         status, server = getattr(error, "status_code", None), self.address or "OpenAI"
         # Servers quote the key that they refuse, whole or in part, so their words on a key are never passed on.
-        message = str(error).replace(self._key, "[key]") if self._key else str(error)
+        message = _said(error).replace(self._key, "[key]") if self._key else _said(error)
         message = " ".join(re.sub(r"\bsk-[\w*-]+", "[key]", message).split())[:300]
         if status in (401, 403) or (status == 400 and re.search(r"api.key", message, re.I)):
             raise InputError(f"{server} refused the key (HTTP {status}). Set OPENAI_API_KEY, and run again.") from None
@@ -101,6 +101,11 @@ class Chat:
             raise InputError(f"Cannot reach {server}. Start the server, or correct -p {self.url_parameter}.") from None
         self.reached |= status is not None
         return Answer(error=f"{type(error).__name__}: {message}")
+
+
+def _said(error: openai.APIError) -> str:
+    """The server's own words, which the client leaves out of its message unless they come in OpenAI's shape."""
+    return str(error.body or error)
 
 
 def _read(completion: Any, labels: Sequence[str]) -> tuple[Answer, bool]:

@@ -90,7 +90,8 @@ def _cells(table: pd.DataFrame) -> list[list[tuple[str, str]]]:
         return whole if len(whole) <= _LONGEST_CELL else whole[:_LONGEST_CELL] + " …"
 
     marks = table.attrs.get("marks", {})
-    rows = table.astype(object).to_numpy().tolist()
+    exact = [name for name in ("p", "p_holm") if name in table and table[name].dtype == float]
+    rows = table.assign(**{name: table[name].map(p_value) for name in exact}).astype(object).to_numpy().tolist()
     return [
         [(text(v), marks.get((n, name), "")) for name, v in zip(table, row, strict=True)] for n, row in enumerate(rows)
     ]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import av
 import numpy as np
+from av.video.reformatter import VideoReformatter
 from av.video.stream import VideoStream
 from PIL import Image
 
@@ -53,11 +54,13 @@ def _by_stamp(path: Path, timeline: Timeline, wanted: np.ndarray, sampling: Samp
     cores = _cores()
     jobs = sorted(stretches.items(), key=lambda stretch: stretch[0] - stretch[1])
     workers = cores if len(jobs) >= 2 * cores else 1
+    # Within a stretch each frame waits on the one before, so it takes a deep pipeline to fill the cores.
+    threads = 1 if workers == cores else 4 * cores
     stamps = set(timeline.stamps[wanted].tolist())
     lots = [sorted(jobs[worker::workers]) for worker in range(workers)]
     try:
         with ThreadPoolExecutor(workers) as pool:
-            parts = list(pool.map(lambda lot: _decode(path, lot, stamps, sampling, cores // workers), lots))
+            parts = list(pool.map(lambda lot: _decode(path, lot, stamps, sampling, threads), lots))
     except av.FFmpegError:
         return None
     found = {stamp: image for part in parts for stamp, image in part.items()}
@@ -67,7 +70,7 @@ def _by_stamp(path: Path, timeline: Timeline, wanted: np.ndarray, sampling: Samp
 def _decode(
     path: Path, stretches: list[tuple[int, int]], stamps: set[int], sampling: Sampling, threads: int
 ) -> dict[int, Image.Image]:
-    found = {}
+    found, scaler = {}, VideoReformatter()
     with opened(path) as stream:
         codec = stream.codec_context
         codec.thread_type, codec.thread_count = "AUTO", threads
@@ -84,21 +87,21 @@ def _decode(
                 codec.flush_buffers()
             for frame in frames:
                 if frame.pts in stamps and frame.pts is not None and not frame.is_corrupt:
-                    found[frame.pts] = _image(frame, stream, sampling)
+                    found[frame.pts] = _image(frame, stream, sampling, scaler)
     return found
 
 
 def _in_order(path: Path, timeline: Timeline, chosen: np.ndarray, sampling: Sampling) -> tuple[list[Image.Image], int]:
     """The frames at the places `chosen`, and how many frames decode before the first fault."""
     wanted, images, count = set(chosen.tolist()), [], 0
-    expected = timeline.stamps[timeline.shown]
+    expected, scaler = timeline.stamps[timeline.shown], VideoReformatter()
     with opened(path) as stream:
         for frame in _all_frames(stream):
             # Past a frame that was lost, places no longer give the right times.
             if frame.is_corrupt or (timeline.stamps_reliable and frame.pts not in expected[count : count + 1]):
                 break
             if count in wanted:
-                images.append(_image(frame, stream, sampling))
+                images.append(_image(frame, stream, sampling, scaler))
             count += 1
     return images, count
 
@@ -111,7 +114,7 @@ def _all_frames(stream: VideoStream) -> Iterator[av.VideoFrame]:
         yield from stream.codec_context.decode(None)
 
 
-def _image(frame: av.VideoFrame, stream: VideoStream, sampling: Sampling) -> Image.Image:
+def _image(frame: av.VideoFrame, stream: VideoStream, sampling: Sampling, scaler: VideoReformatter) -> Image.Image:
     width, height = sampling.fit(frame.width * float(stream.sample_aspect_ratio or 1), frame.height)
-    pixels = frame.reformat(width, height, "rgb24", interpolation="BICUBIC").to_ndarray()
+    pixels = scaler.reformat(frame, width, height, "rgb24", interpolation="BICUBIC").to_ndarray()
     return Image.fromarray(np.rot90(pixels, round(frame.rotation / 90)))

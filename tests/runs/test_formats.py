@@ -1,6 +1,8 @@
 """Each format in docs/importing.md, from files written here and from real ones."""
 
 import json
+import re
+from collections import Counter
 from pathlib import Path
 
 import pandas as pd
@@ -160,8 +162,13 @@ def test_vlmevalkit(suffix):
 
 def test_a_real_vlmevalkit_workbook(shared):
     log = read(str(shared / "other-tools/gpt-4.1-2025-04-14_tdbench_rot0.xlsx"))
-    right = sum(parse_choice(row.response, row.labels, row.options) == row.gold for row in log.rows)
-    assert (len(log.rows), right) == (1800, 1346)
+    answers = [parse_choice(row.response, row.labels, row.options) for row in log.rows]
+    # Every reply in it names its option as "B. text", so a one-line reading is an independent check.
+    assert answers == [re.search(r"\b([A-D])\. ", row.response)[1] for row in log.rows] and len(answers) == 1800
+    right = Counter(row.fields["category"] for row, answer in zip(log.rows, answers, strict=True) if answer == row.gold)
+    theirs = pd.read_csv(shared / "other-tools/gpt-4.1-2025-04-14_tdbench_rot0_acc.csv").iloc[0]
+    ahead = {name: count - round(200 * theirs[name]) for name, count in right.items()}
+    assert {name: lead for name, lead in ahead.items() if lead} == {"dynamic_temporal": 4} and len(ahead) == 9
 
 
 def test_real_inspect_logs(shared):

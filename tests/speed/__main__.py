@@ -1,0 +1,25 @@
+import contextlib
+import sys
+import tempfile
+
+from tests.speed import decoding, inference, scoring
+
+MEASURES = (
+    decoding.decode,
+    inference.local,
+    inference.hosted,
+    inference.memory,
+    scoring.bootstrap,
+    scoring.notebook,
+    scoring.captions,
+    scoring.imports,
+    scoring.judge,
+)
+
+names = [measure.__name__ for measure in MEASURES]
+if unknown := set(sys.argv[1:]) - set(names):
+    sys.exit(f"There is no measure {', '.join(unknown)}. Choose from: {', '.join(names)}.")
+for measure in MEASURES:
+    if measure.__name__ in (sys.argv[1:] or names):
+        with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+            measure()
