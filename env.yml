@@ -5,7 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python=3.12
-  - av>=16
+  - av>=18
   - datasets>=5
   - filelock>=3.13
   - huggingface_hub>=1
@@ -31,7 +31,7 @@ dependencies:
   # Local models. On a machine with an NVIDIA GPU, write pytorch-gpu for pytorch-cpu.
   - pytorch-cpu>=2.6
   - torchvision>=0.21
-  - transformers>=5
+  - transformers>=5.17
   - accelerate>=1
   - num2words>=0.5.14
   - pip

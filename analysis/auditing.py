@@ -84,9 +84,11 @@ def _questions(checked: AuditParameters) -> Dataset:
         choices = [name for name, own in benchmarks.all_benchmarks().items() if own.has_options]
         raise InputError(f"{benchmark.title} has no options to audit. Give -p benchmark one of {', '.join(choices)}.")
     loading = Parameters(data=checked.data, subset=checked.subset, seed=checked.seed, runs_dir=checked.runs_dir)
-    if checked.predictions:
-        return importing.questions(benchmark, reading.read(checked.predictions).rows, loading)
-    return dataset.load_all(benchmark, loading)
+    if not checked.predictions:
+        return dataset.load_all(benchmark, loading)
+    rows = reading.read(checked.predictions).rows
+    data = importing.questions(benchmark, rows, loading)
+    return data.where(item_id=list(importing.by_item(rows, data.items["item_id"], benchmark)[0]))
 
 
 def _probed(items: pd.DataFrame, kind: str, seed: int) -> pd.DataFrame:

@@ -127,7 +127,7 @@ def html(table: pd.DataFrame, caption: str = "") -> Markup:
 def _tex(text: str) -> str:
     printable = "".join(character for character in " ".join(text.split()) if character.isprintable())
     # Past Latin, the encoder's commands need packages that a paper may not load.
-    latin = "".join(c if ord(c) < 0x100 and c not in "«»ÐðÞþ" or c in "–—‘’“”…" else "?" for c in printable)
+    latin = "".join(c if ord(c) < 0x100 and c not in "«»ÐðÞþ" or c in "–—‘’“”…−≤≥" else "?" for c in printable)
     return str(_TEX.unicode_to_latex(latin)).replace("|", r"\textbar{}").replace("--", "-{}-")
 
 

@@ -67,7 +67,8 @@ class Report:
     def _show(self, name: str, html: Markup) -> None:
         """Keyed by name, so that a cell which is run again replaces its own block."""
         self._sections.setdefault(self._heading, {})[name] = html
-        display({"text/html": str(protected(html)), "text/plain": html.striptags()[:2000] or name}, raw=True)
+        data = {"text/html": str(protected(html)), "text/plain": html.striptags()[:2000] or name}
+        display(data, raw=True, metadata={"run": self._provenance.get("run")})  # A sweep reads which run this is.
 
     def csv(self, table: pd.DataFrame, name: str) -> None:
         marked = table.assign(

@@ -28,7 +28,7 @@ def import_run(benchmark: Benchmark, parameters: Parameters) -> Run:
     log = reading.read(parameters.predictions)
     data = questions(benchmark, log.rows, parameters)
     items = {item["item_id"]: item for item in store.records(data.items)}
-    rows, unknown = _joined(log.rows, items, benchmark)
+    rows, unknown = by_item(log.rows, items, benchmark)
     items |= {item_id: _as_shown(items[item_id], row, benchmark, parameters) for item_id, row in rows.items()}
     data = replace(data, items=dataset.table(list(items.values())))
     replies = [_reply(item_id, rows[item_id]) for item_id in sorted(rows)]
@@ -113,7 +113,7 @@ def _loose(item_id: str) -> str:
     return re.sub(r"^0+(?=\d)|\.0+$", "", bare) if re.fullmatch(r"\d+(\.0+)?", bare) else bare
 
 
-def _joined(rows: list[Row], known: Iterable[str], benchmark: Benchmark) -> tuple[dict[str, Row], list[str]]:
+def by_item(rows: list[Row], known: Iterable[str], benchmark: Benchmark) -> tuple[dict[str, Row], list[str]]:
     """Each item's row, and the ids that name no item."""
     ids, alike = set(known), defaultdict(list)
     for item_id in sorted(ids):

@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from itertools import islice
 
 from analysis.runs.asking import Asker, Job, Ready
 from analysis.runs.store import Reply
@@ -33,14 +32,17 @@ def _ask(asker: Asker, batch: list[Ready], sink: Sink) -> None:
 
 def _ahead(asker: Asker, jobs: Iterator[Job]) -> Iterator[list[Ready]]:
     """Prepared jobs in order. Drawing a job may download its clip, so that happens in the background too."""
-    with ThreadPoolExecutor(1) as pool:
+    # A local model needs the cores itself. A server leaves them free, and decoding is then what holds a run up.
+    decoders = min(4, asker.backend.concurrency)
+    with ThreadPoolExecutor(1) as drawing, ThreadPoolExecutor(decoders) as decoding:
 
-        def step() -> list[Ready] | None:
-            return next(map(asker.prepare, islice(jobs, 1)), None)
+        def step() -> Future[list[Ready] | None]:
+            drawn = drawing.submit(lambda: next(jobs, None))
+            return decoding.submit(lambda: asker.prepare(job) if (job := drawn.result()) else None)
 
-        queue = deque(pool.submit(step) for _ in range(1 + asker.backend.batch_size))
+        queue = deque(step() for _ in range(decoders + asker.backend.batch_size))
         while (ready := queue.popleft().result()) is not None:
-            queue.append(pool.submit(step))
+            queue.append(step())
             yield ready
 
 

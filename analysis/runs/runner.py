@@ -80,6 +80,8 @@ def _settings(data: Dataset, asker: Asker, parameters: Parameters) -> dict[str, 
     }
     if asker.backend.needs_video:
         settings |= {"frames": 0, "prompt": asker.templates, "max_tokens": asker.max_tokens}
+    else:  # A baseline looks at no frames, yet keeps what was asked for, so that it can stand in for a model.
+        settings |= {"frames": parameters.frames, "fps": parameters.fps}
     if sampling := asker.sampling:
         settings |= {"frames": sampling.frames, "fps": sampling.fps, "frame_size": sampling.size}
         settings |= {"decoder": sampling.decoder, "allow_mismatch": parameters.allow_mismatch or None}
@@ -142,7 +144,7 @@ def _ask(run: Run, asker: Asker, data: Dataset, jobs: Iterator[Job], count: int,
     works = any("response" in reply for reply in run.replies().values())
     model_errors: list[str] = []
     video_errors: list[str] = []
-    if store.exists(run.folder):
+    if works or store.exists(run.folder):
         run.save(data.items)
     if not count:
         return

@@ -71,7 +71,7 @@ def _decode(
     path: Path, stretches: list[tuple[int, int]], stamps: set[int], sampling: Sampling, threads: int
 ) -> dict[int, Image.Image]:
     found, scaler = {}, VideoReformatter()
-    with opened(path) as stream:
+    with opened(path, probe=False) as stream:
         codec = stream.codec_context
         codec.thread_type, codec.thread_count = "AUTO", threads
         needed = {number for first, last in stretches for number in range(first, last + 1)}
@@ -115,6 +115,7 @@ def _all_frames(stream: VideoStream) -> Iterator[av.VideoFrame]:
 
 
 def _image(frame: av.VideoFrame, stream: VideoStream, sampling: Sampling, scaler: VideoReformatter) -> Image.Image:
-    width, height = sampling.fit(frame.width * float(stream.sample_aspect_ratio or 1), frame.height)
+    pixel_shape = stream.sample_aspect_ratio or stream.codec_context.sample_aspect_ratio or 1
+    width, height = sampling.fit(frame.width * float(pixel_shape), frame.height)
     pixels = scaler.reformat(frame, width, height, "rgb24", interpolation="BICUBIC").to_ndarray()
     return Image.fromarray(np.rot90(pixels, round(frame.rotation / 90)))

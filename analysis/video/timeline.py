@@ -15,12 +15,18 @@ from analysis.video.clip import VideoError
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[VideoStream]:
+def opened(path: Path, probe: bool = True) -> Iterator[VideoStream]:
+    """FFmpeg decodes a few frames on opening, to learn about the stream. An MP4's index can do without that `probe`."""
+    options = {} if probe or path.suffix.lower() not in (".mp4", ".mov") else {"skip_frame": "all"}
     # A file object, not a name: FFmpeg would read a name such as "concat:a|b" as a protocol.
-    with path.open("rb") as file, av.open(file, "r", metadata_errors="ignore") as container:
+    with path.open("rb") as file, av.open(file, "r", options=options, metadata_errors="ignore") as container:
         if not container.streams.video:
             raise VideoError(f"{path.name} has no video stream")
-        yield container.streams.video[0]
+        stream = container.streams.video[0]
+        if stream.codec_context is None:
+            raise VideoError(f"{path.name} is in a codec that FFmpeg cannot decode")
+        stream.codec_context.options = {}
+        yield stream
 
 
 def packets(stream: VideoStream) -> Iterator[av.Packet]:
@@ -46,7 +52,7 @@ class Timeline:
 
     @classmethod
     def of(cls, path: Path) -> "Timeline":
-        with opened(path) as stream:
+        with opened(path, probe=False) as stream:
             rows = [(p.pts, p.is_keyframe, p.is_discard, p.duration or 0) for p in packets(stream)]
             rate, tick = float(stream.guessed_rate or stream.average_rate or 25), float(stream.time_base or 0)
             is_avi, codec, claimed = stream.container.format.name == "avi", stream.codec_context.name, stream.frames

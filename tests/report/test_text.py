@@ -49,7 +49,12 @@ def test_through_a_notebook_a_browser_latex_and_csv():
 
 
 def test_latex_takes_any_character():
-    texts = ["".join(map(chr, range(start, start + 16))) for start in range(0, 0x180, 16)] + ["[a]", "*b", "答案 Ж 😀"]
+    texts = ["".join(map(chr, range(start, start + 16))) for start in range(0, 0x180, 16)] + [
+        "[a]",
+        "*b",
+        "答案 Ж 😀",
+        "–—‘’“”…−≤≥",
+    ]
     Path("t.tex").write_text(tables.latex(pd.DataFrame({"[x] %": texts}), r"\end{table} 100%", "t"))
     compile_tables([Path("t.tex")])
 

@@ -50,7 +50,8 @@ def test_the_frames_are_the_right_frames(decoder, name, codec, options):
     assert indices(path, frames=1, decoder=decoder) == [50]
 
 
-def test_skipping_frames_changes_no_pixel():
+def test_skipping_frames_changes_no_pixel(monkeypatch):
+    monkeypatch.delattr("analysis.video.pyav._in_order")  # The slow way must not be what passes this.
     path = clips.write(Path("a.mp4"))
     with av.open(str(path)) as container:
         plain = [
@@ -97,6 +98,11 @@ def test_a_variable_rate_is_sampled_evenly_in_time():
         pytest.approx([0, 0.66, 4.2, 10.8]),
     )
     assert len(set(indices(path, frames=90))) == 90
+
+
+def test_pixels_that_are_not_square_are_stretched_as_a_player_would():
+    ffmpeg("-i", clips.write("a.mp4", 5), "-vf", "setsar=2", "wide.mp4")
+    assert read_clip(Path("wide.mp4"), Sampling(2)).frames[0].size == (384, 96)
 
 
 def test_av1():
