@@ -70,7 +70,9 @@ def table(items: Any) -> pd.DataFrame:
     """Items as a table that has every column which others rely on."""
     frame = pd.DataFrame(items)
     frame = frame.assign(**{name: None for name in ("video", "gold", "duration") if name not in frame})
-    return frame.astype({"duration": float})
+    # What a reader looks for comes first, and the long paths and checksums last.
+    rank = {"item_id": 0, "task": 0, "question": 1, "options": 1, "gold": 1, "cluster": 3, "video": 3, "sha256": 3}
+    return frame[sorted(frame, key=lambda name: rank.get(name, 2))].astype({"duration": float})
 
 
 def local_folder(benchmark: Benchmark) -> Path:

@@ -170,7 +170,9 @@ def score(run: Run, data: Dataset, scoring: Scoring, scope: str = "") -> Scored:
 
 def _graded(item: Item, replies: Replies, benchmark: Benchmark, rotate: bool) -> Item:
     reply = replies.get((item["item_id"], 0), {})
-    row = {name: reply[name] for name in (*_FROM_REPLY, *_FROM_LOG, "duration") if name in reply} | item
+    row = item | {
+        name: reply[name] for name in (*_FROM_REPLY, *_FROM_LOG, "duration") if name in reply and name not in item
+    }
     response = reply.get("response", "")
     row |= benchmark.grade({"gold": None} | row, response)
     if "response" not in reply:

@@ -77,7 +77,7 @@ def _diagnostic(name: str) -> str | None:
 
 
 def _item(diagnostic: str, segment: str, question: str, options: list[str]) -> Item:
-    labels = list(ascii_uppercase[: len(options)])
+    labels, options = list(ascii_uppercase[: len(options)]), [" ".join(text.split()) for text in options]
     if all(re.match(rf"\(?{label}[.):] ", text) for label, text in zip(labels, options, strict=True)):
         options = [text.partition(" ")[2] for text in options]
     # The video's own id may hold underscores, so count from the right.

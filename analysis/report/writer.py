@@ -89,7 +89,10 @@ class Report:
 
     def findings(self, sentences: Sequence[str]) -> None:
         self.section("Findings")
-        self.say([*filter(None, [self._caveat]), *sentences])
+        if self._caveat:
+            box = Markup('<p style="border-left:4px solid #d55e00;padding:.4em .8em"><b>{}</b></p>')
+            self._show("caveat", box.format(self._caveat))
+        self.say(sentences)
 
     def say(self, sentences: Sequence[str]) -> None:
         if sentences:
@@ -137,7 +140,6 @@ class Report:
         source = resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8")
         page = jinja2.Template(source, autoescape=True).render(
             title=self._title,
-            caveat=self._run_caveat,
             sections=[(heading, list(blocks.values())) for heading, blocks in self._sections.items()],
             provenance=json.dumps(self._provenance, indent=2, ensure_ascii=False),
         )

@@ -45,7 +45,11 @@ def test_actionlens_records():
     record = {"question": "Q?", "answer": "B", "video_path": "clips/a.mp4", "task": "2.2_misleading"}
     records = [
         record
-        | {"segment_id": "_7o-Zq_s_Sk_1153_0139", "options": ["A. x", "B. y", "C. z"], "metadata": {"trap": "swap"}},
+        | {
+            "segment_id": "_7o-Zq_s_Sk_1153_0139",
+            "options": [" A. x", "B.\xa0y", "C. z "],
+            "metadata": {"trap": "swap"},
+        },
         record
         | {"segment_id": "_7o-Zq_s_Sk_1200_0140", "options": ["A cat", "B", "z", "w"], "metadata": {"trap": "no"}},
     ]
