@@ -46,6 +46,8 @@ class Inputs:
     def tensors(self, questions: Sequence[Question]) -> Any:
         texts = [self.text(question) for question in questions]
         clips = [question.clip for question in questions if question.clip]
+        if len({question.clip and self._as_video(question.clip) for question in questions}) > 1:
+            raise ValueError("a batch cannot mix videos, single frames and text alone")
         media: dict[str, Any] = {}
         if clips and self._as_video(clips[0]):
             media = {

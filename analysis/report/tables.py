@@ -1,5 +1,6 @@
 """Tables as CSV, HTML and booktabs LaTeX. In each, a user's or a model's text stays text."""
 
+import textwrap
 from pathlib import Path
 from typing import Any
 
@@ -134,17 +135,30 @@ def _tex(text: str) -> str:
 def latex(table: pd.DataFrame, caption: str, name: str) -> str:
     """It needs only \\usepackage{booktabs}."""
     commands = {BEST: r"\textbf", TIED: r"\underline", "": ""}
-    cells = [[(str(heading), "") for heading in table], *_cells(table)]
-    characters = sum(max(len(row[n][0]) for row in cells) + 2 for n in range(table.shape[1]))
-    size = "small" if characters < 80 else "scriptsize" if characters < 115 else "tiny"
+    cells = _cells(table)
+    widths = [max(len(row[n][0]) for row in cells) for n in range(table.shape[1])]
+    # A long heading is stacked above its column, and does not widen it.
+    headings = [textwrap.wrap(str(h), max(w, 14), break_long_words=False) for h, w in zip(table, widths, strict=True)]
+    characters = sum(max([width, *map(len, lines)]) + 2 for width, lines in zip(widths, headings, strict=True))
+    size = "small" if characters < 100 else "scriptsize" if characters < 130 else "tiny"
+    gap = 4 if characters < 115 else 1.5
     # Each cell in braces: after `\\`, LaTeX would take a leading [ or * for an argument.
-    head, *body = (" & ".join(f"{commands[mark]}{{{_tex(text)}}}" for text, mark in row) + r" \\" for row in cells)
+    stacks = [r"\\".join(f"{{{_tex(line)}}}" for line in lines) for lines in headings]
+    head = " & ".join(rf"\shortstack{{{stack}}}" if r"}\\{" in stack else stack for stack in stacks) + r" \\"
+    body = [" & ".join(f"{commands[mark]}{{{_tex(text)}}}" for text, mark in row) + r" \\" for row in cells]
     columns = "".join("r" if numeric else "l" for numeric in _is_numeric(table))
-    environment = "table*" if characters > 55 else "table"
+    environment = "table*" if characters > 50 else "table"
     lines = [
         rf"\begin{{{environment}}}",
-        rf"\centering\{size}\setlength{{\tabcolsep}}{{4pt}}",
+        rf"\centering\{size}\setlength{{\tabcolsep}}{{{gap}pt}}",
         rf"\caption{{{_tex(caption)}}}",
     ]
-    lines += [rf"\label{{tab:{name}}}", rf"\begin{{tabular}}{{{columns}}}", r"\toprule", head, r"\midrule", *body]
+    lines += [
+        rf"\label{{tab:{name}}}\smallskip",
+        rf"\begin{{tabular}}{{{columns}}}",
+        r"\toprule",
+        head,
+        r"\midrule",
+        *body,
+    ]
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", rf"\end{{{environment}}}", ""])

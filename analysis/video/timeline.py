@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import av
 import numpy as np
@@ -13,13 +13,16 @@ from av.video.stream import VideoStream
 
 from analysis.video.clip import VideoError
 
+# Before version 19, PyAV refuses a file whose tags are not UTF-8 unless told otherwise.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.partition(".")[0]) < 19 else {}
+
 
 @contextmanager
 def opened(path: Path, probe: bool = True) -> Iterator[VideoStream]:
     """FFmpeg decodes a few frames on opening, to learn about the stream. An MP4's index can do without that `probe`."""
     options = {} if probe or path.suffix.lower() not in (".mp4", ".mov") else {"skip_frame": "all"}
     # A file object, not a name: FFmpeg would read a name such as "concat:a|b" as a protocol.
-    with path.open("rb") as file, av.open(file, "r", options=options, metadata_errors="ignore") as container:
+    with path.open("rb") as file, av.open(file, "r", options=options, **_ANY_TAGS) as container:
         if not container.streams.video:
             raise VideoError(f"{path.name} has no video stream")
         stream = container.streams.video[0]

@@ -105,8 +105,13 @@ def test_pixels_that_are_not_square_are_stretched_as_a_player_would():
     assert read_clip(Path("wide.mp4"), Sampling(2)).frames[0].size == (384, 96)
 
 
+def test_tags_in_another_encoding_do_no_harm():
+    ffmpeg("-i", clips.write("a.mp4", 5), "-c", "copy", "-metadata", b"title=caf\xe9", "tagged.avi")
+    assert indices("tagged.avi", frames=2) == [0, 4]
+
+
 def test_av1():
-    path = clips.write(Path("a.mp4"), 40, "libsvtav1", options={"g": "16", "preset": "12"})
+    path = clips.write(Path("a.mp4"), 40, "libsvtav1", options={"g": "16", "crf": "10", "svtav1-params": "enable-tf=0"})
     assert indices(path, frames=4) == [0, 13, 26, 39]
     with pytest.raises(VideoError, match="AV1"):
         indices(path, frames=4, decoder="decord")
