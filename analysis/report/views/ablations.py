@@ -1,5 +1,7 @@
 """Runs of one model that differ in one setting."""
 
+import re
+
 import pandas as pd
 
 from analysis.comparison import Contest
@@ -21,6 +23,11 @@ def _value(contest: Contest, model: str, setting: str) -> str:
     return "no video" if (setting, value) == ("frames", "0") else value
 
 
+def _name(model: str, setting: str) -> str:
+    """A run's label without the setting that varies, and with those that are held fixed."""
+    return re.sub(rf"\b{setting}=[^,)]*(, )?", "", model).replace(", )", ")").removesuffix(" ()")
+
+
 def _gaps(contest: Contest) -> pd.DataFrame:
     rows = []
     for pair in contest.overall(contest.pairs).to_dict("records"):
@@ -33,7 +40,7 @@ def _gaps(contest: Contest) -> pd.DataFrame:
                 a, b = b, a
                 pair |= {"difference": -pair["difference"], "ci_low": -pair["ci_high"], "ci_high": -pair["ci_low"]}
             numbers = {name: pair[name] for name in ("difference", "ci_low", "ci_high", "n", "p", "p_holm")}
-            rows.append({"model": contest.runs[pair["model_a"]].model, "change": f"{setting}: {a} − {b}"} | numbers)
+            rows.append({"model": _name(pair["model_a"], setting), "change": f"{setting}: {a} − {b}"} | numbers)
     table = pd.DataFrame(rows).sort_values(["model", "change"], ignore_index=True) if rows else pd.DataFrame()
     table.attrs["keep"] = ["model", "change"]
     return table
@@ -46,9 +53,7 @@ gap_table = each(_gaps)
 def gaps(contest: Contest) -> PaperFigure | None:
     if (table := _gaps(contest)).empty:
         return None
-    # The same change may be made at several values of another setting.
-    repeat = table.groupby(["model", "change"]).cumcount().map(lambda n: f" ({n + 1})" * bool(n))
-    drawn = table.assign(row=table["change"] + repeat, hue=table["model"], estimate=table["difference"])
+    drawn = table.assign(row=table["change"], hue=table["model"], estimate=table["difference"])
     drawn = drawn.assign(side=table["p_holm"].map(tables.p_words), panel=f"Difference in {word(contest.metric)}")
     return plots.dots(
         drawn, note=f"n = {table['n'].max():,}. Paired 95% intervals; p after Holm's correction.", gaps=True
@@ -82,13 +87,7 @@ def frame_curves(contest: Contest) -> PaperFigure | None:
     for number, family in enumerate(curves):
         x = [counts.index(frames[model]) + 0.06 * (number - (len(curves) - 1) / 2) for model in family]
         own, colour = scores.loc[list(family)], COLOURS[number % 8]
-        name = label(
-            family[-1]
-            .replace(f"frames={frames[family[-1]]}", "")
-            .replace("(, ", "(")
-            .replace(", )", ")")
-            .removesuffix(" ()")
-        )
+        name = label(_name(family[-1], "frames"))
         ax.vlines(x, own["ci_low"], own["ci_high"], colour, linewidth=1)
         lines += ax.plot(
             x, own["estimate"], color=colour, marker=MARKERS[number % 8], markersize=3.6, linewidth=1, label=name

@@ -10,7 +10,7 @@ import pandas as pd
 from analysis.comparison import Comparison, Contest
 from analysis.report import findings as common
 from analysis.report import plots, tables
-from analysis.report.theme import PAGE, PaperFigure, label, themed, title, word
+from analysis.report.theme import PaperFigure, label, title, word
 from analysis.runs import settings
 from analysis.stats import paired
 from analysis.stats.sums import cluster_index, tally
@@ -26,7 +26,6 @@ POWER_CAPTION = (
 )
 _STAR = "* p < 0.05 after Holm's correction."
 _MOST_PAIRS = 28
-_MOST_HUES = 8
 
 
 def heading(contest: Contest) -> str:
@@ -140,7 +139,7 @@ def leaderboard(contest: Contest) -> PaperFigure:
     )
 
 
-def _gaps(table: pd.DataFrame) -> pd.DataFrame:
+def as_dots(table: pd.DataFrame) -> pd.DataFrame:
     """Pairs in the form that `plots.dots` takes."""
     names = (
         table["model_a"].map(lambda name: label(name, 28)) + " − " + table["model_b"].map(lambda name: label(name, 28))
@@ -152,7 +151,7 @@ def _gaps(table: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _leader_first(contest: Contest, pairs: pd.DataFrame) -> pd.DataFrame:
+def leader_first(contest: Contest, pairs: pd.DataFrame) -> pd.DataFrame:
     """Each pair with its higher-ranked model as a."""
     place = {name: n for n, name in enumerate(contest.ranking["model"])}
     turned = pairs.rename(
@@ -166,25 +165,25 @@ def _leader_first(contest: Contest, pairs: pd.DataFrame) -> pd.DataFrame:
 
 @each
 def forest(contest: Contest) -> PaperFigure | None:
-    table = _leader_first(contest, contest.overall(contest.pairs))
+    table = leader_first(contest, contest.overall(contest.pairs))
     if table.empty:
         return None
     family = common.count(len(table), "pair")
     note = f"n = {table['n'].max():,}. Paired 95% intervals; p after Holm's correction over {family}."
     if len(table) > _MOST_PAIRS:
         table, note = table[table["model_a"] == table["model_a"].iloc[0]], f"{note} Only the leader's pairs are drawn."
-    return plots.dots(_gaps(table).assign(panel=f"Difference in {word(contest.metric)}"), note=note, gaps=True)
+    return plots.dots(as_dots(table).assign(panel=f"Difference in {word(contest.metric)}"), note=note, gaps=True)
 
 
 @each
 def pair_table(contest: Contest) -> pd.DataFrame:
-    table = _leader_first(contest, contest.overall(contest.pairs))
+    table = leader_first(contest, contest.overall(contest.pairs))
     table = table[["model_a", "model_b", "difference", "ci_low", "ci_high", "n", "p", "p_holm"]]
     table.attrs["keep"] = ["model_a", "model_b"]
     return table
 
 
-def _diverging(values: pd.DataFrame) -> dict[str, Any]:
+def diverging(values: pd.DataFrame) -> dict[str, Any]:
     reach = 1.3 * max(np.nan_to_num(values.astype(float).abs().max().max()), 1)
     return {"cmap": "RdBu", "vmin": -reach, "vmax": reach}
 
@@ -201,109 +200,7 @@ def wins(contest: Contest) -> PaperFigure | None:
     gap, p = gap.fillna(-gap.T), p.fillna(p.T)
     texts = gap.map(lambda value: tables.number(value, signed=True)) + (p < LEVEL).map(lambda sure: "*" * sure)
     note = f"Row minus column, in points of {word(contest.metric)}; n = {pairs['n'].max():,}. {_STAR}"
-    return plots.matrix(gap, texts, note, **_diverging(gap))
-
-
-def _by_facet(contest: Contest, table: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    return {str(facet): rows for facet, rows in table.groupby("facet", sort=False) if facet != "overall"}
-
-
-@each
-def scores_by_facet(contest: Contest) -> dict[str, PaperFigure | None]:
-    figures = {}
-    for facet, table in _by_facet(contest, contest.scores).items():
-        table = (
-            table.set_index("model")
-            .loc[[m for m in contest.ranking["model"] if m in set(table["model"])]]
-            .reset_index()
-        )
-        crowded = len(contest.runs) > _MOST_HUES or len(table) > 70
-        table.attrs["facets"] = [facet]
-        figures[facet] = _score_grid(table) if crowded else plots.intervals(table)
-    return figures
-
-
-@themed
-def _score_grid(table: pd.DataFrame) -> PaperFigure:
-    sizes = table.groupby("group", sort=False)["n"].max()
-    values = table.pivot(index="group", columns="model", values="estimate").loc[sizes.index, table["model"].unique()]
-    return _grid(
-        values,
-        values.map("{:.0f}".format),
-        sizes,
-        f"{title(table['metric'].iloc[0])} (%); intervals are in metrics.csv.",
-        cmap="viridis",
-        vmin=0,
-        vmax=100,
-    )
-
-
-def _grid(values: pd.DataFrame, texts: pd.DataFrame, sizes: pd.Series, note: str, **colours: Any) -> PaperFigure:
-    longest = max(len(label(name, 58)) for name in values.columns)
-    figure = PaperFigure(PAGE, 0.45 + 0.045 * longest + 0.19 * len(values))
-    ax = figure.panels.subplots()
-    plots.cells(ax, values, texts, **colours)
-    ax.set_yticks(ax.get_yticks(), [f"{label(name)} (n = {n:,})" for name, n in sizes.items()])
-    ax.set_xticks(
-        ax.get_xticks(), [label(name, 58) for name in values.columns], rotation=40, ha="right", rotation_mode="anchor"
-    )
-    figure.note(note)
-    return figure
-
-
-@each
-@themed
-def gaps_by_facet(contest: Contest) -> dict[str, PaperFigure]:
-    """The leader against each other model in each group: a forest plot where that fits, and else a matrix."""
-    figures = {}
-    for facet, pairs in _by_facet(contest, contest.pairs).items():
-        table = _gaps(_leader_first(contest, pairs))
-        table = table if len(contest.runs) <= 3 else table[table["model_a"] == contest.ranking["model"].iloc[0]]
-        note = "Holm's correction is over all pairs and groups of this facet."
-        if len(table) <= 45 and table["row"].nunique() <= _MOST_HUES:
-            sides = table["n"].map("n = {:,}, ".format) + table["side"]
-            drawn = table.assign(
-                hue=table["row"], row=table["group"], side=sides, panel=f"Difference in {word(contest.metric)}"
-            )
-            figures[facet] = plots.dots(drawn, note=note, gaps=True)
-        else:
-            sizes = table.groupby("group", sort=False)["n"].max()
-            text = table["difference"].map(lambda gap: "" if pd.isna(gap) else f"{round(gap):+d}") + np.where(
-                table["p_holm"] < LEVEL, "*", ""
-            )
-            grid = (
-                table.assign(text=text)
-                .pivot(index="group", columns="row", values=["difference", "text"])
-                .loc[sizes.index]
-            )
-            note = f"Difference in {word(contest.metric)} (points). * p < 0.05; {note}"
-            figures[facet] = _grid(
-                pd.DataFrame(grid["difference"]),
-                pd.DataFrame(grid["text"]),
-                sizes,
-                note,
-                **_diverging(table[["difference"]]),
-            )
-    return figures
-
-
-def pairs_by_facet(comparison: Comparison) -> pd.DataFrame:
-    table = pd.concat([contest.pairs for contest in comparison.contests], ignore_index=True)
-    columns = [
-        "model_a",
-        "model_b",
-        "task",
-        "metric",
-        "facet",
-        "group",
-        "n",
-        "difference",
-        "ci_low",
-        "ci_high",
-        "p",
-        "p_holm",
-    ]
-    return table.loc[table["facet"] != "overall", columns]
+    return plots.matrix(gap, texts, note, **diverging(gap))
 
 
 def main_table(comparison: Comparison) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """A table with an id and a reply. VLMEvalKit's predictions are such a table, with the options in columns A, B, ..."""
 
 import json
+import re
 from collections.abc import Collection
 from itertools import takewhile
 from string import ascii_lowercase
@@ -11,6 +12,7 @@ from analysis.runs.importers.row import Record, Row, as_text, as_verdict, id_col
 NAME = "table"
 # In order of preference: beside any other of these, `answer` is the gold answer.
 REPLY_COLUMNS = ("response", "model_response", "prediction", "output", "answer")
+_RIVAL = re.compile(r"pred|repl[yi]|respon|output|generat|completion|model_answer|^(options|choices|a)$")
 HANDS = ("left_hand", "right_hand", "both_hands")
 
 
@@ -18,8 +20,16 @@ def recognises(record: Collection[str]) -> bool:
     return id_column(record) is not None and any(name in record for name in (*REPLY_COLUMNS, *HANDS, "error"))
 
 
-def row(record: Record) -> Row:
+def reply_column(record: Record) -> str | None:
+    """Taking a gold `answer` for the reply would score 100, so it is the reply only where nothing says otherwise."""
     column = next((name for name in REPLY_COLUMNS if name in record), None)
+    for rival in (name for name in record if column == "answer" and _RIVAL.search(name)):
+        raise ValueError(f"beside `{rival}`, `answer` may be the gold answer. Name the replies' column `response`")
+    return column
+
+
+def row(record: Record) -> Row:
+    column = reply_column(record)
     hands = {hand: _structure(record[hand]) or [] for hand in HANDS if hand in record}
     response = as_text(record[column]) if column else json.dumps(hands) if hands else ""
     error = as_text(record.get("error")).strip()

@@ -114,6 +114,7 @@ def _records(document: Any, path: Path) -> list[Any]:
 def _rows(path: Path, records: sheets.Placed) -> list[Row]:
     """The first record that a format recognises settles the file's format. Any record that does not fit is an error."""
     rows, form, stray = [], None, None
+    columns: dict[str | None, str] = {}  # Where each reply column of a table is first used.
     for place, given in records:
         record: Record = {column_name(name): value for name, value in given.items()} if isinstance(given, dict) else {}
         form = form or next((form for form in _FORMATS if form.recognises(record)), None)
@@ -129,6 +130,12 @@ def _rows(path: Path, records: sheets.Placed) -> list[Row]:
                 error if isinstance(error, ValueError) else f"it is not a whole {form.NAME} row ({error!r}). Mend it"
             )
             raise InputError(f"{path}, {place}: {cause}.") from None
+        if form is plain:
+            columns.setdefault(plain.reply_column(record), place)
+        if "answer" in columns and columns.keys() - {"answer", None}:
+            raise InputError(
+                f"{path}, {columns['answer']}: it has the gold `answer` and no reply. Add one, or remove it."
+            )
         row.format, row.file, row.place = form.NAME, str(path), place
         rows.append(row)
     return rows
