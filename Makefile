@@ -22,6 +22,7 @@ lint: env
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 bench: env
 	$(BIN)/python -m tests.speed $(ONLY)

@@ -8,10 +8,12 @@ dependencies:
   - av>=18
   - datasets>=5
   - filelock>=3.13
+  - fonttools>=4.40
   - huggingface_hub>=1
   - ipython>=8
   - jinja2>=3.1
   - jupyterlab>=4
+  - markupsafe>=2.1
   - matplotlib-base>=3.10
   - numpy>=2
   - openai>=2.29
@@ -19,6 +21,7 @@ dependencies:
   - pandas>=3
   - papermill>=2.7
   - pillow>=11
+  - psutil>=5.9
   - pyarrow>=17
   - pydantic>=2.9
   - pylatexenc>=2.10

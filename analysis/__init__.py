@@ -3,26 +3,26 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from analysis import libraries
-from analysis.errors import InputError
+from analysis.core import libraries
+from analysis.core.errors import InputError
 
 if TYPE_CHECKING:
-    from analysis.auditing import audit
-    from analysis.comparison import compare
-    from analysis.evaluation import evaluate, list_runs, load
     from analysis.models.backend import Model
     from analysis.report import plots
     from analysis.report.display import show
+    from analysis.results.auditing import audit
+    from analysis.results.comparison import compare
+    from analysis.results.evaluation import evaluate, list_runs, load
 
 __all__ = ["InputError", "Model", "audit", "compare", "evaluate", "list_runs", "load", "plots", "show"]
 
 # Imported on first use: the command line and a cluster's workers need no plotting library.
 _HOMES = {
-    "audit": "auditing",
-    "compare": "comparison",
-    "evaluate": "evaluation",
-    "list_runs": "evaluation",
-    "load": "evaluation",
+    "audit": "results.auditing",
+    "compare": "results.comparison",
+    "evaluate": "results.evaluation",
+    "list_runs": "results.evaluation",
+    "load": "results.evaluation",
     "Model": "models.backend",
     "show": "report.display",
 }

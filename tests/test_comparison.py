@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import analysis
-from analysis.demo.drawing import save_json_lines
+from analysis.benchmarks.demos.drawing import save_json_lines
 from analysis.report import tables
 from analysis.report.views import ablations, agreement, audit, compare
 from tests.support import read_json_lines, releases

@@ -40,8 +40,8 @@ def test_a_wheel_lays_out_a_workspace_on_its_own():
     [wheel] = Path("dist").glob("*.whl")
     zipfile.ZipFile(wheel).extractall("site")
     script = """
-import analysis.cli, analysis.published
-print(analysis.__file__, len(analysis.published.scores("exact")))
+import analysis.cli, analysis.benchmarks
+print(analysis.__file__, len(analysis.benchmarks.get("exact").published()))
 analysis.cli.main(["init", "../new"])
 """
     printed = subprocess.run(

@@ -1,7 +1,7 @@
 import pytest
 
 import analysis
-from analysis.parameters import Parameters, from_notebook
+from analysis.core.cells import from_notebook
 
 
 @pytest.mark.parametrize(
@@ -36,7 +36,7 @@ def test_bad_input_says_in_one_line_what_to_type(parameters, message):
 
 def test_only_injected_names_are_checked_and_the_users_variables_are_not():
     namespace = {"In": ["", "# Parameters\nn_bot = 50\n"], "n_bot": 50, "seed": 1, "mine": 2}
-    assert from_notebook(namespace, Parameters) == {"seed": 1, "n_bot": 50}
+    assert from_notebook(namespace, ["seed", "n_boot"]) == {"seed": 1, "n_bot": 50}
 
 
 def test_unknown_names_in_the_api():

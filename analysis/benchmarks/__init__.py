@@ -1,10 +1,10 @@
-"""One module a benchmark. A module that defines `BENCHMARK` is found by its name."""
+"""A folder a benchmark. A folder or module that defines `BENCHMARK` is found by its name."""
 
 import pkgutil
 from importlib import import_module
 
 from analysis.benchmarks.base import Benchmark
-from analysis.errors import InputError, suggest
+from analysis.core.errors import InputError, suggest
 
 
 def all_benchmarks() -> dict[str, Benchmark]:

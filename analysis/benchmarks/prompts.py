@@ -1,12 +1,13 @@
 """Prompt templates. A run stores its templates whole, so that a changed word makes a separate run."""
 
 import re
-from pathlib import Path
 
-from analysis import jsonfiles
-from analysis.benchmarks.base import Benchmark, Item
-from analysis.errors import InputError, suggest
-from analysis.files import digest
+from analysis.benchmarks.base import Benchmark
+from analysis.core import jsonfiles
+from analysis.core.errors import InputError, suggest
+from analysis.core.files import digest
+from analysis.core.records import Item
+from analysis.core.workspace import located
 from analysis.video.clip import Clip
 
 FIELDS = ("question", "options", "duration", "times", "n_frames")
@@ -18,7 +19,7 @@ _FIELD = re.compile(r"\{(\w+)\}")  # Not str.format: a template may show JSON wi
 
 def templates(benchmark: Benchmark, file: str | None, with_video: bool) -> dict[str, str]:
     """Each task's template, the benchmark's or the user's, with only FIELDS left to fill."""
-    custom = jsonfiles.read_text(Path(file).expanduser()) if file else "{prompt}"
+    custom = jsonfiles.read_text(located(file)) if file else "{prompt}"
     used = set(_FIELD.findall(custom))
     known = {*FIELDS, "prompt", "timing", "instruction"}
     if unknown := sorted(used - known):

@@ -8,9 +8,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from analysis import jsonfiles
-from analysis.errors import InputError, brief
-from analysis.files import digest, sha256
+from analysis.core import jsonfiles
+from analysis.core.errors import InputError, brief
+from analysis.core.files import digest, sha256
 
 SYNTHETIC_MARK = "SYNTHETIC.txt"
 
@@ -35,12 +35,12 @@ class Release:
             if revision:
                 raise InputError(
                     f"Cannot get {repository} at the revision {revision} from the Hugging Face Hub "
-                    f"({type(error).__name__}). Check -p data_revision and the network."
+                    f"({type(error).__name__}). Check `-p data_revision` and the network."
                 ) from None
             raise InputError(
                 f"Cannot get {repository} from the Hugging Face Hub ({type(error).__name__}). Check the network, and "
-                f"`hf auth login` if it is gated; or put the release in {local}, or type -p data FOLDER or -p "
-                "data demo."
+                f"`hf auth login` if it is gated; or put the release in {local}, or type `-p data FOLDER` or "
+                "`-p data demo`."
             ) from None
         return cls(folder, repository, folder.name)
 
@@ -57,8 +57,8 @@ class Release:
         found = sorted(path for path in self.folder.glob(pattern) if not path.name.startswith("."))
         if not found and not optional:
             raise InputError(
-                f"{self.origin} has no {pattern}. Give -p data the top folder of the release (docs/data.md shows each "
-                "layout), or type -p data demo."
+                f"{self.origin} has no {pattern}. Give `-p data` the top folder of the release (docs/data.md shows "
+                "each layout), or type `-p data demo`."
             )
         return found
 
@@ -113,5 +113,5 @@ class Release:
         except Exception as error:
             raise InputError(
                 f"Cannot get {video} from the Hub ({type(error).__name__}). The replies so far are stored: check the "
-                "network and run the same command again, or type -p video_root FOLDER."
+                "network and run the same command again, or type `-p video_root FOLDER`."
             ) from None

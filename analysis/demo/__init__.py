@@ -1,41 +1,5 @@
-"""Small generated sets in each release's own layout. Their answers are true by construction, and all is synthetic."""
+"""A released path, kept for benchmarks whose demo is a module in this folder. See `analysis.benchmarks.demos`."""
 
-import shutil
-from importlib import import_module
-from pathlib import Path
+from analysis.benchmarks.demos import folder
 
-from filelock import FileLock
-
-from analysis.benchmarks.release import SYNTHETIC_MARK
-from analysis.errors import InputError
-from analysis.files import workspace
-
-# Raise the version with any change to what is generated: a folder with another mark is made anew.
-_MARK = "Synthetic demo data, version 1. Generated stick figures and text: no part of any benchmark.\n"
-
-
-def folder(benchmark: str) -> Path:
-    """`data/demo/<benchmark>`, generated on first use."""
-    target = workspace() / "data" / "demo" / benchmark
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(target.parent / f".{benchmark}.lock"):
-        mark = target / SYNTHETIC_MARK
-        if target.exists() and not mark.exists():
-            raise InputError(f"{target} is not the generated demo. Move it away, or name it with -p data.")
-        if not mark.exists() or mark.read_text() != _MARK:
-            scratch = target.with_name(f".{benchmark}.part")
-            for stale in (scratch, target):
-                shutil.rmtree(stale, ignore_errors=True)
-            build(benchmark, scratch)
-            scratch.rename(target)
-    return target
-
-
-def build(benchmark: str, target: Path) -> None:
-    try:
-        module = import_module(f"{__name__}.{benchmark}")
-    except ModuleNotFoundError:
-        raise InputError(f"{benchmark} has no demo. Give -p data a folder.") from None
-    target.mkdir(parents=True)
-    module.build(target)
-    (target / SYNTHETIC_MARK).write_text(_MARK)
+__all__ = ["folder"]

@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.errors import InputError
+from analysis.core.errors import InputError
+from analysis.core.parameters import ScoringParameters
 from analysis.judges import embedded
-from analysis.judges.captions import Reference
-from analysis.metrics.dense import FIELDS
-from analysis.parameters import Scoring
+from analysis.judges.captions import FIELDS, Reference
 
 EMBEDDED_CAVEAT = "Scores from the embedded judge cannot be compared with published ones."
 
@@ -23,7 +22,7 @@ class Judged:
     provenance: dict[str, Any]
 
 
-def check(scoring: Scoring) -> None:
+def check(scoring: ScoringParameters) -> None:
     """Stop on a judge or a reader that cannot work, before a model has spent hours on replies."""
     if scoring.reader:
         from analysis.judges.reader import endpoint_of
@@ -32,13 +31,13 @@ def check(scoring: Scoring) -> None:
     if scoring.judge == "embedded":
         return
     if not scoring.judge.startswith("openai:"):
-        raise InputError(f"There is no judge {scoring.judge}. Type -p judge embedded, or -p judge openai:NAME.")
+        raise InputError(f"There is no judge {scoring.judge}. Type `-p judge embedded`, or `-p judge openai:NAME`.")
     from analysis.judges.server import ServerJudge
 
     ServerJudge(scoring)
 
 
-def judge_pairs(references: Sequence[Reference], captions: Sequence[str], scoring: Scoring) -> Judged:
+def judge_pairs(references: Sequence[Reference], captions: Sequence[str], scoring: ScoringParameters) -> Judged:
     """Judge each distinct pair once."""
     check(scoring)
     places: dict[tuple[Reference, str], int] = {}

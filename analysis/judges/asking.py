@@ -5,12 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from typing import TypeVar
 
-from analysis import progress
-from analysis.errors import InputError
-from analysis.files import Cache, digest
+from analysis.core import progress
+from analysis.core.errors import InputError
+from analysis.core.files import Cache, digest
+from analysis.core.parameters import ScoringParameters
 from analysis.models.hosted.chat import Chat
 from analysis.models.hosted.endpoint import Endpoint
-from analysis.parameters import Scoring
 
 T = TypeVar("T")
 
@@ -19,7 +19,7 @@ _GIVE_UP_AFTER = 25  # Failures in a row at the start, with no verdict yet, mean
 
 
 def ask_each(
-    endpoint: Endpoint, prompts: Sequence[str], read: Callable[[int, str], T], scoring: Scoring
+    endpoint: Endpoint, prompts: Sequence[str], read: Callable[[int, str], T], scoring: ScoringParameters
 ) -> tuple[dict[int, T], list[str]]:
     """The verdict for each prompt that got one, by its place, and the cause of each failure.
 
@@ -43,7 +43,7 @@ def ask_each(
             if not verdicts and len(failures) >= min(_GIVE_UP_AFTER, len(prompts)):
                 raise InputError(
                     f"The {role} openai:{endpoint.name} gave no usable verdict ({failures[0]}). The model's replies "
-                    f"are stored: check -p {role} and -p {endpoint.url_parameter}, and run again."
+                    f"are stored: check `-p {role}` and `-p {endpoint.url_parameter}`, and run again."
                 )
 
         if pending := [place for place in range(len(prompts)) if place not in verdicts]:

@@ -11,6 +11,7 @@ import snowballstemmer
 
 from analysis.judges import vocabulary
 
+FIELDS = ("Verb", "Objects", "Tools", "Motion")  # What a judge gives a verdict on.
 _CACHED = 2**17
 _HANDS = re.compile(
     r"\b(?:(?:with|using|in|use|uses) )?(?:the |a |their |his |her )?(?:left|right|both|other) hands?\b"

@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from analysis.errors import InputError
+from analysis.core.errors import InputError
+from analysis.core.parameters import ScoringParameters
+from analysis.core.records import Item
 from analysis.judges.asking import ask_each
 from analysis.models.hosted.endpoint import Endpoint
-from analysis.parameters import Scoring
 from analysis.parsing.quotes import names_only, supports_choice, supports_intervals
 from analysis.parsing.reasoning import final_text
 
@@ -45,16 +46,16 @@ class Readings:
     provenance: dict[str, Any]
 
 
-def endpoint_of(scoring: Scoring) -> Endpoint:
+def endpoint_of(scoring: ScoringParameters) -> Endpoint:
     """The reader's server. It raises for a reader that cannot work, so call it before a model has spent hours."""
     if not (scoring.reader or "").startswith("openai:"):
-        raise InputError(f"There is no reader {scoring.reader}. Type -p reader openai:NAME, or leave it out.")
+        raise InputError(f"There is no reader {scoring.reader}. Type `-p reader openai:NAME`, or leave it out.")
     endpoint = Endpoint.of(scoring.reader or "", scoring.reader_base_url, role="reader")
     endpoint.check_key()
     return endpoint
 
 
-def read_replies(unread: Sequence[tuple[dict[str, Any], str]], scoring: Scoring) -> Readings:
+def read_replies(unread: Sequence[tuple[Item, str]], scoring: ScoringParameters) -> Readings:
     """Have each reply read, given with its item as that was shown. Equal replies to equal questions are read once."""
     endpoint = endpoint_of(scoring)
     cases = [_case(item, reply) for item, reply in unread]
@@ -82,12 +83,12 @@ def _is_paraphrase(reading: Reading | None, case: dict[str, Any]) -> bool:
     return reading is not None and "options" in case and not names_only(case["reply"], reading.text, case["options"])
 
 
-def _answers_itself(case: dict[str, Any], endpoint: Endpoint, scoring: Scoring) -> bool:
+def _answers_itself(case: dict[str, Any], endpoint: Endpoint, scoring: ScoringParameters) -> bool:
     prompt = PROMPT + json.dumps(case | {"reply": CONTROL}, ensure_ascii=False)
     return ask_each(endpoint, [prompt], lambda place, text: _verdict(text), scoring)[0][0]["answer"] is not None
 
 
-def _case(item: dict[str, Any], reply: str) -> dict[str, Any]:
+def _case(item: Item, reply: str) -> dict[str, Any]:
     case: dict[str, Any] = {"question": item.get("question", "")}
     if labels := item["labels"]:  # An import may not know the options' texts.
         case["options"] = dict(zip(labels, item["options"] or [""] * len(labels), strict=True))

@@ -6,11 +6,11 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from analysis.core.parameters import ScoringParameters
 from analysis.judges.asking import ask_each
 from analysis.judges.captions import Reference
 from analysis.judges.embedded import Verdict
 from analysis.models.hosted.endpoint import Endpoint
-from analysis.parameters import Scoring
 from analysis.parsing.reasoning import final_text
 
 PROMPT = """You judge whether a predicted caption of a hand action says what a reference caption says.
@@ -30,7 +30,7 @@ _FAILED: Verdict = (math.nan,) * 4
 
 
 class ServerJudge:
-    def __init__(self, scoring: Scoring) -> None:
+    def __init__(self, scoring: ScoringParameters) -> None:
         self.scoring = scoring
         self.endpoint = Endpoint.of(scoring.judge, scoring.judge_base_url, role="judge")
         self.endpoint.check_key()

@@ -5,12 +5,16 @@ from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
-from analysis.stats.sums import Metric
+from analysis.stats.groups import Groups
+from analysis.stats.sums import Metric, share
 
 
 @dataclass(frozen=True)
 class Task:
-    """Units (item_id, cluster, facets, numeric columns) and the metrics that are sums over them."""
+    """Units (item_id, cluster, facets, numeric columns) and the metrics that are sums over them.
+
+    `chance` and each of `constants` have the rows of `units`, in the same order.
+    """
 
     units: pd.DataFrame
     headline: Sequence[Metric]  # The published metrics. The first one ranks models.
@@ -21,31 +25,56 @@ class Task:
     doubts: pd.DataFrame | None = None  # `item_id` and `doubt` for each reply that was unread, cut off or failed.
     # The task had the replies been otherwise, by the column that shows its score, such as `if_right`.
     alternatives: Mapping[str, "Task"] = field(default_factory=dict)
+    # The run's items, indexed by id. A unit takes a facet from its item, unless only units have that facet.
+    items: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     @property
     def metrics(self) -> dict[str, Metric]:
+        """Every metric, by its name."""
         return {metric.name: metric for metric in (*self.headline, *self.others)}
 
     def units_for(self, facets: Sequence[str]) -> pd.DataFrame:
         """The units to break down by these facets."""
         return next((self.variants[facet] for facet in facets if facet in self.variants), self.units)
 
+    def column(self, name: str, units: pd.DataFrame) -> pd.Series:
+        """Each unit's value in a column of the items, or else of the units."""
+        return self.items[name].reindex(units["item_id"]).set_axis(units.index) if name in self.items else units[name]
+
+    def groups(self, facets: Sequence[str], units: pd.DataFrame | None = None) -> Groups:
+        """The groups of these facets, among the task's own units or among others on the same items."""
+        units = self.units_for(facets) if units is None else units
+        return Groups.of(pd.DataFrame({name: self.column(name, units) for name in facets}, units.index))
+
+    def has(self, facet: str) -> bool:
+        """Whether any unit has a value for this facet."""
+        if facet in self.items or facet in self.units:
+            return bool(self.column(facet, self.units).notna().any())
+        return facet in self.variants
+
+    def mean_of(self, column: str) -> "Task":
+        """A task on the same items, whose one metric is the mean of a column of theirs. Missing values stay out."""
+        units = self.units[["item_id", "cluster"]].drop_duplicates("item_id")
+        values = self.column(column, units).astype(float)
+        metric = share(column, "value", "is_known", beside=False)
+        units = units.assign(value=values.fillna(0), is_known=values.notna())
+        return Task(units, [metric], doubts=self.doubts, items=self.items)
+
     def bare(self) -> "Task":
         """Without its baselines."""
         return replace(self, chance=None, constants={})
 
-    def has(self, facet: str) -> bool:
-        return facet in self.variants or (facet in self.units and bool(self.units[facet].notna().any()))
-
-    def where(self, keep: Callable[[pd.DataFrame], pd.Series]) -> "Task":
+    def changed(self, change: Callable[[pd.DataFrame], pd.DataFrame]) -> "Task":
+        """With the same change made to each of its tables of units."""
         return replace(
             self,
-            units=self.units[keep(self.units)],
-            chance=None if self.chance is None else self.chance[keep(self.chance)],
-            constants={name: units[keep(units)] for name, units in self.constants.items()},
-            variants={name: units[keep(units)] for name, units in self.variants.items()},
-            alternatives={name: task.where(keep) for name, task in self.alternatives.items()},
+            units=change(self.units),
+            chance=None if self.chance is None else change(self.chance),
+            constants={name: change(units) for name, units in self.constants.items()},
+            variants={name: change(units) for name, units in self.variants.items()},
+            alternatives={name: task.changed(change) for name, task in self.alternatives.items()},
         )
 
     def on(self, item_ids: set[str]) -> "Task":
-        return self.where(lambda units: units["item_id"].isin(item_ids))
+        """Only the units of these items."""
+        return self.changed(lambda units: units[units["item_id"].isin(item_ids)])

@@ -1,22 +1,22 @@
 """From a `model` parameter to the back end that answers. Nothing here imports torch until a local model is loaded."""
 
-from analysis.errors import InputError
-from analysis.models.backend import Backend, Model
-from analysis.parameters import Parameters
+from analysis.core.errors import InputError
+from analysis.core.parameters import ModelParameters
+from analysis.models.backend import Backend, Model, ReplyWithTimes
 
 _OF_GENERATION = ("temperature", "system", "reasoning", "gen_args")
 
 
-def backend_for(parameters: Parameters, own: Model | None = None) -> Backend:
-    """The back end that `parameters.model` names, or one around the user's `own` object."""
+def backend_for(parameters: ModelParameters, custom_model: Model | None, reply_with_times: ReplyWithTimes) -> Backend:
+    """The back end that `parameters.model` names, or one around the user's `custom_model`."""
     from analysis.models import baselines, custom
 
     kind = parameters.model.partition(":")[0]
-    if own is not None or kind == "python":
+    if custom_model is not None or kind == "python":
         _refuse(parameters, (*_OF_GENERATION, "model_args"), "your own model, which gets only frames and a prompt")
-        return custom.Custom(own or custom.imported(parameters.model))
+        return custom.Custom(custom_model or custom.imported(parameters.model))
     if kind == "baseline":
-        return baselines.Baseline(parameters.model, parameters.seed)
+        return baselines.Baseline(parameters.model, parameters.seed, reply_with_times)
     if kind == "openai":
         from analysis.models.hosted.backend import Hosted
 
@@ -27,6 +27,6 @@ def backend_for(parameters: Parameters, own: Model | None = None) -> Backend:
     return Local(parameters)
 
 
-def _refuse(parameters: Parameters, names: tuple[str, ...], subject: str) -> None:
+def _refuse(parameters: ModelParameters, names: tuple[str, ...], subject: str) -> None:
     if given := parameters.changed(*names):
-        raise InputError(f"{' and '.join(given)} cannot reach {subject}. Leave out -p {given[0]}.")
+        raise InputError(f"{' and '.join(given)} cannot reach {subject}. Leave out `-p {given[0]}`.")

@@ -7,8 +7,12 @@ from typing import Any, Protocol, runtime_checkable
 
 from PIL import Image
 
-from analysis.files import Cache
+from analysis.core.files import Cache
+from analysis.core.records import Item
 from analysis.video.clip import Clip
+
+# Writes a reply in a benchmark's own form, given a function that gives it a start and an end.
+ReplyWithTimes = Callable[[Callable[[], list[float]]], str]
 
 
 @runtime_checkable
@@ -24,7 +28,7 @@ class Model(Protocol):
 class Question:
     """One prompt, with its clip."""
 
-    item: dict[str, Any]  # As shown: with its options rotated, if they are.
+    item: Item  # As shown: with its options rotated, if they are.
     prompt: str
     clip: Clip | None
     max_tokens: int

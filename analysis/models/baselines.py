@@ -1,13 +1,12 @@
 """Models that never look at the video."""
 
-import json
 import random
 from collections.abc import Iterator, Sequence
 from string import ascii_uppercase
-from typing import Any
 
-from analysis.errors import InputError
-from analysis.models.backend import Answer, Backend, Question
+from analysis.core.errors import InputError
+from analysis.core.records import Item
+from analysis.models.backend import Answer, Backend, Question, ReplyWithTimes
 
 _PLACES = {label: place for labels in (ascii_uppercase[:9], "123456789") for place, label in enumerate(labels)}
 _PLACES["CONSTANT"] = 0
@@ -18,7 +17,8 @@ class Baseline(Backend):
 
     needs_video = False
 
-    def __init__(self, model: str, seed: int) -> None:
+    def __init__(self, model: str, seed: int, reply_with_times: ReplyWithTimes) -> None:
+        self.reply_with_times = reply_with_times
         self.rule, self.seed = model.partition(":")[2].upper(), seed
         if self.rule not in ("RANDOM", "LONGEST", *_PLACES):
             raise InputError(
@@ -30,7 +30,7 @@ class Baseline(Backend):
     def ask(self, questions: Sequence[Question]) -> Iterator[Answer]:
         return (self._answer(question.item) for question in questions)
 
-    def _answer(self, item: dict[str, Any]) -> Answer:
+    def _answer(self, item: Item) -> Answer:
         # Seeded by the item, so that neither `limit` nor a resumed run changes a reply.
         draw = random.Random(f"{self.seed}/{item['item_id']}/{item.get('rotation', 0)}")
         if labels := item["labels"]:
@@ -46,10 +46,4 @@ class Baseline(Backend):
         def span() -> list[float]:
             return sorted(round(draw.random() * duration, 2) for _ in "ab") if self.rule == "RANDOM" else [0, duration]
 
-        if item["task"] != "dense_captioning":
-            return Answer(json.dumps([span()]))
-        hands = ("left_hand", "right_hand", "both_hands")
-        keys = ("start", "end", "caption")
-        return Answer(
-            json.dumps({hand: [dict(zip(keys, (*span(), "hold the object"), strict=True))] for hand in hands})
-        )
+        return Answer(self.reply_with_times(span))

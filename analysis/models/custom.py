@@ -9,8 +9,9 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from analysis.errors import InputError, brief
-from analysis.files import Cache, digest, sha256, workspace
+from analysis.core.errors import InputError, brief
+from analysis.core.files import Cache, digest, sha256
+from analysis.core.workspace import workspace
 from analysis.models.backend import Answer, Backend, Model, Question
 from analysis.models.fingerprint import CODE, fingerprint
 
@@ -28,7 +29,7 @@ def imported(model: str) -> Model:
         _import_afresh(name.partition(":")[0] if ":" in name else name.rpartition(".")[0])
         found = resolve_name(name)
     except (ImportError, AttributeError, ValueError) as error:
-        raise InputError(f"Cannot import {model} ({brief(error)}). Type -p model python:MODULE:OBJECT.") from None
+        raise InputError(f"Cannot import {model} ({brief(error)}). Type `-p model python:MODULE:OBJECT`.") from None
     return checked(found() if inspect.isclass(found) else found)
 
 

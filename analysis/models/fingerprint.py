@@ -20,7 +20,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from analysis.files import digest
+from analysis.core.files import digest
 
 # Compiled code differs between versions of Python, so only fingerprints from one version are compared.
 CODE = f"code {sys.implementation.cache_tag}"

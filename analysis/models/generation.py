@@ -2,12 +2,12 @@
 
 import os
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
-from analysis import jsonfiles
-from analysis.errors import InputError
-from analysis.parameters import Parameters
+from analysis.core import jsonfiles
+from analysis.core.errors import InputError
+from analysis.core.parameters import ModelParameters
+from analysis.core.workspace import located
 
 _TEXT_FILES = (".txt", ".md", ".prompt")
 
@@ -23,7 +23,7 @@ class Generation:
     seed: int = 0
 
     @classmethod
-    def of(cls, parameters: Parameters) -> "Generation":
+    def of(cls, parameters: ModelParameters) -> "Generation":
         """The settings that `parameters` give."""
         system = _system_prompt(parameters.system) if parameters.system else None
         return cls(parameters.temperature, system, parameters.reasoning, parameters.gen_args or {}, parameters.seed)
@@ -41,13 +41,15 @@ class Generation:
 
 def _system_prompt(given: str) -> str:
     # os.path, since Path.is_file raises for a text that is too long to be a name.
-    if os.path.isfile(os.path.expanduser(given)):  # noqa: PTH111, PTH113
-        if not (text := jsonfiles.read_text(Path(given).expanduser()).strip()):
+    if os.path.isfile(path := located(given)):  # noqa: PTH113
+        if not (text := jsonfiles.read_text(path).strip()):
             raise InputError(
-                f"The system prompt's file {given} is empty. Write the prompt there, or leave out -p system."
+                f"The system prompt's file {given} is empty. Write the prompt there, or leave out `-p system`."
             )
         return text
     one_word = len(given.split()) == 1
     if given.lower().endswith(_TEXT_FILES) or (one_word and given.isascii() and "/" in given):
-        raise InputError(f"There is no file {given} for the system prompt. Correct -p system, or give the text itself.")
+        raise InputError(
+            f"There is no file {given} for the system prompt. Correct `-p system`, or give the text itself."
+        )
     return given

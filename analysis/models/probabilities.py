@@ -3,8 +3,9 @@
 import re
 from collections.abc import Sequence
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from analysis.core.records import Item
 from analysis.models.backend import Answer
 from analysis.models.room import has_reasoned
 from analysis.parsing.choice import parse_choice
@@ -26,7 +27,7 @@ def bare(token: str) -> str:
     return token.strip(" \t\n*_`\"'([{}]).,:")
 
 
-def label_probabilities(answer: Answer, steps: Sequence[Step], item: dict[str, Any]) -> dict[str, float] | None:
+def label_probabilities(answer: Answer, steps: Sequence[Step], item: Item) -> dict[str, float] | None:
     """Normalised over the labels. None where the reply picks no label, or no one token decides which it picks."""
 
     def read(text: str) -> str | None:

@@ -2,59 +2,28 @@
 
 import io
 import json
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import pandas as pd
 from markupsafe import Markup
 
-from analysis.dataset import Dataset
-from analysis.errors import InputError, suggest
-from analysis.report import findings, tables
-from analysis.report.writer import bullets, image, protected
-from analysis.runs.store import records
-from analysis.scored import SYNTHETIC, Scored
+from analysis.benchmarks.dataset import Dataset
+from analysis.core.errors import InputError, suggest
+from analysis.core.records import items_of
+from analysis.report.writer import image, protected
+from analysis.results.marks import SYNTHETIC
+from analysis.results.scored import Scored
 from analysis.video.clip import Sampling, VideoError
 from analysis.video.reading import read_clip
-
-if TYPE_CHECKING:
-    from analysis.auditing import Audit
-    from analysis.comparison import Comparison
 
 _STRIP = Sampling(frames=6, size=280)
 _LONGEST_REPLY = 1500
 
 
-def _summary(heading: object, caveat: str, sentences: Sequence[str], table: pd.DataFrame) -> str:
-    body = bullets([*filter(None, [caveat]), *sentences]) + tables.html(tables.readable(table))
-    return str(protected(Markup("<b>{}</b>{}").format(repr(heading).strip("<>"), body)))
-
-
-def dataset(data: Dataset) -> str:
-    items = data.items
-    sizes = items.groupby("task", sort=False).agg(items=("item_id", "size"), videos=("cluster", "nunique"))
-    facets = ", ".join(data.benchmark.facets_of(data.benchmark.described(items)))
-    return _summary(data, SYNTHETIC * data.synthetic, [f"From {data.origin}. Facets: {facets}."], sizes.reset_index())
-
-
-def scored(run: Scored) -> str:
-    return _summary(run, run.caveat, findings.coverage(run), run.breakdown())
-
-
-def comparison(compared: "Comparison") -> str:
-    table = pd.concat([contest.ranking for contest in compared.contests], ignore_index=True)
-    return _summary(compared, compared.caveat, compared.notes, table)
-
-
-def audit(audited: "Audit") -> str:
-    return _summary(audited, audited.caveat, [], audited.probes[audited.probes["facet"] == "overall"])
-
-
 def show(item_id: str, *sources: Dataset | Scored) -> Markup:
     """An item with its frames, where its video is at hand, its options, and the reply of each run among `sources`."""
     found = [
-        (source, rows[0]) for source in sources if (rows := records(source.items[source.items["item_id"] == item_id]))
+        (source, rows[0]) for source in sources if (rows := items_of(source.items[source.items["item_id"] == item_id]))
     ]
     if not found:
         known = [str(name) for source in sources for name in source.items["item_id"]]
@@ -67,7 +36,7 @@ def show(item_id: str, *sources: Dataset | Scored) -> Markup:
         for label, text in zip(item["labels"], item["options"], strict=False)
     )
     truth = "" if item["labels"] else Markup("<br><b>Truth:</b> {}").format(_truth(item["gold"]))
-    replies = Markup().join(_reply(source.model, row) for source, row in found if isinstance(source, Scored))
+    replies = Markup().join(_reply(source.model, dict(row)) for source, row in found if isinstance(source, Scored))
     card = Markup(
         '<div style="border:1px solid #ccc;border-radius:4px;padding:.5em .8em;margin:.5em 0;overflow-wrap:anywhere">'
         "<small>{} {}</small><div>{}</div><p>{}{}{}</p>{}</div>"

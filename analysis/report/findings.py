@@ -4,12 +4,12 @@ from typing import Any
 
 import pandas as pd
 
+from analysis.core.frontend import as_typed
+from analysis.metrics.stakes import COUNT_COLUMNS
 from analysis.report import tables
 from analysis.report.tables import number
 from analysis.report.theme import title, word
-from analysis.runs.spending import Spending
-from analysis.scored import Scored
-from analysis.stats.stakes import COUNT_COLUMNS
+from analysis.results.scored import Scored
 
 
 def stated(row: Any, value: str = "estimate") -> str:
@@ -76,14 +76,14 @@ def coverage(scored: Scored) -> list[str]:
     sentences = [f"Coverage: {len(items) - len(absent):,} of {count(len(items), 'item')} have a prediction.{scope}"]
     if len(absent):
         fate = (
-            "They count as wrong; -p missing skip leaves them out"
+            as_typed("They count as wrong; `-p missing skip` leaves them out")
             if scored.scoring.missing == "wrong"
             else "They are left out"
         )
         sentences[0] += (
             f" Of the rest, {status.get('missing', 0):,} are missing and {status.get('error', 0):,} failed. {fate}."
         )
-        for column in {"task", "source", "diagnostic"} & set(items):
+        for column in {"task", scored.benchmark.stratum, *scored.benchmark.filters.values()}:
             if len(gone := sorted(set(absent[column]) - set(items.drop(absent.index)[column]))):
                 sentences.append(f"There is no prediction at all for {', '.join(gone)}.")
         sentences[1:] = sorted(sentences[1:])
@@ -140,7 +140,7 @@ def _notes(scored: Scored) -> list[str]:
 
 def reading(scored: Scored) -> list[str]:
     """What the reader did, if there was one."""
-    facts = scored.scores.provenance
+    facts = scored.outcome.provenance
     if "reader" not in facts:
         return ["The reader reads choices and intervals, and so was not used here."] if scored.scoring.reader else []
     read = count(int((scored.items["read_by"] == "reader").sum()), "reply", "replies")
@@ -158,7 +158,7 @@ def reading(scored: Scored) -> list[str]:
 def spending(scored: Scored) -> list[str]:
     """The model that the server named, and the run's tokens and cost, where they are known."""
     sentences = [f"The server says that {name} answered." for name in scored.items["answered_by"].dropna().unique()]
-    if (spent := Spending.of(scored.run)).tokens:
+    if (spent := scored.spending).tokens:
         sentences.append(f"The whole run has taken {spent}.")
     return sentences
 

@@ -7,8 +7,8 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
-from analysis.errors import InputError
-from analysis.files import digest, inside, replacing, slug
+from analysis.core.errors import InputError
+from analysis.core.files import digest, inside, replacing, slug
 
 
 def provenance_in(folder: Path) -> dict[str, Any]:

@@ -8,9 +8,9 @@ import pandas as pd
 from markupsafe import Markup
 from pylatexenc.latexencode import UnicodeToLatexEncoder
 
-from analysis.files import write_text
+from analysis.core.files import write_text
+from analysis.metrics.stakes import COUNT_COLUMNS
 from analysis.report.theme import title
-from analysis.stats.stakes import COUNT_COLUMNS
 
 BEST, TIED = "best", "tied"  # `table.attrs["marks"]` gives one of these for a (row number, column name).
 DOUBTS_HEADING, IF_RIGHT_HEADING = "Unread/ cut off/ failed", "If those were right"

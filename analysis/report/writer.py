@@ -17,9 +17,9 @@ import pandas as pd
 from IPython.display import display
 from markupsafe import Markup
 
-from analysis import progress
-from analysis.errors import InputError
-from analysis.files import slug, write_text
+from analysis.core import progress
+from analysis.core.errors import InputError
+from analysis.core.files import slug, write_text
 from analysis.report import folders, tables
 from analysis.report.theme import PaperFigure, title
 
@@ -66,7 +66,7 @@ class Report:
             yield
         except OSError as error:
             raise InputError(
-                f"Cannot write to {self.folder} ({error.strerror}). Give -p out_dir another folder."
+                f"Cannot write to {self.folder} ({error.strerror}). Give `-p out_dir` another folder."
             ) from None
 
     def _path(self, name: str) -> Path:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from analysis.benchmarks.base import Benchmark, Item
+from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.prompts import render
+from analysis.core.frontend import as_typed
+from analysis.core.records import Item, Reply
 from analysis.models.backend import Backend, Question
-from analysis.runs.store import Reply
 from analysis.video.clip import Clip, Sampling, VideoError
 from analysis.video.reading import read_clip
 
@@ -27,7 +28,7 @@ class Job:
 
     def failed(self, why: str) -> list[Reply]:
         """An error for each of its questions."""
-        return [reply_key(item) | {"error": why} for item in self.items]
+        return [reply_key(item) | {"error": as_typed(why)} for item in self.items]
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ class Asker:
 
     def prepare(self, job: Job) -> list[Ready]:
         """Decode a job's clip, and write its questions."""
-        clip, facts = None, {}
+        clip, facts = None, Reply()
         try:
             if job.fault:
                 raise VideoError(job.fault)
@@ -85,7 +86,10 @@ class Asker:
         answers = self.backend.ask([ready.question for ready in batch if ready.question])
         for ready, answer in zip([ready for ready in batch if ready.question], answers, strict=True):
             fields = dict(vars(answer))
-            fields["warning"] = "; ".join(filter(None, (ready.reply.get("warning"), answer.warning))) or None
+            fields["error"] = as_typed(answer.error) if answer.error else None
+            fields["warning"] = (
+                "; ".join(filter(None, (ready.reply.get("warning"), as_typed(answer.warning or "")))) or None
+            )
             yield ready.reply | {"response": fields.pop("text")} | fields
 
 

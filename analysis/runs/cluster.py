@@ -13,12 +13,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 
-from analysis import progress
-from analysis.errors import InputError, require
+from analysis.core import progress
+from analysis.core.errors import InputError, require
+from analysis.core.records import Reply
 from analysis.models.backend import Backend
 from analysis.runs.asking import Asker, Job
 from analysis.runs.pipeline import Sink
-from analysis.runs.store import Reply
 
 _loaded: dict[str, Backend] = {}  # On a worker: the one model that it holds.
 _loading, _asking = threading.Lock(), threading.Lock()
@@ -49,14 +49,14 @@ def _answer(asker: Asker, model_key: str, job: Job) -> tuple[list[Reply], Except
 
 def run(asker: Asker, jobs: Iterable[Job], sink: Sink, address: str) -> None:
     """Ask every job's questions on the cluster at `address`. After a fault, the clips in flight are still stored."""
-    require("cluster", "-p scheduler", "distributed")
+    require("cluster", "`-p scheduler`", "distributed")
     from distributed import Client, KilledWorker, as_completed
 
     try:
         client = Client(address, timeout=15, set_as_default=False)
     except (OSError, ValueError):
         raise InputError(
-            f"No Dask scheduler answers at {address}. Check -p scheduler, as in tcp://HOST:8786."
+            f"No Dask scheduler answers at {address}. Check `-p scheduler`, as in tcp://HOST:8786."
         ) from None
     model_key, faults = uuid.uuid4().hex, list[Exception]()
     with client:
@@ -92,7 +92,7 @@ def run(asker: Asker, jobs: Iterable[Job], sink: Sink, address: str) -> None:
 @contextmanager
 def one_worker_a_gpu(count: int) -> Iterator[str]:
     """The address of a cluster on this machine, each of whose `count` workers sees one GPU and no other."""
-    require("cluster", "-p gpus", "distributed")
+    require("cluster", "`-p gpus`", "distributed")
     from distributed import Client, LocalCluster
 
     quiet = {"dashboard_address": None, "scheduler_kwargs": {"dashboard": False}, "silence_logs": "ERROR"}
@@ -112,12 +112,12 @@ def one_worker_a_gpu(count: int) -> Iterator[str]:
 
 def worker_environments(count: int) -> list[dict[str, str]]:
     """The environment of each of `count` workers. On a machine with no GPU they share the CPU."""
-    require("local", "-p gpus", "torch")
+    require("local", "`-p gpus`", "torch")
     import torch
 
     found = torch.cuda.device_count()
     if 0 < found < count:
-        raise InputError(f"-p gpus asks for {count} GPUs, and this process sees {found}. Type -p gpus {found}.")
+        raise InputError(f"`-p gpus` asks for {count} GPUs, and this process sees {found}. Type `-p gpus {found}`.")
     if not found:
         progress.say(f"There is no CUDA GPU here, so the {count} copies of the model share the CPU.")
     # Under SLURM and the like, the GPUs that this job may use are already named.

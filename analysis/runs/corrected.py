@@ -2,28 +2,29 @@
 
 from dataclasses import replace
 
-from analysis import dataset
-from analysis.benchmarks.base import Item
-from analysis.dataset import Dataset
-from analysis.errors import InputError
-from analysis.parameters import Parameters
-from analysis.runs.store import Run, records
+from analysis.benchmarks import dataset
+from analysis.benchmarks.base import Benchmark
+from analysis.benchmarks.dataset import Dataset
+from analysis.core.errors import InputError
+from analysis.core.parameters import DataParameters
+from analysis.core.records import Item, items_of
+from analysis.runs.store import Run
 
 
-def on_other_data(run: Run, held: Dataset, parameters: Parameters) -> Dataset:
+def on_other_data(run: Run, held: Dataset, parameters: DataParameters) -> Dataset:
     """The run's own items with the gold answers of the data that `parameters` name.
 
     The replies only mean something for the questions that were shown, so any other difference is refused.
     """
     other = _load(held, parameters)
-    advice = f"Leave out -p data and -p data_revision to score it as it was, or run {run.model} on that data."
+    advice = f"Leave out `-p data` and `-p data_revision` to score it as it was, or run {run.model} on that data."
     if other.synthetic != held.synthetic:
         raise InputError(f"The stored run {run.name} was made on {held.origin}, not {other.origin}. {advice}")
-    released = {item["item_id"]: item for item in records(other.items)}
+    released = {item["item_id"]: item for item in items_of(other.items)}
     items, corrected = [], 0
-    for shown in records(held.items):
+    for shown in items_of(held.items):
         new = released.get(shown["item_id"])
-        if difference := _difference(shown, new, was_imported="imported" in run.settings):
+        if difference := _difference(shown, new, "imported" in run.settings, held.benchmark):
             raise InputError(f"The stored run {run.name} cannot be scored on {other.origin}: {difference}. {advice}")
         items.append(_with_new_gold(shown, released[shown["item_id"]]))
         corrected += items[-1].get("gold") != shown.get("gold")
@@ -38,19 +39,19 @@ def on_other_data(run: Run, held: Dataset, parameters: Parameters) -> Dataset:
     )
 
 
-def _load(held: Dataset, parameters: Parameters) -> Dataset:
-    """A run does not say whether it was made on a benchmark's subset, but the data's checksum or size does."""
-    if "subset" in held.benchmark.parameters:
+def _load(held: Dataset, parameters: DataParameters) -> Dataset:
+    """A run does not say on which part of a release it was made, such as a subset, but the data's size does."""
+    for switch in held.benchmark.parts:
         try:
-            subset = dataset.load_all(held.benchmark, parameters.model_copy(update={"subset": True}))
+            part = dataset.load_all(held.benchmark, parameters.model_copy(update={switch: True}))
         except InputError:
-            subset = None
-        if subset and len(subset.items) == (held.size or len(held.items)):
-            return subset
+            continue
+        if len(part.items) == (held.size or len(held.items)):
+            return part
     return dataset.load_all(held.benchmark, parameters)
 
 
-def _difference(shown: Item, new: Item | None, was_imported: bool) -> str | None:
+def _difference(shown: Item, new: Item | None, was_imported: bool, benchmark: Benchmark) -> str | None:
     name = shown["item_id"]
     if new is None:
         return f"it has no item {name}"
@@ -60,7 +61,7 @@ def _difference(shown: Item, new: Item | None, was_imported: bool) -> str | None
         if is_known and str(shown[field]).split() != str(new.get(field)).split():
             return f"the {field} of {name} differs"
     options = shown.get("options")
-    is_reordered = options != new["options"] and "correct_form_option" in new  # That label would move too.
+    is_reordered = options != new["options"] and "rotate" not in benchmark.optional_parameters  # A fixed order.
     if options and (sorted(options) != sorted(new["options"]) or is_reordered):
         return f"the options of {name} differ"
     return None
@@ -71,5 +72,5 @@ def _with_new_gold(shown: Item, new: Item) -> Item:
     if not shown.get("options") or shown["options"] == new["options"]:
         return shown | new
     right = new["options"][new["labels"].index(new["gold"])]
-    as_shown = {"labels": shown["labels"], "options": shown["options"]}
+    as_shown = Item(labels=shown["labels"], options=shown["options"])
     return shown | new | as_shown | {"gold": shown["labels"][shown["options"].index(right)]}

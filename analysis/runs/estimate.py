@@ -6,14 +6,15 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from statistics import mean
 
-from analysis.benchmarks.base import Item
-from analysis.dataset import Dataset
-from analysis.files import Cache
+from analysis.benchmarks.dataset import Dataset
+from analysis.core.files import Cache
+from analysis.core.frontend import as_typed
+from analysis.core.parameters import AskingParameters
+from analysis.core.records import Item, Replies
 from analysis.models.backend import Backend
 from analysis.models.prices import Price, price_of
-from analysis.parameters import Parameters
 from analysis.runs.plan import Plan
-from analysis.runs.store import Replies, Run
+from analysis.runs.store import Run
 from analysis.video.clip import Sampling, VideoError
 from analysis.video.reading import frame_count, read_clip
 
@@ -43,17 +44,16 @@ class Estimate:
         return cls(run.name, sum("response" in reply for reply in run.replies().values()), 0, 0, 0, 0, None, ())
 
     def __repr__(self) -> str:
-        return " ".join(
-            [
-                f"Dry run of {self.model}: nothing was asked. {self.requests:,} requests are still to make, with "
-                f"{self.images:,} images, and {self.stored:,} replies are stored. They would take about "
-                f"{self.input_tokens:,} input tokens and {self.output_tokens:,} output tokens.",
-                *self.notes,
-            ]
-        )
+        sentences = [
+            f"Dry run of {self.model}: nothing was asked. {self.requests:,} requests are still to make, with "
+            f"{self.images:,} images, and {self.stored:,} replies are stored. They would take about "
+            f"{self.input_tokens:,} input tokens and {self.output_tokens:,} output tokens.",
+            *self.notes,
+        ]
+        return " ".join(sentences)
 
 
-def estimate(data: Dataset, backend: Backend, parameters: Parameters) -> Estimate:
+def estimate(data: Dataset, backend: Backend, parameters: AskingParameters) -> Estimate:
     """Count what a run lacks. No model is loaded or asked, and no clip is downloaded."""
     with closing(Cache(parameters.store)) as cache:
         plan = Plan.make(data, backend, parameters, cache)
@@ -79,7 +79,7 @@ def estimate(data: Dataset, backend: Backend, parameters: Parameters) -> Estimat
     elif usages:
         notes.append(
             "The tokens are a rough count, with each reply at its limit and no reasoning, which can add thousands a "
-            "request. After a run with -p limit 20, a dry run uses the tokens that it really took."
+            "request. After a run with `-p limit 20`, a dry run uses the tokens that it really took."
         )
     if unshown := sum(count is None for count in frames.values()):
         notes.append(f"{unshown:,} clips are missing or cannot be read, and their questions are not counted.")
@@ -91,7 +91,7 @@ def estimate(data: Dataset, backend: Backend, parameters: Parameters) -> Estimat
         sum(usage["input"] for usage in usages),
         sum(usage["output"] for usage in usages),
         price.dollars if price else None,
-        tuple(notes),
+        tuple(map(as_typed, notes)),
     )
 
 

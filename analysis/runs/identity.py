@@ -9,10 +9,10 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from analysis.dataset import Dataset
-from analysis.files import Cache, digest, slug
+from analysis.benchmarks.dataset import Dataset
+from analysis.core.files import Cache, digest, slug
+from analysis.core.parameters import AskingParameters
 from analysis.models.backend import Backend
-from analysis.parameters import Parameters
 from analysis.runs import store
 from analysis.runs.asking import Asker
 from analysis.runs.store import Run
@@ -26,7 +26,7 @@ def evidence_of(asker: Asker, cache: Cache) -> dict[str, str]:
     return evidence
 
 
-def find_run(data: Dataset, asker: Asker, parameters: Parameters, evidence: dict[str, str]) -> Run:
+def find_run(data: Dataset, asker: Asker, parameters: AskingParameters, evidence: dict[str, str]) -> Run:
     """The stored run of this model on this data with these settings, or else a new one that is not on disk yet."""
     model, settings = parameters.model, _settings(data, asker, parameters)
     stem, folder = slug(model)[-60:].lstrip("._"), parameters.store / data.benchmark.name
@@ -63,7 +63,7 @@ def _is_same(run: Run, settings: dict[str, Any], evidence: dict[str, str], backe
     return all(backend.recognises(name, held.get(name), agreed) for name in in_order)
 
 
-def _settings(data: Dataset, asker: Asker, parameters: Parameters) -> dict[str, Any]:
+def _settings(data: Dataset, asker: Asker, parameters: AskingParameters) -> dict[str, Any]:
     """All that can change a reply, and nothing else: `limit`, `n_boot` or `concurrency` make no separate run."""
     settings: dict[str, Any] = {
         "data": data.version,

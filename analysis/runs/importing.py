@@ -3,29 +3,31 @@
 import re
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
-from analysis import dataset, progress
-from analysis.benchmarks.base import Benchmark, Item
-from analysis.errors import InputError
-from analysis.files import digest, slug
-from analysis.parameters import Parameters
+from analysis.benchmarks import dataset
+from analysis.benchmarks.base import Benchmark
+from analysis.core import progress
+from analysis.core.errors import InputError
+from analysis.core.files import digest, slug
+from analysis.core.parameters import DataParameters, ImportParameters
+from analysis.core.records import Item, Reply, items_of
+from analysis.core.row import Row, as_reply
 from analysis.parsing.choice import parse_choice
-from analysis.runs import store
 from analysis.runs.importers import joining, keeping, labelling, plain, reading
 from analysis.runs.importers.exact_results import WRONG_QUESTION
-from analysis.runs.importers.row import Row, as_reply
-from analysis.runs.store import Reply, Run
+from analysis.runs.store import Run
 
 _TOO_GOOD = 20  # So many replies that are all right are probably no model's.
 _LIKE_A_REPLY = re.compile("pred|respon|output|repl[yi]|answer|generat|complet")
 
 
-def import_run(benchmark: Benchmark, parameters: Parameters) -> Run:
+def import_run(benchmark: Benchmark, selection: DataParameters, parameters: ImportParameters) -> Run:
     """Read `parameters.predictions`, and store them with their questions under the name in `parameters.model`."""
     assert parameters.predictions is not None
     log = reading.read(parameters.predictions, parameters.reply_column)
-    data = joining.questions(benchmark, log.rows, parameters)
-    items = {item["item_id"]: item for item in store.records(data.items)}
+    data = joining.questions(benchmark, log.rows, selection)
+    items = {item["item_id"]: item for item in items_of(data.items)}
     rows, unknown = joining.by_item(log.rows, items, benchmark)
     _check_repeats(rows, benchmark)
     items |= labelling.as_shown(items, rows, benchmark, parameters)
@@ -72,7 +74,7 @@ def import_run(benchmark: Benchmark, parameters: Parameters) -> Run:
     return run
 
 
-def _own_name(parameters: Parameters) -> str:
+def _own_name(parameters: ImportParameters) -> str:
     path = Path(parameters.predictions or "").absolute()
     return path.name if path.is_dir() else path.stem
 
@@ -82,7 +84,7 @@ def _reply(row: Row) -> Reply:
     reply = text | {"cut_off": row.cut_off or None, "logged_answer": row.logged_answer}
     if row.repeats:  # The log's verdict on one epoch says nothing about our mean over all.
         repeats = [{name: value for name, value in _reply(one).items() if value is not None} for one in row.repeats]
-        return reply | {"repeats": repeats}
+        return reply | {"repeats": cast(list[Reply], repeats)}
     return reply | {"logged_correct": row.logged_correct}
 
 
@@ -117,7 +119,7 @@ def _check_not_gold(rows: dict[str, Row], items: dict[str, Item]) -> None:
             if is_rival and not _is_right(as_reply(cell), items[item_id]):
                 raise InputError(
                     f"{row.where}: the column `{taken}` is right on every row, and `{name}` is not, so `{taken}` may "
-                    "be the gold answer. Type -p reply_column with the name of the column of replies."
+                    "be the gold answer. Type `-p reply_column` with the name of the column of replies."
                 )
 
 

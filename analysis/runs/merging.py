@@ -5,10 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis.errors import InputError
-from analysis.files import digest
+from analysis.core.errors import InputError
+from analysis.core.files import digest
+from analysis.core.records import Replies, items_of
 from analysis.runs import identity, store
-from analysis.runs.store import Replies, Run
+from analysis.runs.store import Run
 
 _AS_ASKED = ("task", "question", "labels", "options", "gold")
 
@@ -75,8 +76,8 @@ def _answered_by(run: Run) -> list[str]:
 
 def _join(ours: Run, theirs: Run, merged: Merged) -> None:
     label = f"{ours.folder.parent.name}/{ours.name}"
-    held = {item["item_id"]: item for item in store.records(ours.items())}
-    items = store.records(theirs.items())
+    held = {item["item_id"]: item for item in items_of(ours.items())}
+    items = items_of(theirs.items())
     differing = {
         item["item_id"]
         for item in items

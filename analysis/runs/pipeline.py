@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
+from analysis.core.records import Reply
 from analysis.runs.asking import Asker, Job, Ready
-from analysis.runs.store import Reply
 from analysis.video.pyav import cores
 
 Sink = Callable[[Reply], None]

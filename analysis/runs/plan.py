@@ -7,17 +7,17 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis import progress
 from analysis.benchmarks import prompts
-from analysis.benchmarks.base import Item
-from analysis.dataset import Dataset
-from analysis.errors import InputError
-from analysis.files import Cache
+from analysis.benchmarks.dataset import Dataset
+from analysis.core import progress
+from analysis.core.errors import InputError
+from analysis.core.files import Cache
+from analysis.core.parameters import AskingParameters
+from analysis.core.records import Item, Replies, Reply, items_of
 from analysis.models.backend import Backend
-from analysis.parameters import Parameters
 from analysis.runs import identity, store
 from analysis.runs.asking import Asker, Job, rotated, video_bytes
-from analysis.runs.store import Replies, Reply, Run
+from analysis.runs.store import Run
 from analysis.video import locate
 from analysis.video.clip import Sampling, VideoError
 
@@ -33,12 +33,12 @@ class Plan:
     run: Run
     asker: Asker
     data: Dataset
-    parameters: Parameters
+    parameters: AskingParameters
     videos: pd.DataFrame | None  # None runs without video.
     cache: Cache
 
     @classmethod
-    def make(cls, data: Dataset, backend: Backend, parameters: Parameters, cache: Cache) -> "Plan":
+    def make(cls, data: Dataset, backend: Backend, parameters: AskingParameters, cache: Cache) -> "Plan":
         """The plan for asking `backend` about `data`'s items."""
         benchmark = data.benchmark
         sampling = _sampling(data, parameters) if backend.needs_video else None
@@ -76,7 +76,7 @@ class Plan:
             if seen != self.run.about["data"]["video_root"] and self.data.release is None:
                 raise InputError(
                     f"{len(changed):,} videos, such as {changed[0]}, are not the files that the stored run saw in "
-                    f"{seen}. Point -p video_root at the same videos, or type -p tag NAME to make a separate run."
+                    f"{seen}. Point `-p video_root` at the same videos, or type `-p tag NAME` to make a separate run."
                 )
         if changed:
             progress.say(f"Clips that have changed, and are asked about again: {len(changed):,}, such as {changed[0]}.")
@@ -95,7 +95,7 @@ class Plan:
     def pending(self, replies: Replies) -> Pending:
         """The questions that `replies` does not answer."""
         pending: Pending = {}
-        for item in store.records(self.data.items):
+        for item in items_of(self.data.items):
             for rotation in range(len(item["labels"]) if self.parameters.rotate else 1):
                 shown = rotated(item, rotation)
                 if not self._stands(replies.get((item["item_id"], rotation), {}), shown):
@@ -121,13 +121,13 @@ class Plan:
             if path is None:
                 yield Job(items, fault=f"{video} is missing")
             elif is_other and not (self.parameters.allow_mismatch or items[0].get("cut_by_user")):
-                yield Job(items, fault=f"{video} has the wrong SHA-256, and was not shown (see -p allow_mismatch)")
+                yield Job(items, fault=f"{video} has the wrong SHA-256, and was not shown (see `-p allow_mismatch`)")
             else:
                 warning = "the file's SHA-256 is not the release's" if is_other else ""
                 yield Job(items, path.absolute(), warning=warning, checksum=self._checksum(path))
 
 
-def _sampling(data: Dataset, parameters: Parameters) -> Sampling | None:
+def _sampling(data: Dataset, parameters: AskingParameters) -> Sampling | None:
     frames, fps = parameters.frames, parameters.fps
     if frames is None and fps is None:
         frames, fps = (DEMO_FRAMES, None) if data.synthetic else (data.benchmark.frames, data.benchmark.fps)
@@ -141,6 +141,6 @@ def _check_some(videos: pd.DataFrame, data: Dataset) -> None:
     if absent == len(videos):
         raise InputError(
             f"None of the {absent} videos is under {data.video_root} (looked for {videos.index[0]}, for one). Type "
-            "-p video_root FOLDER, or -p frames 0 to run without video."
+            "`-p video_root FOLDER`, or `-p frames 0` to run without video."
         )
     progress.say(f"{absent} of {len(videos)} videos are not under {data.video_root}. Their questions will be errors.")

@@ -5,22 +5,23 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing
 
-from analysis import progress
-from analysis.dataset import Dataset
-from analysis.errors import InputError
-from analysis.files import Cache
+from analysis.benchmarks.dataset import Dataset
+from analysis.core import progress
+from analysis.core.errors import InputError
+from analysis.core.files import Cache
+from analysis.core.parameters import AskingParameters
+from analysis.core.records import Replies, Reply
 from analysis.models.backend import Backend
-from analysis.parameters import Parameters
 from analysis.runs import cluster, pipeline, store
 from analysis.runs.asking import VIDEO_FAULT, Job
 from analysis.runs.plan import Plan
-from analysis.runs.store import Replies, Reply, Run
+from analysis.runs.store import Run
 
 _GIVE_UP_AFTER = 10  # Failures of the model, with no reply yet, after which it is taken not to work.
 _DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES)
 
 
-def run_model(data: Dataset, backend: Backend, parameters: Parameters) -> Run:
+def run_model(data: Dataset, backend: Backend, parameters: AskingParameters) -> Run:
     """The stored run for these settings, with a reply to each of `data`'s items."""
     if parameters.scheduler and parameters.gpus > 1:
         raise InputError("gpus starts workers on this machine, and scheduler has its own. Leave out one of the two.")
@@ -106,8 +107,8 @@ class _Receiver:
         if name and name != self.answered_by:
             raise InputError(
                 f"The server now answers with {name}, and this run's replies are from {self.answered_by}. A run holds "
-                "one model: name an exact version in -p model, or type -p tag NAME to start a separate run. The "
-                f"replies so far open with -p model {self.run.name}."
+                "one model: name an exact version in `-p model`, or type `-p tag NAME` to start a separate run. The "
+                f"replies so far open with `-p model {self.run.name}`."
             )
 
     def check_outcome(self) -> None:
@@ -119,6 +120,6 @@ class _Receiver:
         if self.plan.asker.backend.needs_video and failed >= _GIVE_UP_AFTER and failed > self.replies:
             raise InputError(
                 f"{model} failed on {failed:,} questions and answered {self.replies:,} ({self.model_errors[-1]}). The "
-                f"replies are stored: run the same command again for the rest, or score these with -p model "
-                f"{self.run.name}."
+                f"replies are stored: run the same command again for the rest, or score these with "
+                f"`-p model {self.run.name}`."
             )

@@ -6,7 +6,7 @@ from typing import Any
 
 from analysis import benchmarks
 from analysis.benchmarks import prompts
-from analysis.files import digest
+from analysis.core.files import digest
 from analysis.runs import identity
 from analysis.runs.store import Run
 

@@ -6,31 +6,22 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from filelock import FileLock, Timeout
 
-from analysis import progress
-from analysis.errors import InputError, suggest
-from analysis.files import slug, write_text
+from analysis.core import progress
+from analysis.core.errors import InputError, suggest
+from analysis.core.files import slug, write_text
+from analysis.core.records import Item, Replies, Reply, items_of
 
 FORMAT = 1
 
-Reply = dict[str, Any]
-Replies = dict[tuple[str, int], Reply]  # By item id and rotation.
 
-
-def records(table: pd.DataFrame) -> list[dict[str, Any]]:
-    """The rows of a table, without their missing values."""
-    rows = zip(*(table[name].tolist() for name in table), strict=True)
-    names = [str(name) for name in table]
-    return [{name: v for name, v in zip(names, row, strict=True) if v is not None and v == v} for row in rows]
-
-
-def _line(record: dict[str, Any]) -> str:
+def _line(record: Item | Reply) -> str:
     text = json.dumps({name: value for name, value in record.items() if value is not None}, ensure_ascii=False)
     return text.encode(errors="replace").decode() + "\n"  # Half an emoji, from a reply that was cut off, is no text.
 
@@ -39,6 +30,8 @@ def _line(record: dict[str, Any]) -> str:
 class Run:
     folder: Path
     about: dict[str, Any]  # run.json
+    # The whole lines of replies.jsonl that are parsed already, and where in the file each ends.
+    _parsed: list[tuple[Reply | None, int]] = field(default_factory=list, init=False, repr=False, compare=False)
 
     @property
     def name(self) -> str:
@@ -70,32 +63,44 @@ class Run:
         return cls(folder, about)
 
     def items(self) -> pd.DataFrame:
-        return pd.DataFrame(list(self._read("items.jsonl", may_be_torn=False)))
+        return pd.DataFrame(self._items())
 
     def replies(self) -> Replies:
         """The last reply to each question: one that failed is followed by its second try."""
-        return {(r["item_id"], r.get("rotation", 0)): r for r in self.history()}
+        return {(r["item_id"], r.get("rotation") or 0): r for r in self.history()}
 
-    def history(self) -> Iterator[Reply]:
-        """Every reply that was ever stored, the failed and the replaced ones too."""
-        return self._read("replies.jsonl", may_be_torn=True)
+    def history(self) -> list[Reply]:
+        """Every reply that was ever stored, the failed and the replaced ones too. Each line is parsed once."""
+        path, end = self.folder / "replies.jsonl", self._parsed[-1][1] if self._parsed else 0
+        unfinished = None
+        if path.exists():
+            with path.open("rb") as file:
+                file.seek(end)
+                for line in file:
+                    if line.endswith(b"\n"):
+                        end += len(line)
+                        self._parsed.append((_whole(line, path, len(self._parsed) + 1), end))
+                    else:  # A crash may have torn the last line.
+                        unfinished = _record(line)
+        return [reply for reply, _ in [*self._parsed, (unfinished, 0)] if reply is not None]
 
-    def _read(self, name: str, may_be_torn: bool) -> Iterator[dict[str, Any]]:
-        path = self.folder / name
+    def forget_replies(self) -> None:
+        """Free the memory that the parsed replies take."""
+        self._parsed.clear()
+
+    def _items(self) -> list[Item]:
+        path = self.folder / "items.jsonl"
         lines = path.read_bytes().split(b"\n") if path.exists() else []
-        for number, line in enumerate(lines, 1):
-            if (record := _record(line)) is not None:
-                yield record
-            elif line.strip() and not (may_be_torn and number == len(lines)):
-                raise InputError(f"{path}, line {number} is damaged. Delete that line, and run the same command again.")
+        return [item for number, line in enumerate(lines, 1) if (item := _whole(line, path, number))]
 
     def save(self, items: pd.DataFrame, replies: Iterable[Reply] | None = None) -> None:
         """Add `items` to the run's, under its lock. run.json is written last: without it a folder is no run."""
-        held = {item["item_id"]: item for item in self._read("items.jsonl", may_be_torn=False)}
-        for item in records(items):
-            held[item["item_id"]] = held.get(item["item_id"], {}) | item
+        held = {item["item_id"]: item for item in self._items()}
+        for item in items_of(items):
+            held[item["item_id"]] = held.get(item["item_id"], Item()) | item
         write_text(self.folder / "items.jsonl", "".join(map(_line, held.values())))
         if replies is not None:
+            self.forget_replies()
             write_text(self.folder / "replies.jsonl", "".join(map(_line, replies)))
         write_text(self.folder / "run.json", json.dumps({"format": FORMAT} | self.about, indent=2) + "\n")
 
@@ -127,7 +132,15 @@ class Run:
             os.fsync(file.fileno())
 
 
-def _record(line: bytes) -> dict[str, Any] | None:
+def _whole(line: bytes, path: Path, number: int) -> Any:
+    """The record on a line that must not be damaged. None for a blank line."""
+    if (record := _record(line)) is None and line.strip():
+        raise InputError(f"{path}, line {number} is damaged. Delete that line, and run the same command again.")
+    return record
+
+
+def _record(line: bytes) -> Any:
+    """The item or reply on a line, or None."""
     try:
         record = json.loads(line)
     except ValueError:

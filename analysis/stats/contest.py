@@ -7,23 +7,27 @@ import numpy as np
 import pandas as pd
 
 from analysis.stats import bootstrap, paired
+from analysis.stats.groups import Groups
 from analysis.stats.sums import Metric, cluster_index, join, tally
 
 
 def scores_and_pairs(
     units: Mapping[str, pd.DataFrame],
     metrics: Sequence[Metric],
-    by: Sequence[str],
+    by: Sequence[str] | Mapping[str, Groups],
     seed: int,
     n_boot: int,
     pairs: Sequence[tuple[str, str]] | None = None,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Scores by model, metric and group, with rank intervals overall; and the differences of `pairs` (default all).
 
+    `by` names columns of the units, or holds each model's groups; it is empty for the overall scores.
     Holm's correction is over all the pairs and groups of one metric.
     """
     clusters = cluster_index(pd.concat([table[["cluster"]].drop_duplicates() for table in units.values()]))
-    parts = [tally(table, metrics, by, clusters) for table in units.values()]
+    parts = [
+        tally(table, metrics, by[model] if isinstance(by, Mapping) else by, clusters) for model, table in units.items()
+    ]
     sums = join(parts)
     draws = bootstrap.resample(sums, seed, n_boot)
     scores = bootstrap.intervals(sums, draws).assign(model=np.repeat(list(units), [len(part.table) for part in parts]))

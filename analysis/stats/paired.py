@@ -50,8 +50,10 @@ def differences(sums: Sums, draws: np.ndarray, a: Sequence[int], b: Sequence[int
 
 def holm(p: pd.Series) -> pd.Series:
     """Holm's adjusted p for one family of tests. A test that could not be made stays out of the family."""
-    ordered = p.dropna().sort_values()
-    return (ordered * np.arange(len(ordered), 0, -1)).cummax().clip(upper=1).reindex(p.index)
+    from statsmodels.stats.multitest import multipletests
+
+    made = p.dropna()
+    return pd.Series(multipletests(made, method="holm")[1] if len(made) else [], made.index, float).reindex(p.index)
 
 
 def sure_wins(pairs: pd.DataFrame) -> pd.DataFrame:

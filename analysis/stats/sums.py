@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-OVERALL = ("overall", "all")
+from analysis.stats.groups import Groups
+
 ENOUGH_CLUSTERS = 30  # Below this many effective clusters, the data says too little about its own variance.
 
 
@@ -35,6 +36,11 @@ class Metric:
     over: str | None = None
     n: str | None = None
     beside: bool = True
+
+    @property
+    def counted(self) -> str:
+        """The column whose sum is reported as n."""
+        return self.n or self.ratios[0].denominator
 
 
 def share(name: str, numerator: str, denominator: str = "one", *, beside: bool = True) -> Metric:
@@ -124,61 +130,54 @@ def cluster_index(units: pd.DataFrame) -> pd.Index:
     return pd.Index(units["cluster"].unique()).sort_values()
 
 
-def tally(units: pd.DataFrame, metrics: Sequence[Metric], by: Sequence[str], clusters: pd.Index | None) -> Sums:
-    """Sum `units` for each metric in each group of the facets `by`.
+def tally(
+    units: pd.DataFrame, metrics: Sequence[Metric], by: Sequence[str] | Groups, clusters: pd.Index | None
+) -> Sums:
+    """Sum `units` for each metric in each group. `by` names columns of `units`, or holds the groups themselves.
 
-    A unit whose facet is a list counts under each of its values, and one whose facet is missing under none. With no
-    `clusters` all units are pooled, which is enough for estimates without intervals.
+    With no `clusters` all units are pooled, which is enough for estimates without intervals.
     """
-    rows, group, groups = _grouped(units, by)
+    groups = by if isinstance(by, Groups) else Groups.of(units[list(by)])
+    rows, n_groups = groups.rows, len(groups.table)
     cluster, width = (0, 1) if clusters is None else (clusters.get_indexer(units["cluster"])[rows], len(clusters))
 
     def sums(column: str, term: np.ndarray, n_terms: int) -> np.ndarray:
         values = np.ones(len(rows)) if column == "one" else units[column].to_numpy(float)[rows]
         return np.bincount(term * width + cluster, values, n_terms * width).reshape(-1, width)
 
-    parts = []
+    numerators, denominators, weights, sizes, counts = [], [], [], [], []
     for metric in metrics:
-        term, sizes = group, np.full(len(groups), len(metric.ratios))
-        if metric.over:
+        term, size = groups.codes, np.full(n_groups, len(metric.ratios))
+        if metric.over:  # A term for each stratum in each group.
             stratum = pd.factorize(units[metric.over], sort=True)[0][rows]
-            cells, term = np.unique(group * len(units) + stratum, return_inverse=True)
-            sizes = np.bincount(cells // len(units), minlength=len(groups))
-        n_terms = sizes.sum() // len(metric.ratios)
-        numerators, denominators = (
-            np.stack([sums(getattr(ratio, side), term, n_terms) for ratio in metric.ratios], 1).reshape(-1, width)
-            for side in ("numerator", "denominator")
-        )
-        counts = sums(metric.n or metric.ratios[0].denominator, group, len(groups))
-        n = counts.sum(1)
-        table = groups.assign(metric=metric.name, n=n.round().astype(int), n_clusters=(counts > 0).sum(1))
-        weights = np.tile([float(ratio.weight) for ratio in metric.ratios], n_terms)
-        part = Sums(
-            table, numerators, denominators, weights, sizes, np.full(len(n), bool(metric.over)), effective_count(counts)
-        )
-        if metric.over:  # A cluster that is alone in its stratum weighs as much as a whole large stratum.
-            part = replace(part, effective_clusters=effective_count(part.cluster_weights()))
-        parts.append(part)
-    return join(parts)
+            cells, term = np.unique(groups.codes * len(units) + stratum, return_inverse=True)
+            size = np.bincount(cells // len(units), minlength=n_groups)
+        n_terms = size.sum() // len(metric.ratios)
+        numerators.append(np.stack([sums(r.numerator, term, n_terms) for r in metric.ratios], 1).reshape(-1, width))
+        denominators.append(np.stack([sums(r.denominator, term, n_terms) for r in metric.ratios], 1).reshape(-1, width))
+        weights.append(np.tile([float(ratio.weight) for ratio in metric.ratios], n_terms))
+        sizes.append(size)
+        counts.append(sums(metric.counted, groups.codes, n_groups))
 
-
-def group_names(units: pd.DataFrame, by: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-    """Places of rows in `units`, repeated for list facets, and the name of each one's group."""
-    rows, group, groups = _grouped(units, by)
-    return rows, groups["group"].to_numpy()[group]
-
-
-def _grouped(units: pd.DataFrame, by: Sequence[str]) -> tuple[np.ndarray, np.ndarray, pd.DataFrame]:
-    """Rows of `units` (repeated for list facets), each one's group, and the groups."""
-    if not by:
-        everything = pd.DataFrame({"facet": [OVERALL[0]], "group": [OVERALL[1]]})
-        return np.arange(len(units)), np.zeros(len(units), int), everything
-    facets = units[list(by)].reset_index(drop=True)
-    for name in by:
-        if facets[name].dtype == object:
-            facets = facets.explode(name)
-    facets = facets.dropna()
-    grouped = facets.groupby(list(by), observed=True)
-    groups = grouped.size().index.to_frame(index=False).astype(str)
-    names = ["/".join(values) for values in groups.itertuples(index=False)]
-    return facets.index.to_numpy(), grouped.ngroup().to_numpy(), groups.assign(facet="/".join(by), group=names)
+    count = np.concatenate(counts)
+    table = groups.table.iloc[np.tile(np.arange(n_groups), len(metrics))].reset_index(drop=True)
+    table = table.assign(
+        metric=np.repeat([metric.name for metric in metrics], n_groups),
+        n=count.sum(1).round().astype(int),
+        n_clusters=(count > 0).sum(1),
+    )
+    macro = np.repeat([bool(metric.over) for metric in metrics], n_groups)
+    tallied = Sums(
+        table,
+        np.concatenate(numerators),
+        np.concatenate(denominators),
+        np.concatenate(weights),
+        np.concatenate(sizes),
+        macro,
+        effective_count(count),
+    )
+    if not macro.any():
+        return tallied
+    # A cluster that is alone in its stratum weighs as much as a whole large stratum.
+    by_weight = effective_count(tallied.cluster_weights())
+    return replace(tallied, effective_clusters=np.where(macro, by_weight, tallied.effective_clusters))

@@ -14,7 +14,7 @@ def read(path: Path, sampling: Sampling) -> Clip:
     import decord
 
     def refusal(why: str) -> VideoError:
-        return VideoError(f"decord cannot be trusted with {path.name}: {why}. Use -p decoder av")
+        return VideoError(f"decord cannot be trusted with {path.name}: {why}. Use `-p decoder av`")
 
     timeline = Timeline.of(path)
     if timeline.codec in ("av1", "libdav1d", "libaom-av1"):

@@ -8,7 +8,7 @@ from pathlib import Path
 import av
 from av.container import OutputContainer
 
-from analysis.files import replacing
+from analysis.core.files import replacing
 from analysis.video.clip import Clip
 
 

@@ -5,8 +5,8 @@ from pathlib import Path, PurePosixPath
 
 import pandas as pd
 
-from analysis import progress
-from analysis.files import Cache, digest, inside, sha256
+from analysis.core import progress
+from analysis.core.files import Cache, digest, inside, sha256
 from analysis.video.reading import clip_duration, frame_files
 
 STATES = ("found", "renamed", "wrong checksum", "missing")

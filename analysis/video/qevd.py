@@ -13,9 +13,9 @@ import av
 import numpy as np
 from filelock import FileLock
 
-from analysis import jsonfiles, progress
-from analysis.errors import InputError, brief
-from analysis.files import inside, write_text
+from analysis.core import jsonfiles, progress
+from analysis.core.errors import InputError, brief
+from analysis.core.files import inside, write_text
 from analysis.video.clip import VideoError
 from analysis.video.encode import write_clip
 from analysis.video.timeline import Timeline, opened, packets

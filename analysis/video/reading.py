@@ -7,7 +7,7 @@ import av
 import numpy as np
 from PIL import Image, ImageOps
 
-from analysis.errors import brief
+from analysis.core.errors import brief
 from analysis.video import decord_reader, pyav
 from analysis.video.clip import Clip, Sampling, VideoError
 from analysis.video.timeline import Timeline

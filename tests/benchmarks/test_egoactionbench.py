@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import maximum_bipartite_matching
 
 import analysis
-from analysis.demo.drawing import save_json_lines
+from analysis.benchmarks.demos.drawing import save_json_lines
 from analysis.report.views import egoactionbench as views
 from analysis.report.views import egoactionbench_paper as paper
 from tests.support import releases

@@ -7,8 +7,8 @@ import pytest
 from sklearn import metrics
 
 import analysis
-from analysis.benchmarks.form_errors import DIMENSION_OF, TAXONOMY
-from analysis.demo.drawing import save_json_lines
+from analysis.benchmarks.demos.drawing import save_json_lines
+from analysis.benchmarks.fitaqa.form_errors import DIMENSION_OF, TAXONOMY
 from analysis.report.views import fitaqa as views
 from tests.support import Recorder, demo_copy, headline, releases
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import analysis
-from analysis.demo.drawing import save_json_lines
+from analysis.benchmarks.demos.drawing import save_json_lines
 from tests.support import read_json_lines, releases
 
 

@@ -9,7 +9,7 @@ import pytest
 
 import analysis
 from analysis import demo
-from analysis.demo.drawing import save_json_lines
+from analysis.benchmarks.demos.drawing import save_json_lines
 from analysis.report.views import exact
 from tests.support import ROOT, Recorder, demo_copy, read_json_lines, releases
 from tests.support.servers import HubServer
@@ -149,4 +149,7 @@ print(*scored.items["video"], sep="\\n")
 
 def test_the_published_scores_are_the_sources(shared):
     for source in (shared / "published").glob("*.csv"):
-        assert (ROOT / "analysis/published" / source.name).read_bytes() == source.read_bytes()
+        benchmark, _, table = source.stem.partition("-")
+        assert (
+            ROOT / f"analysis/benchmarks/{benchmark}/published/{table or 'scores'}.csv"
+        ).read_bytes() == source.read_bytes()

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 import analysis
-from analysis.files import digest
+from analysis.core.files import digest
 from analysis.report.views import replies
 from tests.support import read_json_lines
 from tests.support.servers import completion, failure, free_port, prompt_of

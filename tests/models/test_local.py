@@ -142,7 +142,7 @@ def test_nothing_imports_torch_until_a_local_model_runs():
 
 def test_a_missing_extra_names_its_install_command(monkeypatch):
     folder = tiny_models.save("llava")
-    monkeypatch.setattr("analysis.errors.find_spec", lambda name: None)
+    monkeypatch.setattr("analysis.core.errors.find_spec", lambda name: None)
     with pytest.raises(analysis.InputError, match=r"pip install '.\[local\]'"):
         run(folder)
     with pytest.raises(analysis.InputError, match=r"pip install '.\[cluster\]'"):

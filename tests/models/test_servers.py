@@ -12,7 +12,7 @@ import av
 import pytest
 
 import analysis
-from analysis.files import digest
+from analysis.core.files import digest
 from tests.support import ROOT, providers, read_json_lines
 from tests.support.servers import ChatServer, changed, completion, failure, limit_of, logprobs, media_of
 

@@ -5,7 +5,7 @@ import pytest
 
 from analysis.benchmarks import all_benchmarks
 from analysis.benchmarks.base import Benchmark
-from analysis.parameters import AuditParameters, CompareParameters, Parameters
+from analysis.core.parameters import AuditParameters, CompareParameters, Parameters
 from tests.support import ROOT
 
 

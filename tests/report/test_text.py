@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 import analysis
-from analysis.demo.drawing import save_json_lines
+from analysis.benchmarks.demos.drawing import save_json_lines
 from analysis.report import tables
 from tests.support import papermill
 from tests.support.outputs import check_report, compile_tables, page_in_browser

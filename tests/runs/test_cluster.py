@@ -8,7 +8,7 @@ import pytest
 from distributed import LocalCluster
 
 import analysis
-from analysis.files import digest
+from analysis.core.files import digest
 from analysis.models import baselines
 from analysis.models.backend import Answer, Backend
 from analysis.runs.cluster import worker_environments

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import analysis
-from analysis.demo.drawing import save_json_lines
+from analysis.benchmarks.demos.drawing import save_json_lines
 from analysis.report import findings
 from analysis.runs.importers.reading import read
 from tests.support import releases
@@ -131,7 +131,7 @@ def test_a_file_past_the_size_limit_is_refused_unread(monkeypatch):
         archive.writestr("sheet.xml", "0" * 2**20)
     with pytest.raises(analysis.InputError, match="the limit is 1 GiB"):
         read("huge.jsonl")
-    monkeypatch.setattr("analysis.jsonfiles.MAX_FILE_BYTES", 2**19)
+    monkeypatch.setattr("analysis.core.jsonfiles.MAX_FILE_BYTES", 2**19)
     with pytest.raises(analysis.InputError, match="the limit is"):
         read("bomb.xlsx")
 

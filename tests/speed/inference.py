@@ -91,7 +91,9 @@ def hosted():
     arrivals = []
     with ChatServer(lambda request: arrivals.append(time.perf_counter()) or time.sleep(1) or "A", keep=False) as server:
         settings = f"data='{folder}', base_url='{server.url}', concurrency=16, frames={FRAMES}"
-        whole, _ = alone("import analysis.evaluation", f"analysis.evaluate('actionlens', 'openai:m', {settings})")
+        whole, _ = alone(
+            "import analysis.results.evaluation", f"analysis.evaluate('actionlens', 'openai:m', {settings})"
+        )
     rate = len(arrivals) / (arrivals[-1] + 1 - arrivals[0])
     detail = (
         f"{rate:.1f} replies a second over {len(arrivals)} clips; {len(arrivals) / whole:.1f} with loading and scoring"

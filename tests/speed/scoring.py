@@ -67,7 +67,7 @@ def notebook():
 def _scored(benchmark, folder):
     file = releases.predictions(f"{folder}.jsonl", analysis.load(benchmark, data=folder), skill=0.5)
     return alone(
-        "import analysis.evaluation",
+        "import analysis.results.evaluation",
         f"analysis.evaluate('{benchmark}', data='{folder}', predictions='{file}').metrics()",
     )
 

@@ -3,16 +3,16 @@
 import numpy as np
 from PIL import Image
 
+from analysis.core.parameters import ModelParameters
 from analysis.models.backend import Question
 from analysis.models.local.backend import Local
-from analysis.parameters import Parameters
 from analysis.video.clip import Clip
 
 ITEM = {"labels": ["A", "B"]}
 
 
 def engine_for(model, **parameters):
-    backend = Local(Parameters(model=model, **parameters))
+    backend = Local(ModelParameters(model=model, **parameters))
     backend.load()
     return backend.engine
 

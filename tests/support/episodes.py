@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 import analysis
-from analysis.demo.drawing import save_json_lines
+from analysis.benchmarks.demos.drawing import save_json_lines
 from analysis.report.views.egoactionbench import COLUMNS
 from tests.support.releases import by_hand
 

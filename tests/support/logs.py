@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from analysis.demo.drawing import save_json_lines
+from analysis.benchmarks.demos.drawing import save_json_lines
 
 LMMS_EVAL = Path("logs/20260101_000000_samples_d2_actor.jsonl")
 

@@ -7,10 +7,10 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.benchmarks.actionlens import SIZES
+from analysis.benchmarks.demos.drawing import save_json_lines
 from analysis.benchmarks.exact import DOMAIN_OF
-from analysis.benchmarks.form_errors import DIMENSION_OF
+from analysis.benchmarks.fitaqa.form_errors import DIMENSION_OF
 from analysis.benchmarks.release import SYNTHETIC_MARK
-from analysis.demo.drawing import save_json_lines
 
 VERBS = ["hold", "pick up", "put down", "cut", "wipe", "open", "turn", "press", "move", "reach for", "pour", "stir"]
 THINGS = ["cup", "knife", "plate", "lid", "drawer", "bottle", "towel", "pan", "box", "screw", "cable", "brush", "bowl"]

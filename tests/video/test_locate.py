@@ -1,7 +1,7 @@
 import pandas as pd
 
-from analysis import files
 from analysis.cli import main
+from analysis.core import files
 from tests.support import demo_copy
 
 

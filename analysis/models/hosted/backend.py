@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from analysis.errors import InputError
+from analysis.core.errors import InputError
+from analysis.core.parameters import ModelParameters
 from analysis.models.backend import Answer, Backend, Question
 from analysis.models.generation import Generation
 from analysis.models.hosted.endpoint import Endpoint
-from analysis.parameters import Parameters
 from analysis.video.clip import Clip
 from analysis.video.encode import as_mp4
 
@@ -23,10 +23,10 @@ class Hosted(Backend):
 
     has_token_limit = True
 
-    def __init__(self, parameters: Parameters) -> None:
+    def __init__(self, parameters: ModelParameters) -> None:
         generation = Generation.of(parameters)
         if ours := sorted(generation.gen_args.keys() & {"model", "messages", "stream", "n"}):
-            raise InputError(f"gen_args cannot set {' or '.join(ours)} in a request. Take that out of -p gen_args.")
+            raise InputError(f"gen_args cannot set {' or '.join(ours)} in a request. Take that out of `-p gen_args`.")
         self.endpoint = Endpoint.of(parameters.model, parameters.base_url)
         if not parameters.dry_run:
             self.endpoint.check_key()

@@ -10,7 +10,7 @@ from typing import Any
 import openai
 from pydantic_core import to_json
 
-from analysis.errors import InputError
+from analysis.core.errors import InputError
 from analysis.models.backend import Answer, Question
 from analysis.models.generation import Generation
 from analysis.models.hosted.completions import read_answer, read_steps
@@ -21,7 +21,7 @@ from analysis.models.room import Room, added, has_reasoned
 
 _SMALLEST_GUESS = 256  # Where a server does not say how many tokens would fit, the limit is halved down to this.
 _GONE_AFTER = 10  # Questions in a row that could not reach the model, after which the server is taken to be gone.
-_FEWER_TOKENS = "lower -p frames or -p frame_size, or type -p video_input video"
+_FEWER_TOKENS = "lower `-p frames` or `-p frame_size`, or type `-p video_input video`"
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class Chat:
 
         [answer] = self._room.answers([question], once)
         if answer.cut_off and not (answer.text or "").strip():
-            advice = "try -p reasoning low" if question.has_answered else "raise -p max_tokens, or leave it out"
+            advice = "try `-p reasoning low`" if question.has_answered else "raise `-p max_tokens`, or leave it out"
             return Answer(error=f"all {answer.limit:,} tokens went on reasoning; {advice}", usage=answer.usage)
         return answer
 
@@ -115,7 +115,7 @@ class Chat:
             try:
                 body = self.client.post("/chat/completions", content=content, cast_to=object)
             except openai.APITimeoutError:
-                return Failure(None, f"Timeout: no reply in {self.timeout:g} s; raise -p timeout")
+                return Failure(None, f"Timeout: no reply in {self.timeout:g} s; raise `-p timeout`")
             except openai.APIConnectionError as error:
                 return self._unreached(Failure.from_body(None, str(error.__cause__ or error), self.endpoint))
             except openai.APIStatusError as error:
@@ -138,7 +138,7 @@ class Chat:
         server, parameter = self.endpoint.server, self.endpoint.url_parameter
         if not self._reached:
             raise InputError(
-                f"Cannot reach {server} ({failure}). Start the server, or correct -p {parameter}."
+                f"Cannot reach {server} ({failure}). Start the server, or correct `-p {parameter}`."
             ) from None
         self._unreached_in_a_row += 1
         if self._unreached_in_a_row >= _GONE_AFTER:
@@ -170,7 +170,7 @@ class Chat:
         elif (refused := sorted(named & chosen.keys())) and not self._answered and not failure.may_pass:
             raise InputError(
                 f"{self.endpoint.server} refused {refused[0]}={request[refused[0]]!r} ({failure}). Change "
-                f"-p {chosen[refused[0]]}, or leave it out."
+                f"`-p {chosen[refused[0]]}`, or leave it out."
             )
         else:
             return False

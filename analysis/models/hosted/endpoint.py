@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from urllib.parse import parse_qsl, urlsplit
 
-from analysis.errors import InputError
+from analysis.core.errors import InputError
 
 _SHORTEST_SECRET = 8  # A local server's key is often a word such as "none", which a reply may hold by chance.
 
@@ -24,7 +24,7 @@ class Endpoint:
         address = (base_url or os.environ.get("OPENAI_BASE_URL") or "").rstrip("/") or None
         endpoint = cls(model.partition(":")[2], address, role)
         if not endpoint.name:
-            raise InputError(f"openai: needs the model's name on the server. Type -p {role} openai:NAME.")
+            raise InputError(f"openai: needs the model's name on the server. Type `-p {role} openai:NAME`.")
         parts = urlsplit(address or "https://default")
         if parts.scheme not in ("http", "https") or not parts.hostname or parts.username or endpoint._has_other_query:
             raise InputError(
@@ -38,7 +38,7 @@ class Endpoint:
         if self.address is None and not self.key:
             raise InputError(
                 f"openai:{self.name} needs a server. Set OPENAI_API_KEY for OpenAI, or type "
-                f"-p {self.url_parameter} URL."
+                f"`-p {self.url_parameter} URL`."
             )
 
     @property

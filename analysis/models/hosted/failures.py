@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from analysis.errors import InputError
+from analysis.core.errors import InputError
 from analysis.models.hosted.endpoint import Endpoint
 
 _CREDIT = r"insufficient.(quota|credit|balance|fund)|credit balance|more credits|key limit exceeded|billing.hard.limit"
@@ -100,10 +100,12 @@ def stop_if_hopeless(failure: Failure, endpoint: Endpoint, request: dict[str, An
     if "image_url" in parts and failure.says(_TOO_MANY_IMAGES):
         raise InputError(_too_many_images(failure, server, parts.count("image_url")))
     if "video_url" in parts and not has_answered and failure.says(_NO_VIDEO):
-        raise InputError(f"{server} does not take a video {said}. Leave out -p video_input, to send frames as images.")
+        raise InputError(
+            f"{server} does not take a video {said}. Leave out `-p video_input`, to send frames as images."
+        )
     if failure.status == 404 or (failure.status == 400 and failure.says(_NO_SUCH_MODEL)):
         raise InputError(
-            f"{server} does not serve {endpoint.name} {said}. Check the name in -p {endpoint.role} openai:NAME, and "
+            f"{server} does not serve {endpoint.name} {said}. Check the name in `-p {endpoint.role} openai:NAME`, and "
             f"that {endpoint.url_parameter} ends as the server expects, usually in /v1."
         )
     if failure.status == 403 and not has_answered:
@@ -114,6 +116,7 @@ def _too_many_images(failure: Failure, server: str, sent: int) -> str:
     lower = [int(number) for number in re.findall(r"\b\d+\b", failure.words) if 0 < int(number) < sent]
     most = max(lower, default="N, with N below that")
     return (
-        f"{server} does not take {sent} images in a request ({failure}). Type -p frames {most} (beside -p fps, it caps "
-        "the rate), or -p video_input video if the server takes a video."
+        f"{server} does not take {sent} images in a request ({failure}). Type `-p frames {most}` (beside `-p fps`, "
+        "it caps "
+        "the rate), or `-p video_input video` if the server takes a video."
     )

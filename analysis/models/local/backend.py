@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from analysis import libraries
-from analysis.errors import require
-from analysis.files import Cache
+from analysis.core import libraries
+from analysis.core.errors import require
+from analysis.core.files import Cache
+from analysis.core.parameters import ModelParameters
 from analysis.models.backend import Answer, Backend, Question
 from analysis.models.generation import Generation
 from analysis.models.local.checkpoints import Checkpoint
-from analysis.parameters import Parameters
 
 _OF_THE_CHECKPOINT = ("revision", "base", "processor")
 # These say where a model is put or whether it may load, and not what it answers.
@@ -22,7 +22,7 @@ class Local(Backend):
     runs_here = has_token_limit = True
     engine: Any = None
 
-    def __init__(self, parameters: Parameters) -> None:
+    def __init__(self, parameters: ModelParameters) -> None:
         model_args = parameters.model_args or {}
         self.checkpoint = Checkpoint.find(parameters.model, model_args)
         self.load_args = {name: value for name, value in model_args.items() if name not in _OF_THE_CHECKPOINT}

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from analysis import jsonfiles, progress
-from analysis.errors import InputError, brief
-from analysis.files import Cache, digest, sha256
+from analysis.core import jsonfiles, progress
+from analysis.core.errors import InputError, brief
+from analysis.core.files import Cache, digest, sha256
+from analysis.core.workspace import located
 
 WAYS = "a Hugging Face id, a model folder, openai:NAME, baseline:random or a stored run's name (see `analysis runs`)"
 _ADAPTER = "adapter_config.json"
@@ -27,7 +28,7 @@ class Source:
     @classmethod
     def find(cls, name: str, revision: str | None, marks: tuple[str, ...]) -> "Source":
         """The source that holds one of the files `marks`. Raises LookupError, with the reason, if there is none."""
-        if (folder := Path(name).expanduser()).is_dir():
+        if (folder := located(name)).is_dir():
             if not any((folder / mark).is_file() for mark in marks):
                 raise LookupError(f"the folder {name} has no {marks[0]}")
             return cls(str(folder.absolute()))
@@ -101,7 +102,7 @@ class Source:
         except Exception as error:  # The client's errors differ by version and by transport.
             progress.say(
                 f"The Hub cannot tell whether {self.name} has changed since a stored run ({brief(error)}), so this "
-                f"is a separate run. To go on with the stored one, type -p model_args revision={commit}."
+                f"is a separate run. To go on with the stored one, type `-p model_args revision={commit}`."
             )
             return False
 
@@ -120,9 +121,9 @@ class Checkpoint:
         try:
             own = Source.find(model, model_args.get("revision"), ("config.json", _ADAPTER))
         except LookupError as error:
-            raise InputError(f"Cannot find the model: {error}. Give -p model {WAYS}.") from None
+            raise InputError(f"Cannot find the model: {error}. Give `-p model` {WAYS}.") from None
         if own.commit is None and "revision" in model_args:
-            raise InputError(f"{model} is a folder, which has no revisions. Take revision out of -p model_args.")
+            raise InputError(f"{model} is a folder, which has no revisions. Take revision out of `-p model_args`.")
         weights = _base(own, model_args.get("base")) if own.file(_ADAPTER) else own
         if weights is own and "base" in model_args:
             raise InputError(f"{model} is a whole model and needs no base. For its processor, write processor=NAME.")
@@ -144,8 +145,8 @@ def _base(adapter: Source, given: str | None) -> Source:
         return Source.find(name, None if given else config.get("revision"), ("config.json",))
     except LookupError as error:
         raise InputError(
-            f"{adapter.name} is an adapter, and its base model is not at hand: {error}. Type -p model_args base=NAME, "
-            "with the model that it was trained from."
+            f"{adapter.name} is an adapter, and its base model is not at hand: {error}. Type "
+            "`-p model_args base=NAME`, with the model that it was trained from."
         ) from None
 
 
@@ -160,7 +161,7 @@ def _processor(own: Source, weights: Source, given: str | None) -> Source:
         try:
             return Source.find(given, None, marks)
         except LookupError as error:
-            raise InputError(f"Cannot find the processor: {error}. Correct processor in -p model_args.") from None
+            raise InputError(f"Cannot find the processor: {error}. Correct processor in `-p model_args`.") from None
     nearby = [own, weights]
     if own.commit is None and Path(own.name).name.startswith("checkpoint-"):  # As Trainer saves them.
         nearby.append(Source(str(Path(own.name).parent)))
@@ -171,6 +172,6 @@ def _processor(own: Source, weights: Source, given: str | None) -> Source:
         if is_whole(trained_from):
             return trained_from
     raise InputError(
-        f"{own.name} has no processor files, and does not name a model that has them. Type -p model_args "
-        "processor=NAME, with the model that it was trained from."
+        f"{own.name} has no processor files, and does not name a model that has them. Type "
+        "`-p model_args processor=NAME`, with the model that it was trained from."
     )

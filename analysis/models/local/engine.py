@@ -14,8 +14,8 @@ from typing import Any
 
 import torch
 
-from analysis import progress
-from analysis.errors import brief
+from analysis.core import progress
+from analysis.core.errors import brief
 from analysis.models.backend import Answer, Question
 from analysis.models.generation import Generation
 from analysis.models.local.inputs import Inputs
@@ -135,7 +135,7 @@ class Engine:
                 cause = brief(error)
             is_memory = "out of memory" in cause.lower() or "can't allocate memory" in cause
             if len(batch) == 1 and is_memory:
-                return [Answer(error=f"out of memory; lower -p frames or -p frame_size ({cause})")]
+                return [Answer(error=f"out of memory; lower `-p frames` or `-p frame_size` ({cause})")]
             if len(batch) == 1:
                 return self._once(batch, None) if prefix else [Answer(error=cause)]
             if is_memory:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from transformers.video_utils import VideoMetadata
 
-from analysis.errors import InputError, brief
+from analysis.core.errors import InputError, brief
 from analysis.models.backend import Question
 from analysis.models.generation import Generation
 from analysis.models.local.families import Family
@@ -28,15 +28,15 @@ class Inputs:
             shows_video = "video_processor" in processor.get_attributes() and self._template(["video"], "?") != prompt
         except Exception as error:  # A template raises what it likes.
             raise InputError(
-                f"The model's chat template fails ({brief(error)}). Leave out -p system if it takes none, or type "
-                "-p model_args processor=NAME with a model whose template works."
+                f"The model's chat template fails ({brief(error)}). Leave out `-p system` if it takes none, or type "
+                "`-p model_args processor=NAME` with a model whose template works."
             ) from None
         self.takes_video = shows_video and family.takes_video
         self.opens_reasoning = prompt.rstrip().endswith(family.reasoning_marks[0])
         if generation.system and generation.system.strip() not in prompt:
-            raise InputError("The model's chat template drops a system prompt. Put that text in -p prompt instead.")
+            raise InputError("The model's chat template drops a system prompt. Put that text in `-p prompt` instead.")
         if generation.reasoning == "off" and self.opens_reasoning:
-            raise InputError("This model always reasons: its chat template has no switch. Leave out -p reasoning.")
+            raise InputError("This model always reasons: its chat template has no switch. Leave out `-p reasoning`.")
 
     def has_thinking_switch(self) -> bool:
         """Whether `enable_thinking` changes the prompt."""

@@ -8,8 +8,8 @@ import torch
 import transformers
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
-from analysis import progress
-from analysis.errors import InputError, brief, require
+from analysis.core import progress
+from analysis.core.errors import InputError, brief, require
 from analysis.models.local.checkpoints import Checkpoint
 from analysis.models.local.families import FAMILIES, Family
 
@@ -69,7 +69,7 @@ def placement_note(places: set[str]) -> str | None:
             "GPU memory, or choose a smaller or quantised model."
         )
     if len(gpus) > 1:
-        return f"The model is spread over {len(gpus)} GPUs, which take turns. If it fits on one, -p gpus is faster."
+        return f"The model is spread over {len(gpus)} GPUs, which take turns. If it fits on one, `-p gpus` is faster."
     return None
 
 
@@ -114,10 +114,10 @@ def _refuse(name: str, fault: str, keys: Collection[str]) -> None:
 
 def _way_out(error: Exception, load_args: Mapping[str, Any]) -> str:
     if "trust_remote_code" in str(error):
-        return "It brings code of its own. If you trust that code, type -p model_args trust_remote_code=true."
+        return "It brings code of its own. If you trust that code, type `-p model_args trust_remote_code=true`."
     if named := [name for name, value in load_args.items() if name in str(error) or str(value) in str(error)]:
-        return f"Correct {named[0]} in -p model_args, or take it out."
+        return f"Correct {named[0]} in `-p model_args`, or take it out."
     return (
         "Check that its files are whole and that transformers supports it as an image-text-to-text model, or serve it "
-        "and type -p model openai:NAME."
+        "and type `-p model openai:NAME`."
     )

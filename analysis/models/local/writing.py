@@ -8,8 +8,8 @@ from typing import Any
 import torch
 import transformers
 
-from analysis.errors import InputError
-from analysis.files import digest
+from analysis.core.errors import InputError
+from analysis.core.files import digest
 from analysis.models.backend import Answer, Question
 from analysis.models.generation import Generation
 from analysis.models.local.inputs import Inputs
@@ -41,7 +41,7 @@ class Writer:
         self.window: int | None = getattr(self.model.config.get_text_config(), "max_position_embeddings", None)
         self.warnings = list(loaded.warnings)
         if generation.reasoning not in (None, "off") and not (inputs.opens_reasoning or inputs.has_thinking_switch()):
-            self.warnings.append("the chat template has no thinking switch, so -p reasoning changed nothing")
+            self.warnings.append("the chat template has no thinking switch, so `-p reasoning` changed nothing")
         # transformers 5 renamed the argument along the way.
         self.cache_name = "cache" if "cache" in inspect.signature(self.model.forward).parameters else "past_key_values"
         # Reasoning must stay apart from the answer, even where its marks are special tokens.
@@ -65,11 +65,11 @@ class Writer:
             arguments |= {"do_sample": True, "temperature": self.generation.temperature, "top_k": 0}
         own = {name: value for name, value in self.generation.gen_args.items() if name != "chat_template_kwargs"}
         if unknown := sorted(own.keys() - transformers.GenerationConfig().to_dict().keys()):
-            raise InputError(f"generate takes no argument {', '.join(unknown)}. Correct -p gen_args.")
+            raise InputError(f"generate takes no argument {', '.join(unknown)}. Correct `-p gen_args`.")
         if own.get("do_sample") and not self.generation.temperature:
-            raise InputError("do_sample needs a temperature above 0. Type -p temperature 0.7, for example.")
+            raise InputError("do_sample needs a temperature above 0. Type `-p temperature 0.7`, for example.")
         if own.get("num_return_sequences", 1) != 1:
-            raise InputError("A run holds one reply a question. Take num_return_sequences out of -p gen_args.")
+            raise InputError("A run holds one reply a question. Take num_return_sequences out of `-p gen_args`.")
         if "stop_strings" in own:
             own["tokenizer"] = self.tokenizer
         return arguments | own
@@ -134,7 +134,7 @@ class Writer:
         if self.window and prompt_length > self.window:
             warnings.append(
                 f"the prompt is longer than the model's context of {self.window:,} tokens, so the reply may be "
-                "nonsense (lower -p frames or -p frame_size)"
+                "nonsense (lower `-p frames` or `-p frame_size`)"
             )
         if self.generation.reasoning == "off" and usage.get("reasoning"):
             warnings.append("the model reasoned although reasoning is off")

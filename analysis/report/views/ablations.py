@@ -4,10 +4,10 @@ from functools import cache, partial
 
 import pandas as pd
 
-from analysis.comparison import Contest
 from analysis.report import plots, tables
 from analysis.report.theme import COLOURS, COLUMN, MARKERS, PaperFigure, label, themed, title, word
 from analysis.report.views.compare import each
+from analysis.results.contest import Contest
 from analysis.runs import settings
 
 

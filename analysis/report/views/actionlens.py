@@ -2,13 +2,12 @@
 
 import pandas as pd
 
-from analysis import published
-from analysis.benchmarks.actionlens import DIAGNOSTICS, SIZES
+from analysis.benchmarks.actionlens import BENCHMARK, DIAGNOSTICS, SIZES
 from analysis.report import findings as common
 from analysis.report import plots
 from analysis.report.theme import PaperFigure
 from analysis.report.views import published as beside
-from analysis.scored import Scored
+from analysis.results.scored import Scored
 
 
 def _held(scored: Scored) -> pd.Series:
@@ -57,8 +56,8 @@ def differences(scored: Scored) -> str:
 def _published(scored: Scored) -> pd.DataFrame:
     """The human reference and the published rows on the run's set, with `micro` over the run's diagnostics."""
     scope, held = _scope(scored)[0], list(_held(scored).index)
-    human = published.scores("actionlens-human").assign(model="Human (subset)", kind="Human")
-    models = published.scores("actionlens").query("scope == @scope").assign(kind="Published model")
+    human = BENCHMARK.published("human").assign(model="Human (subset)", kind="Human")
+    models = BENCHMARK.published().query("scope == @scope").assign(kind="Published model")
     if len(held) < len(DIAGNOSTICS):
         for table, name in ((human, "subset"), (models, scope)):
             sizes = pd.Series(SIZES[name], list(DIAGNOSTICS))[held]
@@ -69,7 +68,7 @@ def _published(scored: Scored) -> pd.DataFrame:
 def published_figure(scored: Scored) -> PaperFigure:
     table = _published(scored).rename(columns={"micro": "estimate"})
     if _scope(scored) == ("full", sum(SIZES["full"])):
-        spread = published.scores("actionlens-intervals").rename(columns={"micro_lo": "ci_low", "micro_hi": "ci_high"})
+        spread = BENCHMARK.published("intervals").rename(columns={"micro_lo": "ci_low", "micro_hi": "ci_high"})
         table = table.merge(spread[["model", "ci_low", "ci_high"]], how="left")
     both = pd.concat([table, scored.breakdown(metric="accuracy").assign(kind=beside.THIS_RUN)])
     return beside.ranking(both, "Accuracy (%)", differences(scored))
@@ -83,4 +82,4 @@ def published_without_video(scored: Scored) -> pd.DataFrame | None:
     """For a run with `frames=0`: the paper's runs without video, which are on the full set."""
     if scored.run.settings.get("frames") != 0:
         return None
-    return beside.with_run(published.scores("actionlens-text-only"), scored, "diagnostic", "micro")
+    return beside.with_run(BENCHMARK.published("text-only"), scored, "diagnostic", "micro")

@@ -4,11 +4,12 @@ from collections import Counter
 
 import pandas as pd
 
-from analysis.comparison import Comparison, Contest
 from analysis.metrics.choice import right_answers
 from analysis.report import plots
 from analysis.report.theme import PaperFigure
 from analysis.report.views.compare import each
+from analysis.results.comparison import Comparison
+from analysis.results.contest import Contest
 
 
 def _answers(contest: Contest) -> tuple[pd.DataFrame, pd.DataFrame] | None:

@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from analysis.auditing import Audit
 from analysis.report import findings as common
 from analysis.report import plots
 from analysis.report.theme import PaperFigure, title
 from analysis.report.views.replies import label_shares
+from analysis.results.auditing import Audit
 
 
 def _of_task(audit: Audit, task: str) -> str:

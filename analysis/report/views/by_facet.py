@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.comparison import Comparison, Contest
 from analysis.report import plots, tables
 from analysis.report.theme import PAGE, PaperFigure, label, themed, title, word
 from analysis.report.views.compare import as_dots, diverging, each, leader_first
+from analysis.results.comparison import Comparison
+from analysis.results.contest import Contest
 from analysis.stats.paired import LEVEL
 
 _MOST_HUES = 8

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.comparison import Comparison, Contest
+from analysis.metrics.stakes import COUNT_COLUMNS, STAKE_COLUMNS
 from analysis.report import findings as common
 from analysis.report import plots, tables
 from analysis.report.theme import PaperFigure, label, title, word
+from analysis.results.comparison import Comparison
+from analysis.results.contest import Contest
 from analysis.runs import settings
-from analysis.runs.spending import Spending
 from analysis.stats import paired
 from analysis.stats.paired import LEVEL
-from analysis.stats.stakes import COUNT_COLUMNS, STAKE_COLUMNS
 from analysis.stats.sums import cluster_index, tally
 
 MAIN_CAPTION = (
@@ -67,7 +67,7 @@ def findings(comparison: Comparison) -> list[str]:
         sentences += _stakes(contest)
     sentences += comparison.notes
     for scored in comparison.runs:
-        name, facts = scored.run.name, scored.scores.provenance
+        name, facts = scored.run.name, scored.outcome.provenance
         if failed := int((scored.items["status"] == "error").sum()):
             fate = "count as wrong" if comparison.parameters.missing == "wrong" else "are left out for all"
             sentences.append(f"{name} failed on {common.count(failed, 'item')}, which {fate}.")
@@ -81,7 +81,7 @@ def findings(comparison: Comparison) -> list[str]:
             )
     if names := _known_differences(comparison):
         sentences.append(f"The runs differ in their settings: {', '.join(names)}.")
-    spent = {scored.run.name: Spending.of(scored.run) for scored in comparison.runs}
+    spent = {scored.run.name: scored.spending for scored in comparison.runs}
     sentences += [f"{name} has taken {spending}." for name, spending in spent.items() if spending.tokens]
     return sentences
 

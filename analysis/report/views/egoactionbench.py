@@ -6,15 +6,13 @@ import numpy as np
 import pandas as pd
 from matplotlib.patches import Patch
 
-from analysis import published
-from analysis.benchmarks.egoactionbench import TASK
-from analysis.metrics import dense, outcomes
+from analysis.benchmarks.egoactionbench import BENCHMARK, TASK, dense, outcomes
 from analysis.parsing.actions import HANDS, Action
 from analysis.report import findings as common
 from analysis.report import plots, tables
 from analysis.report.theme import COLOURS, COLUMN, GREY, PAGE, PaperFigure, label, themed
 from analysis.report.views import published as beside
-from analysis.scored import Scored
+from analysis.results.scored import Scored
 
 COLUMNS = [metric.name for metric in (*dense.HEADLINE, dense.CONTENT)]
 FACETS = {
@@ -43,7 +41,7 @@ def actions(scored: Scored) -> pd.DataFrame:
 
 
 def findings(scored: Scored) -> list[str]:
-    sentences, facts, units = common.general(scored), scored.scores.provenance, _units(scored)
+    sentences, facts, units = common.general(scored), scored.outcome.provenance, _units(scored)
     losses = lost_points(scored).set_index("outcome")
     if len(worst := losses["lost"].nlargest(2).loc[lambda lost: lost > 0.05]):
         causes = " and ".join(
@@ -72,7 +70,7 @@ def findings(scored: Scored) -> list[str]:
         sentences.append(
             f"{common.count(derived, 'action')} had no `facet`, so the required fields are derived from the caption."
         )
-    if not scored.scores.caveat:
+    if not scored.outcome.caveat:
         sentences.append(differences(scored))
     return sentences
 
@@ -86,7 +84,7 @@ def beside_published(scored: Scored) -> PaperFigure | None:
     """Only the paper's judge gives scores that may stand beside the paper's."""
     if "qwen3-32b" not in scored.scoring.judge.lower():
         return None
-    table = published.scores("egoactionbench").rename(columns={"EgoActionScore": "estimate"})
+    table = BENCHMARK.published().rename(columns={"EgoActionScore": "estimate"})
     table = table.assign(kind=np.where(table["group"] == "Human", "Human", "Published model"))
     both = pd.concat([table, scored.breakdown(metric="EgoActionScore").assign(kind=beside.THIS_RUN)])
     return beside.ranking(both, "EgoActionScore", differences(scored))

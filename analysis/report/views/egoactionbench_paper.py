@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from analysis import published
+from analysis.benchmarks.egoactionbench import BENCHMARK
 from analysis.report import plots
 from analysis.report.theme import COLOURS, COLUMN, GREY, INK, PAGE, PaperFigure, themed
 
@@ -16,13 +16,13 @@ _GROUP_COLOURS = (GREY, *COLOURS)
 
 def results() -> pd.DataFrame:
     """The published rows by group, the best of each group first."""
-    table = published.scores("egoactionbench")
+    table = BENCHMARK.published()
     order = table["group"].map({name: place for place, name in enumerate(table["group"].unique())})
     return table.iloc[np.lexsort([-table["EgoActionScore"], order])].reset_index(drop=True)
 
 
 def by_duration() -> pd.DataFrame:
-    return published.scores("egoactionbench-duration")
+    return BENCHMARK.published("duration")
 
 
 def identity_errors() -> pd.DataFrame:

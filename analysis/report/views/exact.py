@@ -7,13 +7,12 @@ import pandas as pd
 from matplotlib.colors import to_rgb
 from matplotlib.ticker import MaxNLocator
 
-from analysis import published
-from analysis.benchmarks.exact import DOMAIN_OF, DOMAINS, SIZE
+from analysis.benchmarks.exact import BENCHMARK, DOMAIN_OF, DOMAINS, SIZE
 from analysis.report import findings as common
 from analysis.report import plots
 from analysis.report.theme import COLOURS, GREY, PAGE, PaperFigure, label, themed
 from analysis.report.views import published as beside
-from analysis.scored import Scored
+from analysis.results.scored import Scored
 from analysis.stats import regression
 
 
@@ -105,11 +104,11 @@ def differences(scored: Scored) -> str:
 
 
 def published_figure(scored: Scored) -> PaperFigure:
-    table = published.scores("exact").rename(columns={"overall": "estimate"})
+    table = BENCHMARK.published().rename(columns={"overall": "estimate"})
     kinds = table["model"].str.split().str[0].map({"Human": "Human", "Random": "Chance"}).fillna("Published model")
     both = pd.concat([table.assign(kind=kinds), scored.breakdown().assign(kind=beside.THIS_RUN)])
     return beside.ranking(both, "Accuracy (%)", differences(scored))
 
 
 def published_table(scored: Scored) -> pd.DataFrame:
-    return beside.with_run(published.scores("exact").drop(columns=["frames", "source"]), scored, "domain", "overall")
+    return beside.with_run(BENCHMARK.published().drop(columns=["frames", "source"]), scored, "domain", "overall")

@@ -3,12 +3,12 @@
 import pandas as pd
 from matplotlib.patches import Patch
 
-from analysis.benchmarks.form_errors import DIMENSION_OF, TAXONOMY
+from analysis.benchmarks.fitaqa.form_errors import DIMENSION_OF, TAXONOMY
 from analysis.report import findings as common
 from analysis.report import plots, tables
 from analysis.report.theme import COLOURS, COLUMN, PaperFigure, label, themed
 from analysis.report.views import grounding
-from analysis.scored import Scored
+from analysis.results.scored import Scored
 from analysis.stats.sums import tally
 
 _SEVERAL = "A question with several labels counts under each."

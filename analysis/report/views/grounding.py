@@ -8,7 +8,7 @@ from analysis.benchmarks.fitaqa import GROUNDING
 from analysis.report import findings as common
 from analysis.report import plots
 from analysis.report.theme import COLOURS, PAGE, PaperFigure, label, themed
-from analysis.scored import Scored
+from analysis.results.scored import Scored
 
 _IRREGULAR = ("reversed", "overlapping", "out_of_range")
 _TIMELINES = 12

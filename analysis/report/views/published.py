@@ -6,7 +6,7 @@ from matplotlib.patches import Patch
 from analysis.benchmarks import prompts
 from analysis.report import findings
 from analysis.report.theme import COLOURS, COLUMN, GREY, INK, PaperFigure, label, themed
-from analysis.scored import Scored
+from analysis.results.scored import Scored
 
 THIS_RUN = "This run"
 _COLOURS = {THIS_RUN: COLOURS[1], "Published model": COLOURS[0], "Human": COLOURS[2], "Chance": GREY}

@@ -6,7 +6,7 @@ from markupsafe import Markup
 
 from analysis.report import display, plots
 from analysis.report.theme import COLOURS, COLUMN, GREY, PaperFigure, themed
-from analysis.scored import STATUSES, Scored
+from analysis.results.scored import STATUSES, Scored
 from analysis.stats.contest import scores_and_pairs
 from analysis.stats.sums import share
 

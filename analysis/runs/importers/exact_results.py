@@ -2,8 +2,8 @@
 
 from pathlib import PurePosixPath
 
+from analysis.core.row import Record, Row, as_reply, as_text, as_verdict
 from analysis.runs.importers import options, plain
-from analysis.runs.importers.row import Record, Row, as_reply, as_text, as_verdict
 
 NAME = "ExAct results"
 WRONG_QUESTION = "the script asked the wrong question"

@@ -6,8 +6,8 @@ from pathlib import Path
 from string import ascii_uppercase
 from typing import Any
 
-from analysis.errors import InputError, brief, require
-from analysis.runs.importers.row import Row, as_text
+from analysis.core.errors import InputError, brief, require
+from analysis.core.row import Row, as_text
 
 NAME = "Inspect AI"
 

@@ -4,19 +4,20 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
-from analysis import dataset
-from analysis.benchmarks.base import Benchmark, Item
-from analysis.dataset import Dataset
-from analysis.errors import InputError
-from analysis.files import digest
-from analysis.parameters import Parameters
+from analysis.benchmarks import dataset
+from analysis.benchmarks.base import Benchmark
+from analysis.benchmarks.dataset import Dataset
+from analysis.core.errors import InputError
+from analysis.core.files import digest
+from analysis.core.parameters import DataParameters
+from analysis.core.records import Item
+from analysis.core.row import Row
 from analysis.runs.importers import plain
-from analysis.runs.importers.row import Row
 
 LOG_ORIGIN = "the log's own questions"
 
 
-def questions(benchmark: Benchmark, rows: list[Row], parameters: Parameters) -> Dataset:
+def questions(benchmark: Benchmark, rows: list[Row], parameters: DataParameters) -> Dataset:
     """The data that `rows` answer: the user's, or else the rows' own questions, or else the Hub's."""
     for row in rows:
         row.id = benchmark.key(row)
@@ -51,7 +52,7 @@ def _carried(rows: list[Row], benchmark: Benchmark) -> list[Item]:
     if lacking:
         raise InputError(
             f"{lacking[0].where}: the other rows carry their questions, but this one ({lacking[0].id}) lacks a whole "
-            f"{benchmark.title} id, its options or its right answer. Mend or remove it, or give -p data the release."
+            f"{benchmark.title} id, its options or its right answer. Mend or remove it, or give `-p data` the release."
         )
     return list(items.values())
 
@@ -59,7 +60,7 @@ def _carried(rows: list[Row], benchmark: Benchmark) -> list[Item]:
 def _foreign(rows: list[Row], benchmark: Benchmark, example: str) -> InputError:
     return InputError(
         f"None of the {len(rows):,} ids in the predictions is {benchmark.title}'s: {rows[0].where} has {rows[0].id!r}"
-        f"{example}. Use the notebook of the benchmark that they are for, or correct -p data."
+        f"{example}. Use the notebook of the benchmark that they are for, or correct `-p data`."
     )
 
 
@@ -105,7 +106,7 @@ def _check_same(first: Row, second: Row) -> None:
         return
     raise InputError(
         f"The id {second.id} has two different {what}, in {first.where} and in {second.where}. Keep one, or "
-        "give -p predictions one run's files, with a pattern such as 'logs/20260417*'."
+        "give `-p predictions` one run's files, with a pattern such as 'logs/20260417*'."
     )
 
 

@@ -9,14 +9,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis import progress
-from analysis.errors import InputError
-from analysis.files import slug
+from analysis.core import progress
+from analysis.core.errors import InputError
+from analysis.core.files import slug
+from analysis.core.parameters import ImportParameters
+from analysis.core.records import Reply
+from analysis.core.row import as_reply
+from analysis.core.workspace import located
 from analysis.metrics.choice import right_answers
-from analysis.parameters import Parameters
 from analysis.runs import store
-from analysis.runs.importers.row import as_reply
-from analysis.runs.store import Reply, Run
+from analysis.runs.store import Run
 
 # Raise this when the same file is read to other replies, so that an import made before can be made again.
 READER = 2
@@ -27,8 +29,7 @@ _MODEL_FILES = ("config.json", "adapter_config.json")
 
 def check_name(run: Run, is_typed: bool) -> None:
     """Refuse a name under which `evaluate` or `compare` would give the import in place of something else."""
-    folder = os.path.expanduser(run.model)  # noqa: PTH111 (pathlib raises for some texts that are no path)
-    marks = [Path(folder, name) for name in _MODEL_FILES]
+    marks = [located(run.model) / name for name in _MODEL_FILES]
     # A log names the path of its own model. With a slash in it, that is never taken for a stored run's name.
     is_folder = (is_typed or "/" not in run.model) and any(map(os.path.isfile, marks))
     if run.name in ("compare", "audit"):
@@ -37,7 +38,7 @@ def check_name(run: Run, is_typed: bool) -> None:
         taken = f"{run.model} names a model, which an import under that name would hide"
     else:
         return
-    raise InputError(f"{taken}. Type -p model with another name, such as {slug(run.model)}-imported.")
+    raise InputError(f"{taken}. Type `-p model` with another name, such as {slug(run.model)}-imported.")
 
 
 def _has_run_here(run: Run) -> bool:
@@ -70,7 +71,7 @@ def _holds(path: Path, texts: dict[str, str]) -> bool:
     return len(seen) == len(texts)
 
 
-def keep(run: Run, items: pd.DataFrame, replies: list[Reply], parameters: Parameters) -> None:
+def keep(run: Run, items: pd.DataFrame, replies: list[Reply], parameters: ImportParameters) -> None:
     """Store an import. Another run of its name stops that, or with `replace` is set aside."""
     with store.locked(run.folder):
         if not store.exists(run.folder):
@@ -79,7 +80,7 @@ def keep(run: Run, items: pd.DataFrame, replies: list[Reply], parameters: Parame
             if not (parameters.replace or _is_read_anew(held, names, replies, parameters)):
                 raise InputError(
                     f"The stored run {run.name} holds something else (it differs in: {', '.join(names)}), and is left "
-                    "as it is. Type -p model with a new name, or -p replace true to set that run aside."
+                    "as it is. Type `-p model` with a new name, or `-p replace true` to set that run aside."
                 )
             progress.say(f"The run that was stored as {run.name} is set aside in {_set_aside(run.folder)}.")
         run.save(items, replies)
@@ -98,7 +99,7 @@ def _differences(held: Run, run: Run, items: pd.DataFrame) -> list[str]:
     return names
 
 
-def _is_read_anew(held: Run, names: list[str], replies: list[Reply], parameters: Parameters) -> bool:
+def _is_read_anew(held: Run, names: list[str], replies: list[Reply], parameters: ImportParameters) -> bool:
     """Whether `held` is this very import, as an earlier reader understood it. The same command must still work."""
     if "import" not in held.about or held.about["import"].get("reader", 1) >= READER:
         return False

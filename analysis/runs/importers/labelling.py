@@ -2,19 +2,20 @@
 
 from string import ascii_uppercase
 
-from analysis.benchmarks.base import Benchmark, Item
-from analysis.errors import InputError
-from analysis.parameters import Parameters
+from analysis.benchmarks.base import Benchmark
+from analysis.core.errors import InputError
+from analysis.core.parameters import ImportParameters
+from analysis.core.records import Item, extended
+from analysis.core.row import Row
 from analysis.parsing.choice import parse_choice
 from analysis.runs.importers import exact_results, options, plain
-from analysis.runs.importers.row import Row
 
 _SAMPLE = 200  # Replies that are enough to tell letters from numbers.
 _FEWEST_NUMBERS = 5  # Replies that are enough to tell a column of numbers from a model that went astray.
 
 
 def as_shown(
-    items: dict[str, Item], rows: dict[str, Row], benchmark: Benchmark, parameters: Parameters
+    items: dict[str, Item], rows: dict[str, Row], benchmark: Benchmark, parameters: ImportParameters
 ) -> dict[str, Item]:
     """The multiple-choice items among `rows`, by id, each with the order and labels that its reply refers to."""
     rows = {item_id: rows[item_id] for item_id in sorted(rows) if items[item_id]["options"]}
@@ -28,8 +29,8 @@ def as_shown(
                 row,
                 shown[item_id],
                 f"{benchmark.title} has no fixed option order",
-                "Add them as an `options` list; or, if they were in this workspace's order for this seed, type -p "
-                "option_order seed.",
+                "Add them as an `options` list; or, if they were in this workspace's order for this seed, type "
+                "`-p option_order seed`.",
             )
         if not row.options and row.file in reordered_files:
             _refuse_label(row, shown[item_id], "other rows have reordered options", "Add this row's, or remove it.")
@@ -77,7 +78,7 @@ def _reordered(item: Item, row: Row) -> Item:
     shown, own = _comparable(row.options, labels), _comparable(item["options"], item["labels"])
     if sorted(shown) != sorted(own):
         raise InputError(
-            f"{row.where}: the options of {row.id} are not those in the data. Give -p data the release that the "
+            f"{row.where}: the options of {row.id} are not those in the data. Give `-p data` the release that the "
             "predictions were made on."
         )
     return _relabelled(item, labels, None if shown == own else [own.index(text) for text in shown])
@@ -91,8 +92,13 @@ def _relabelled(item: Item, labels: list[str], order: list[int] | None = None) -
         place = item["labels"].index(label)
         return labels[place if order is None else texts.index(item["options"][place])]
 
-    pointers = {name: moved(item[name]) for name in ("gold", "correct_form_option") if name in item}
-    return item | {"labels": labels, "options": texts} | pointers
+    pointers = {name: moved(str(label)) for name, label in item.items() if _holds_label(name, label, item)}
+    return extended(item, labels=labels, options=texts, **pointers)
+
+
+def _holds_label(name: str, value: object, item: Item) -> bool:
+    """`gold` does, and so does a column such as `default_option`, whose name ends in `_option`."""
+    return (name == "gold" or name.endswith("_option")) and value in item["labels"]
 
 
 def _refuse_label(row: Row, item: Item, cause: str, way_out: str) -> None:

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from analysis.runs.importers.row import Record, Row, as_text, as_verdict, id_column, split_prompt
+from analysis.core.row import Record, Row, as_text, as_verdict, id_column, split_prompt
 
 NAME = "lmms-eval"
 _FAILED = "[LMMS_EVAL_REQUEST_FAILED"

@@ -1,6 +1,6 @@
 """The output and error files of OpenAI's Batch API."""
 
-from analysis.runs.importers.row import Record, Row, as_text
+from analysis.core.row import Record, Row, as_text
 
 NAME = "OpenAI Batch"
 

@@ -4,9 +4,9 @@ import json
 import re
 from collections.abc import Collection
 
-from analysis.errors import InputError
+from analysis.core.errors import InputError
+from analysis.core.row import ID_COLUMNS, Record, Row, as_reply, as_text, as_verdict, id_column
 from analysis.runs.importers import options
-from analysis.runs.importers.row import ID_COLUMNS, Record, Row, as_reply, as_text, as_verdict, id_column
 
 NAME = "table"
 # In order of preference: beside any other of these, `answer` is the gold answer.
@@ -65,13 +65,13 @@ def check_columns(rows: list[Row]) -> None:
     others = [name for name in names if not _is_known(name, rows)] if answered else []
     if others:
         raise InputError(
-            f"{answered[0].where}: beside `{'`, `'.join(others[:8])}`, `answer` may be the gold answer. Type -p "
-            "reply_column with the name of the column that holds the model's replies, even if that is `answer`."
+            f"{answered[0].where}: beside `{'`, `'.join(others[:8])}`, `answer` may be the gold answer. Type "
+            "`-p reply_column` with the name of the column that holds the model's replies, even if that is `answer`."
         )
     silent = [row for row in rows if not row.error]
     if silent and not names.keys() & {*REPLY_COLUMNS, *HANDS}:
         raise InputError(
-            f"{silent[0].where}: it has neither an error nor a reply under a name that we know. Type -p reply_column "
+            f"{silent[0].where}: it has neither an error nor a reply under a name that we know. Type `-p reply_column` "
             f"with the name of the replies' column, from: {', '.join(names)}."
         )
 

@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from analysis import jsonfiles
-from analysis.errors import InputError, suggest
+from analysis.core import jsonfiles
+from analysis.core.errors import InputError, suggest
+from analysis.core.row import ID_COLUMNS, MAX_REPLY_CHARACTERS, Record, Row, column_name
+from analysis.core.workspace import located
 from analysis.runs.importers import exact_results, inspect_logs, lmms_eval, openai_batch, plain, sheets
-from analysis.runs.importers.row import ID_COLUMNS, MAX_REPLY_CHARACTERS, Record, Row, column_name
 
 _FORMATS: tuple[Any, ...] = (lmms_eval, exact_results, openai_batch, plain)
 _SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xlsx", ".parquet", ".eval")
@@ -48,7 +49,7 @@ def read(predictions: str, reply_column: str | None = None) -> Log:
         )
         raise InputError(
             f"{predictions} holds no predictions. It needs {_NEEDS}, or a format in docs/importing.md. {way_out}: "
-            "type -p reply_column with the name of the replies' column."
+            "type `-p reply_column` with the name of the replies' column."
         )
     for row in log.rows:
         row.id = row.id.strip()
@@ -65,7 +66,7 @@ def read(predictions: str, reply_column: str | None = None) -> Log:
 
 
 def _files(predictions: str) -> list[Path]:
-    path = Path(predictions).expanduser()
+    path = located(predictions)
     if path.is_file():
         return [path]
     found = path.rglob("*") if path.is_dir() else map(Path, glob.glob(str(path)))  # noqa: PTH207
@@ -78,7 +79,7 @@ def _files(predictions: str) -> list[Path]:
         and not any(p.startswith((".", "~$")) for p in file.parts[top:])
     ]
     if not files and not path.is_dir():
-        raise InputError(f"There is no file or folder {predictions}. Correct -p predictions.")
+        raise InputError(f"There is no file or folder {predictions}. Correct `-p predictions`.")
     return list({file.resolve(): file for file in files}.values())  # VLMEvalKit links its files one level up.
 
 
@@ -125,7 +126,7 @@ def _inspect_rows(path: Path, reply_column: str | None) -> list[Row]:
 
 
 def _no_table(path: Path, form: str) -> InputError:
-    return InputError(f"{path} is from {form}, whose replies have a place of their own. Leave out -p reply_column.")
+    return InputError(f"{path} is from {form}, whose replies have a place of their own. Leave out `-p reply_column`.")
 
 
 def _is_json_lines(text: str) -> bool:
@@ -189,7 +190,7 @@ def _with_reply(record: Record, reply_column: str, path: Path, place: str) -> Re
         return {name: value for name, value in record.items() if name not in plain.REPLY_COLUMNS}
     if plain.recognises(record):
         raise InputError(
-            f"{path}, {place}: there is no column {reply_column}. {suggest(reply_column, record)} Correct -p "
-            "reply_column, or mend that row."
+            f"{path}, {place}: there is no column {reply_column}. {suggest(reply_column, record)} Correct "
+            "`-p reply_column`, or mend that row."
         )
     return record

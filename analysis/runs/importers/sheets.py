@@ -9,10 +9,10 @@ from typing import Any
 
 import pandas as pd
 
-from analysis import jsonfiles
-from analysis.errors import InputError, brief
+from analysis.core import jsonfiles
+from analysis.core.errors import InputError, brief
+from analysis.core.row import ID_COLUMNS, Record, column_name, id_column
 from analysis.runs.importers import options, plain
-from analysis.runs.importers.row import ID_COLUMNS, Record, column_name, id_column
 
 Placed = Iterator[tuple[str, Record]]  # Each record, and where in the file it is.
 LONGEST_CELL = 32_767  # A workbook cuts off what is longer, without a word.

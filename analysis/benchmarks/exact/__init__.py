@@ -1,0 +1,103 @@
+"""ExAct: which of five expert comments fits a clip.
+
+published/scores.csv is from the project's page, and its last row from the abstract of arXiv 2506.06277v2.
+"""
+
+import re
+
+import pandas as pd
+
+from analysis.benchmarks.base import Benchmark
+from analysis.benchmarks.release import Release
+from analysis.benchmarks.spelling import known_spelling, one_spelling
+from analysis.core.errors import InputError
+from analysis.core.files import digest
+from analysis.core.parameters import DataParameters
+from analysis.core.records import Item, extended
+from analysis.core.row import Row, as_text, as_verdict
+from analysis.metrics.bins import second_bins
+
+DOMAINS = {
+    "Sports": ("basketball", "soccer", "bouldering"),
+    "Bike Repair": ("bike",),
+    "Cooking": ("cooking",),
+    "Health": ("covid", "cpr"),
+    "Music": ("guitar", "piano", "violin"),
+    "Dance": ("dance",),
+}
+DOMAIN_OF = {activity: domain for domain, activities in DOMAINS.items() for activity in activities}
+SIZE = 3521
+_FIELDS = ("file_name", "id", "domain", "is_ge", "groundTruth", "negative_comments", "take_name")
+
+
+class ExAct(Benchmark):
+    """Multiple choice. The release gives no order for the options, so the seed does."""
+
+    name, title, hub = "exact", "ExAct", "Alexhimself/ExAct"
+    annotations = ("data/metadata.jsonl",)
+    id_pattern = r"(?P<activity>.+?)_(?P<feedback>ge|tips)_(?P<take>.+)_\d+(\.\d+)?"
+    video_folder = "data"
+    facets = ("feedback", "domain", "activity", "task_name", "clip_length")
+    stratum = "domain"
+    optional_parameters = ("rotate", "option_order")
+    timed_tasks = ("multiple_choice",)
+    shuffles = True
+    max_tokens = {"multiple_choice": 32}
+    templates = {"multiple_choice": "{timing}{question}\n\n{options}\n\n{instruction}"}
+    instructions = {"multiple_choice": "Reply with the number of that option and nothing else."}
+    option_line = "Option {label}: {text}"
+    varying_fields = ("options",)
+
+    def read(self, release: Release, parameters: DataParameters) -> list[Item]:
+        items = []
+        for record in release.records(release.files("data/metadata.jsonl")[0], _FIELDS):
+            texts = [record["groundTruth"], *record["negative_comments"]]
+            # By a hash of seed and id: the order depends on neither `limit`, the rows' order nor a library's version.
+            order = sorted(range(len(texts)), key=lambda place: digest([parameters.seed, record["id"], place]))
+            if (is_ge := as_verdict(record["is_ge"])) is None:
+                raise InputError(f"{record['id']}: is_ge is {record['is_ge']!r}. Make it true or false.")
+            item = _item(record["id"], record["domain"], is_ge, record["take_name"], record.get("task_name"))
+            labels = [str(number) for number in range(1, len(texts) + 1)]
+            options, gold = [texts[place] for place in order], labels[order.index(0)]
+            items.append(item | Item(labels=labels, options=options, gold=gold, video=record["file_name"]))
+        return items
+
+    def from_log(self, row: Row) -> Item | None:
+        parts = re.fullmatch(self.id_pattern, row.id)
+        if not parts or not (row.error or (row.options and row.gold)):
+            return None
+        activity = as_text(row.fields.get("domain")).strip() or parts["activity"]
+        item = _item(row.id, activity, parts["feedback"] == "ge", parts["take"], row.fields.get("task_name"))
+        # An error row holds no options, and is wrong whatever they were.
+        labels = row.labels or [str(number) for number in range(1, (len(row.options) or 5) + 1)]
+        return item | {
+            "video": f"{row.id}.mp4",
+            "labels": labels,
+            "options": row.options,
+            "gold": row.gold_label(labels),
+        }
+
+    def described(self, items: pd.DataFrame) -> pd.DataFrame:
+        """The spellings are mended here too, for the sake of runs that were stored with others."""
+        lengths = second_bins(items["duration"], (5, 10, 15, 20, 30))
+        names = {name: one_spelling(items[name]) for name in ("activity", "task_name") if name in items}
+        return items.assign(**names, domain=one_spelling(items["domain"].map(_domain)), clip_length=lengths)
+
+
+def _domain(activity: str) -> str:
+    """The release's `domain` field holds the activity. One that we do not know is a domain of its own."""
+    return DOMAIN_OF.get(known_spelling(activity, DOMAIN_OF)) or known_spelling(activity, DOMAINS)
+
+
+def _item(item_id: str, activity: str, is_ge: bool, take: str, task_name: str | None) -> Item:
+    question = "Which option is the most accurate feedback on the person's performance in this video?"
+    return extended(
+        Item(item_id=item_id, task="multiple_choice", cluster=str(take).strip(), question=question),
+        feedback="GE" if is_ge else "TIPS",
+        domain=_domain(activity),
+        activity=known_spelling(activity, DOMAIN_OF).lower(),
+        task_name=task_name or None,
+    )
+
+
+BENCHMARK = ExAct()

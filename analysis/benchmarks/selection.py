@@ -1,0 +1,73 @@
+"""Choosing items: by the values of their columns, or as a seeded sample."""
+
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any
+
+import pandas as pd
+
+from analysis.core.errors import InputError, suggest
+from analysis.core.files import digest
+
+_MOST_NAMED = 5
+
+
+def matches(items: pd.DataFrame, values: Mapping[str, Any]) -> pd.Series:
+    """Which rows have one of the wanted values in each named column.
+
+    Letter case does not matter, 0 is 0.0, and None stands for a missing value.
+    """
+    keep = pd.Series(True, items.index)
+    for column, wanted in values.items():
+        if column not in items:
+            raise InputError(f"The items have no column {column}. {suggest(column, map(str, items))}")
+        if callable(wanted):
+            raise InputError(f"{column} needs values. For a condition, write assign(keep=function).where(keep=True).")
+        held = items[column].astype(object).explode()
+        keys, names = held.map(_key), {_key(value): value for value in _listed(wanted)}
+        # A Series, such as another run's ids, is worked out and not typed: what it lacks here is no slip.
+        unknown = [] if isinstance(wanted, pd.Series | pd.Index) else sorted(names.keys() - set(keys))
+        if unknown:
+            known = set(held.dropna().astype(str))
+            listed = " or ".join(str(names[key]) for key in unknown[:_MOST_NAMED])
+            raise InputError(f"No item has the {column} {listed}. {suggest(str(names[unknown[0]]), known)}")
+        keep &= items.index.isin(held.index[keys.isin(names)])
+    if not keep.any():
+        raise InputError(f"No item has {selection_in_words(values)}. Ask for less.")
+    return keep
+
+
+def selection_in_words(values: Mapping[str, Any]) -> str:
+    """As in `source=UCF101,Kinetics-700; item_id in 312 values`."""
+    words = []
+    for column, wanted in values.items():
+        listed = [str(value) for value in _listed(wanted)]
+        is_short = 0 < len(listed) <= _MOST_NAMED
+        words.append(f"{column}={','.join(listed)}" if is_short else f"{column} in {len(listed):,} values")
+    return "; ".join(words)
+
+
+def _listed(wanted: Any) -> list[Any]:
+    if isinstance(wanted, set | frozenset):
+        return sorted(wanted, key=str)
+    return list(wanted) if pd.api.types.is_list_like(wanted) else [wanted]
+
+
+def _key(value: Any) -> str:
+    if pd.api.types.is_scalar(value) and pd.isna(value):
+        return "\0missing"
+    if isinstance(value, Real) and not isinstance(value, bool):
+        return f"{float(value):.15g}"
+    return str(value).casefold()
+
+
+def sample(items: pd.DataFrame, stratum: str, limit: int, seed: int) -> pd.DataFrame:
+    """Whole clips, in proportion from each stratum and at least one from each. A larger limit holds a smaller's."""
+    clip = items["video"].fillna(items["item_id"])
+    clips = items[stratum].groupby(clip).agg(["min", "size"])
+    clips = clips.loc[sorted(clips.index, key=lambda name: digest([seed, name]))]
+    sizes = clips.groupby("min")["size"]
+    midpoint = (sizes.cumsum() - clips["size"] / 2) / sizes.transform("sum")
+    order = midpoint.where(sizes.cumcount() > 0, 0).sort_values(kind="stable")
+    taken = clips["size"][order.index]
+    return items[clip.isin(order.index[(taken.cumsum() - taken / 2 <= limit) | (order == 0)])]

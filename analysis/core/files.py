@@ -1,0 +1,104 @@
+"""Naming, checking and writing files, without leaving half of one."""
+
+import hashlib
+import json
+import os
+import re
+import sqlite3
+import threading
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from analysis.core.errors import InputError
+
+
+def slug(name: str) -> str:
+    """A name as one harmless folder name."""
+    return re.sub(r"[^\w.+-]+", "_", name.replace("/", "__")).lstrip(".")[:100].rstrip(".") or "_"
+
+
+def inside(root: Path, relative: str) -> Path:
+    """`root / relative`, for a path that an annotation gave. Links that the user made under `root` are followed."""
+    path = PurePosixPath(relative.replace("\\", "/"))
+    if path.is_absolute() or ".." in path.parts or re.match("[A-Za-z]:", relative) or not path.parts:
+        raise InputError(f"The path {relative!r} in the annotations leaves its folder. Make it a plain relative path.")
+    return root / path
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that becomes `path` only if the block ends well."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.part")
+    try:
+        yield scratch
+        with scratch.open("rb+") as file:
+            os.fsync(file.fileno())
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as scratch:
+        scratch.write_text(text, encoding="utf-8", errors="replace", newline="")
+
+
+class Cache:
+    """JSON values on disk that can always be worked out again. Safe across threads and processes."""
+
+    def __init__(self, runs_dir: Path) -> None:
+        runs_dir.mkdir(parents=True, exist_ok=True)
+        self._path, self._lock = runs_dir / "cache.sqlite", threading.Lock()
+        with self._using():
+            self._db = sqlite3.connect(self._path, timeout=60, check_same_thread=False, isolation_level=None)
+            self._db.execute("PRAGMA synchronous = OFF")
+            self._db.execute("CREATE TABLE IF NOT EXISTS cache (key TEXT PRIMARY KEY, value TEXT)")
+
+    @contextmanager
+    def _using(self) -> Iterator[None]:
+        try:
+            with self._lock:
+                yield
+        except sqlite3.OperationalError as error:
+            raise InputError(f"Cannot use {self._path} ({error}). Check the free space and the permissions.") from None
+        except (sqlite3.DatabaseError, json.JSONDecodeError) as error:
+            raise InputError(
+                f"{self._path} is damaged ({error}). Delete it, and run the same command again. It holds no reply, "
+                "only checksums and the verdicts of a judge or a reader, which are then asked again."
+            ) from None
+
+    def get(self, key: str) -> Any:
+        """The value under `key`, or None."""
+        with self._using():
+            row = self._db.execute("SELECT value FROM cache WHERE key = ?", (key,)).fetchone()
+            return json.loads(row[0]) if row else None
+
+    def put(self, key: str, value: Any) -> None:
+        """Keep `value` under `key`."""
+        with self._using():
+            self._db.execute("REPLACE INTO cache VALUES (?, ?)", (key, json.dumps(value)))
+
+    def measured(self, measure: Callable[[Path], Any], path: Path) -> Any:
+        """`measure(path)`, worked out once while the file's size and dates stay the same."""
+        stat = path.stat()
+        key = f"{measure.__name__}:{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}:{path.resolve()}"
+        if (value := self.get(key)) is None:
+            self.put(key, value := measure(path))
+        return value
+
+    def close(self) -> None:
+        """Let go of the file."""
+        self._db.close()

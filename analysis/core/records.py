@@ -1,0 +1,70 @@
+"""The records that pass between layers. They are dicts, since the store keeps them as JSON."""
+
+from typing import Any, TypedDict, cast
+
+import pandas as pd
+
+
+class Item(TypedDict, total=False):
+    """One question. A benchmark's facets stand beside these keys, under their own names: see `extended`."""
+
+    item_id: str
+    task: str
+    cluster: str  # The source video.
+    question: str
+    labels: list[str]  # Empty where there are no options.
+    options: list[str]
+    gold: Any  # A label, intervals or actions. A log's failed row may not know it.
+    video: str  # Relative to the video root. A log may not know it.
+    duration: float
+    sha256: str | None
+    cut_by_user: bool  # Then another checksum than `sha256` only warns.
+    rotation: int  # How far the options are turned, as the item is shown.
+    cut_off: bool  # Of the reply that is being graded.
+
+
+class Reply(TypedDict, total=False):
+    """A line of replies.jsonl, with a `response` or an `error`. docs/store.md explains each key. None is not stored."""
+
+    item_id: str
+    rotation: int | None
+    response: str
+    error: str
+    cut_off: bool | None
+    in_reasoning: bool | None
+    reasoning: str | None
+    limit: int | None
+    probabilities: dict[str, float] | None
+    usage: dict[str, int]
+    made_with: str | None
+    answered_by: str
+    warning: str | None
+    # Of the clip that was shown.
+    times: list[float]
+    duration: float
+    video_bytes: int | None
+    video_sha256: str | None
+    # Of an import.
+    logged_answer: str | None
+    logged_correct: bool | None
+    repeats: list["Reply"]
+    # From the reader, in memory only.
+    reading: str
+    reader_quote: str
+
+
+Grade = dict[str, Any]  # What a reply is found to say: `answer` and `score`, and any further columns of `.items`.
+Replies = dict[tuple[str, int], Reply]  # By item id and rotation.
+
+
+def extended(item: Item, **columns: Any) -> Item:
+    """`item` with further columns, such as a benchmark's facets."""
+    return cast(Item, {**item, **columns})
+
+
+def items_of(table: pd.DataFrame) -> list[Item]:
+    """The rows of a table of items, without their missing values."""
+    rows = zip(*(table[name].tolist() for name in table), strict=True)
+    names = [str(name) for name in table]
+    known = [{name: v for name, v in zip(names, row, strict=True) if v is not None and v == v} for row in rows]
+    return cast(list[Item], known)

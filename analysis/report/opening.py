@@ -1,0 +1,108 @@
+"""Opening the report of a run, a comparison or an audit: its folder, its provenance and its CSV files."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from analysis.core.parameters import ReportParameters
+from analysis.core.workspace import located, workspace
+from analysis.report import findings, folders
+from analysis.report.writer import Report
+from analysis.results.auditing import PROBES, Audit
+from analysis.results.comparison import Comparison
+from analysis.results.scored import Scored
+
+_ITEM_COLUMNS = ["item_id", "task", "response", "answer", "status", "score"]
+
+
+def report_of_run(scored: Scored) -> Report:
+    """A report that holds metrics.csv and items.csv."""
+    benchmark, synthetic = scored.benchmark, scored.data.synthetic
+    folder = _folder(scored.scoring, benchmark.name, scored.run.name, synthetic, scored.scope)
+    provenance = _about(scored) | _statistics(scored.scoring) | {"missing": scored.scoring.missing}
+    report = Report(folder, f"{scored.model} on {benchmark.title}", scored.caveat, synthetic, provenance)
+    report.csv(scored.metrics(), "metrics.csv")
+    report.stakes = findings.stakes_in_brief(scored)
+    further = [name for name in scored.items if str(name).startswith("meta_")]
+    names = [*_ITEM_COLUMNS, *benchmark.facets_of(scored.items), *further, "cluster", "error"]
+    if benchmark.has_options:
+        names += ["gold", "options"]
+    report.csv(_flat(scored.items[list(dict.fromkeys([*names, "read_by"]))]), "items.csv")
+    return report
+
+
+def report_of_comparison(compared: Comparison) -> Report:
+    """A report that holds metrics.csv, pairs.csv and items.csv."""
+    given, runs = compared.parameters, compared.runs
+    synthetic, everything = runs[0].data.synthetic, given.benchmark == "all"
+    subject = "all benchmarks" if everything else runs[0].benchmark.title
+    provenance = {"runs": [_about(scored) for scored in runs], "missing": given.missing} | _statistics(given)
+    folder = _folder(given, "all" if everything else runs[0].benchmark.name, "compare", synthetic)
+    report = Report(folder, f"Models compared on {subject}", compared.caveat, synthetic, provenance)
+    report.csv(compared.metrics, "metrics.csv")
+    report.csv(compared.pairs, "pairs.csv")
+    items = [
+        _flat(scored.items[_ITEM_COLUMNS]).assign(model=scored.model, run=scored.run.name, read_by=scored.items.read_by)
+        for scored in runs
+    ]
+    report.csv(pd.concat(items), "items.csv")
+    return report
+
+
+def report_of_audit(audited: Audit) -> Report:
+    """A report that holds metrics.csv and items.csv."""
+    data, benchmark, given = audited.data, audited.data.benchmark, audited.parameters
+    about = {"origin": data.origin, "version": data.version, "scope": audited.scope}
+    provenance = {"benchmark": benchmark.name, "data": about} | _statistics(given)
+    folder = _folder(given, benchmark.name, "audit", data.synthetic, audited.scope)
+    report = Report(folder, f"Audit of {benchmark.title}", audited.caveat, data.synthetic, provenance)
+    report.csv(audited.metrics, "metrics.csv")
+    names = ["item_id", "task", *PROBES, "chance", "probes", *benchmark.facets_of(audited.items)]
+    report.csv(_flat(audited.items[names]), "items.csv")
+    return report
+
+
+def _folder(given: ReportParameters, benchmark: str, name: str, synthetic: bool, scope: str = "") -> Path:
+    if given.out_dir:
+        return located(given.out_dir, is_output=True)
+    return folders.place(workspace() / "reports" / benchmark / name, synthetic, scope)
+
+
+def _statistics(given: ReportParameters) -> dict[str, Any]:
+    return {"seed": given.seed, "n_boot": given.n_boot}
+
+
+def _about(scored: Scored) -> dict[str, Any]:
+    run, items, spent = scored.run, scored.items, scored.spending
+    return {
+        "benchmark": scored.benchmark.name,
+        "model": run.model,
+        "run": run.name,
+        "data": {
+            "origin": scored.data.origin,
+            "version": scored.data.version,
+            "items": len(items),
+            "scope": scored.scope,
+        },
+        "prompt": run.settings.get("prompt"),
+        "frames": run.settings.get("frames"),
+        "settings": {name: value for name, value in run.settings.items() if name != "prompt"},
+        "import": run.about.get("import"),
+        "made_with": sorted(items["made_with"].dropna().unique()),
+        "answered_by": sorted(items["answered_by"].dropna().unique()),
+        "evidence": run.about.get("evidence"),
+        "tokens": spent.tokens,
+        "cost_usd": spent.price.dollars if spent.price else None,
+        **scored.outcome.provenance,
+    }
+
+
+def _flat(table: pd.DataFrame) -> pd.DataFrame:
+    """Lists as JSON, for a CSV file."""
+
+    def cell(value: Any) -> Any:
+        return json.dumps(value, ensure_ascii=False) if isinstance(value, list) else value
+
+    return table.assign(**{str(name): table[name].map(cell) for name in table if table[name].dtype == object})

@@ -1,0 +1,138 @@
+"""Whether a multiple-choice benchmark can be passed without the video."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from analysis import benchmarks
+from analysis.benchmarks import dataset
+from analysis.benchmarks.base import Benchmark
+from analysis.benchmarks.dataset import Dataset
+from analysis.core.display import Displayed
+from analysis.core.errors import InputError
+from analysis.core.parameters import DataParameters, ScoringParameters, check_names
+from analysis.metrics.choice import ACCURACY
+from analysis.metrics.stakes import with_stakes
+from analysis.metrics.task import Task
+from analysis.results.evaluation import rescore
+from analysis.results.marks import SYNTHETIC, joined, marked
+from analysis.results.parameters import AuditParameters, without_foreign
+from analysis.results.scored import METRIC_COLUMNS
+from analysis.runs import settings, store
+from analysis.runs.importers import joining, reading
+from analysis.stats import probes
+from analysis.stats.contest import scores_and_pairs
+from analysis.stats.paired import holm
+
+PROBES = ("probe:longest", "probe:central", "probe:learned")
+
+
+@dataclass(frozen=True, repr=False)
+class Audit(Displayed):
+    """`items` has each probe's score on each question, and `leaks` each probe's lead over chance in each group."""
+
+    data: Dataset
+    parameters: AuditParameters
+    items: pd.DataFrame
+    probes: pd.DataFrame
+    leaks: pd.DataFrame
+    runs: pd.DataFrame  # The stored runs' accuracy where the probes fail, and where one passes.
+    scope: str  # The part of the release, unless it is the usual one.
+
+    @property
+    def caveat(self) -> str:
+        """What every figure and table must say."""
+        return _caveat(self.data, self.scope)
+
+    @property
+    def metrics(self) -> pd.DataFrame:
+        """The rows of metrics.csv."""
+        table = pd.concat([self.probes, self.runs], ignore_index=True)[[*METRIC_COLUMNS, "method", "chance"]]
+        return marked(table, self.data.synthetic, self.caveat)
+
+    def __repr__(self) -> str:
+        return f"<Audit of {self.data.benchmark.title}: {len(self.items):,} items>"
+
+
+def audit(benchmark: str, **parameters: Any) -> Audit:
+    """Probe a benchmark's options, from `data` or from a log with its own questions. No model, no video."""
+    definition = benchmarks.get(benchmark)
+    values = without_foreign(definition, parameters) | {"benchmark": benchmark}
+    check_names(values, [*AuditParameters.model_fields, *definition.parts])
+    checked, selection = AuditParameters.taken_from(values), definition.data_parameters.taken_from(values)
+    data = _questions(definition, selection, checked.predictions)
+    items = data.items[data.items["options"].map(len) > 1].sort_values("item_id", ignore_index=True)
+    if items["cluster"].nunique() < 2:
+        raise InputError("An audit needs questions on two or more source videos. Give `-p data` more of the benchmark.")
+    items = pd.concat(
+        [_probed(rows, data.benchmark.stratum, checked.seed) for _, rows in items.groupby("task", sort=False)]
+    )
+
+    scores, leaks = [], []
+    for task, rows in items.groupby("task", sort=False):
+        units = {name: rows.assign(score=rows[name]) for name in (*PROBES, "chance")}
+        for by in [(), *([facet] for facet in data.benchmark.facets_of(rows))]:
+            table, gaps = scores_and_pairs(
+                units, [ACCURACY], by, checked.seed, checked.n_boot, [(p, "chance") for p in PROBES]
+            )
+            chance = table[table["model"] == "chance"].set_index("group")["estimate"]
+            scores.append(table[table["model"] != "chance"].assign(task=task, chance=table["group"].map(chance)))
+            leaks.append(gaps.assign(task=task))
+    found = pd.concat(leaks, ignore_index=True).rename(columns={"model_a": "model"}).drop(columns=["model_b", "se"])
+    # One family for the whole audit: a clean benchmark shows no leak at all 19 times in 20.
+    found["p_holm"] = holm(found["p"])
+    found["leak"] = (found["p_holm"] < 0.05) & (found["difference"] > 0)
+    scope = " and ".join(definition.parts[switch] for switch in selection.changed(*definition.parts))
+    probed, found, runs = (
+        marked(table, data.synthetic, _caveat(data, scope))
+        for table in (pd.concat(scores, ignore_index=True), found, _runs(data, items, checked))
+    )
+    return Audit(data, checked, items, probed, found, runs, scope)
+
+
+def _caveat(data: Dataset, scope: str) -> str:
+    return joined([SYNTHETIC if data.synthetic else "", f"Covers {scope}." if scope else ""])
+
+
+def _questions(benchmark: Benchmark, selection: DataParameters, predictions: str | None) -> Dataset:
+    if not benchmark.has_options:
+        choices = [name for name, other in benchmarks.all_benchmarks().items() if other.has_options]
+        raise InputError(f"{benchmark.title} has no options to audit. Give `-p benchmark` one of {', '.join(choices)}.")
+    if not predictions:
+        return dataset.load_all(benchmark, selection)
+    rows = reading.read(predictions).rows
+    data = joining.questions(benchmark, rows, selection)
+    return data.where(item_id=list(joining.by_item(rows, data.items["item_id"], benchmark)[0]))
+
+
+def _probed(items: pd.DataFrame, kind: str, seed: int) -> pd.DataFrame:
+    options, clusters = items["options"].tolist(), items["cluster"].tolist()
+    gold = [labels.index(label) for labels, label in zip(items["labels"], items["gold"], strict=True)]
+    merits = (
+        probes.longest(options),
+        probes.central(options),
+        probes.learned(options, gold, clusters, items[kind].tolist(), seed),
+    )
+    scores = pd.DataFrame({name: probes.credit(m, gold) for name, m in zip(PROBES, merits, strict=True)}, items.index)
+    outright = scores.max(axis=1) == 1
+    return items.assign(
+        **scores, chance=1 / items["options"].map(len), probes=outright.map({True: "passed", False: "failed"})
+    )
+
+
+def _runs(data: Dataset, items: pd.DataFrame, checked: AuditParameters) -> pd.DataFrame:
+    runs = [run for run in store.stored(checked.store, data.benchmark.name) if run.synthetic == data.synthetic]
+    runs = store.choose(runs, checked.models) if checked.models else runs
+    tables = [pd.DataFrame(columns=[*METRIC_COLUMNS, "method"])]
+    for label, run in zip(settings.labels(runs), runs, strict=True):
+        answered = rescore(run, ScoringParameters(runs_dir=checked.runs_dir)).items.query("status != 'missing'")
+        for task, rows in items.merge(answered[["item_id", "score", "doubt"]]).groupby("task", sort=False):
+            table = scores_and_pairs({label: rows}, [ACCURACY], ["probes"], checked.seed, checked.n_boot)[0]
+            if_right = Task(rows.assign(score=rows["score"].where(rows["doubt"].isna(), 1.0)), [ACCURACY])
+            doubts = rows[["item_id", "doubt"]].dropna()
+            whole = Task(rows, [ACCURACY], doubts=doubts, alternatives={"if_right": if_right})
+            table = with_stakes(table, whole, [ACCURACY], ["probes"], whole.groups(["probes"]))
+            chance = 100 * rows.groupby("probes")["chance"].mean()
+            tables.append(table.assign(task=task, chance=table["group"].map(chance)))
+    return pd.concat(tables[1:] or tables, ignore_index=True)

@@ -1,0 +1,73 @@
+"""A user's own columns: adding them to a run's items, and taking one as a metric."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import pandas as pd
+
+from analysis.core.errors import InputError, suggest
+
+# The scores were worked out from these, and would not follow a change.
+_SCORED_FROM = (
+    "item_id",
+    "task",
+    "pair",
+    "labels",
+    "options",
+    "gold",
+    "response",
+    "answer",
+    "status",
+    "score",
+    "doubt",
+)
+
+
+def assigned(items: pd.DataFrame, columns: Mapping[str, Any], metrics: Collection[str]) -> pd.DataFrame:
+    """`items.assign(**columns)`, where a Series or a dict may also be indexed by item id."""
+    if taken := [name for name in columns if name in _SCORED_FROM or name in metrics]:
+        raise InputError(
+            f"{' and '.join(taken)} cannot be assigned, since the benchmark's scores use that name and would not "
+            f'follow. Choose another, as in assign(my_{taken[0]}=...).breakdown(metric="my_{taken[0]}").'
+        )
+    for name, values in columns.items():
+        items = items.assign(**{name: _aligned(values(items) if callable(values) else values, items, name)})
+    if items["cluster"].isna().any():
+        raise InputError("Every item needs a cluster. Fill the gaps, as in cluster=values.fillna(items.item_id).")
+    return items
+
+
+def _aligned(values: Any, items: pd.DataFrame, name: str) -> Any:
+    values = pd.Series(values) if isinstance(values, Mapping) else values
+    if not isinstance(values, pd.Series):
+        if pd.api.types.is_list_like(values) and len(values) != len(items):
+            raise InputError(f"{name} has {len(values):,} values for {len(items):,} items. Give one for each item.")
+        return values
+    if values.index.has_duplicates:
+        raise InputError(f"The index of {name} repeats a label. Give one value for each item.")
+    if values.index.isin(items["item_id"]).any():
+        return values.reindex(items["item_id"]).set_axis(items.index)
+    if not values.index.isin(items.index).any():
+        raise InputError(f"The index of {name} matches no item. Index it like `.items`, or by item_id.")
+    return values
+
+
+def check_metric(name: str, items: pd.DataFrame, known: Collection[str]) -> None:
+    """Refuse a name that is neither one of the `known` metrics, nor a column of booleans or of values from 0 to 1."""
+    if name in known:
+        return
+    if name not in items:
+        raise InputError(f"There is no metric or column {name}. {suggest(name, known)}")
+    values = items[name].dropna().infer_objects()
+    if values.empty:
+        raise InputError(f"The column {name} has no values, and so cannot be a metric.")
+    if not pd.api.types.is_numeric_dtype(values):
+        raise InputError(
+            f"A metric needs booleans or values from 0 to 1, and the column {name} holds {values.iloc[0]!r:.40}. "
+            f'To group by it, write breakdown("{name}").'
+        )
+    if not values.astype(float).between(0, 1).all():
+        raise InputError(
+            f"A metric needs booleans or values from 0 to 1, and the column {name} runs from {values.min():g} to "
+            f"{values.max():g}. Scale it, or compare it with a threshold."
+        )

@@ -1,0 +1,183 @@
+"""Several runs on the shared items of one task: their scores, and the paired differences."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from analysis.benchmarks.base import Benchmark
+from analysis.core.errors import InputError
+from analysis.core.frontend import as_typed
+from analysis.metrics.choice import right_answers
+from analysis.metrics.stakes import could_be_explained, with_stakes
+from analysis.metrics.task import Task
+from analysis.results.marks import joined, marked
+from analysis.results.parameters import CompareParameters
+from analysis.results.scored import Scored
+from analysis.stats.contest import scores_and_pairs
+from analysis.stats.overlap import on_common_items
+from analysis.stats.sums import Metric
+
+_MOST_GROUPS = 40  # An assigned column with more values is no facet of a comparison.
+
+
+@dataclass(frozen=True)
+class Contest:
+    """One task of one benchmark."""
+
+    benchmark: Benchmark
+    name: str
+    runs: dict[str, Scored]
+    tasks: dict[str, Task]  # On the shared items.
+    left_out: int  # Items that only some of the runs have.
+    scores: pd.DataFrame
+    pairs: pd.DataFrame
+
+    @property
+    def task(self) -> Task:
+        """The first run's task, for what all have alike: the units and the metrics."""
+        return next(iter(self.tasks.values()))
+
+    @property
+    def metric(self) -> str:
+        """The metric that ranks the models."""
+        return self.task.headline[0].name
+
+    def overall(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The rows of `scores` or `pairs` that rank the models."""
+        return table[(table["facet"] == "overall") & (table["metric"] == self.metric)]
+
+    @property
+    def ranking(self) -> pd.DataFrame:
+        """The models' scores, the best first."""
+        return self.overall(self.scores).sort_values("estimate", ascending=False, kind="stable")
+
+
+def hold_contest(name: str, scored: dict[str, Scored], given: CompareParameters, notes: list[str]) -> Contest | None:
+    """The contest of one benchmark's runs, by label, in the task `name`. What a reader must know goes into `notes`."""
+    benchmark = next(iter(scored.values())).benchmark
+    subject = f"{benchmark.title} {name}" if given.benchmark == "all" else name
+    runs = _entrants(name, subject, scored, given, notes)
+    if not runs:
+        return None
+    held = [_counted(one, name) for one in runs.values()]
+    shared, some = set.intersection(*held), set.union(*held)
+    golds = pd.concat([right_answers(one.items[one.items["item_id"].isin(shared)]) for one in runs.values()])
+    if revised := set(golds.index[golds.groupby(level=0).transform("nunique") > 1]):
+        notes.append(
+            f"{len(revised):,} items of {subject} are left out: their right answer differs between the runs' data."
+        )
+    if not (shared := shared - revised):
+        notes.append(f"The runs have no item of {subject} in common.")
+        return None
+
+    tasks = {label: _ranked_by(one.tasks[name].bare().on(shared), given.metric) for label, one in runs.items()}
+    assigned = list(dict.fromkeys(column for one in runs.values() for column in one.assigned))
+    if "cluster" in assigned and not _is_alike(tasks, "cluster"):
+        raise InputError("The runs have different clusters, so their resamples cannot be paired. Assign all the same.")
+    first = next(iter(tasks.values()))
+    parts = [_results(tasks, first.headline, (), given)]
+    for facet in _facets(benchmark, tasks, assigned, given, notes):
+        parts.append(_results(tasks, first.headline[:1], [facet], given))
+    synthetic, caveat = any(one.data.synthetic for one in runs.values()), joined(one.caveat for one in runs.values())
+    scores, pairs = (
+        marked(pd.concat(tables, ignore_index=True).assign(task=name, benchmark=benchmark.name), synthetic, caveat)
+        for tables in zip(*parts, strict=True)
+    )
+    return Contest(benchmark, name, runs, tasks, len(some - shared), scores, pairs)
+
+
+def _ranked_by(task: Task, metric: str | None) -> Task:
+    if metric is None:
+        return task
+    return replace(task, headline=[task.metrics[metric]], others=()) if metric in task.metrics else task.mean_of(metric)
+
+
+def _facets(
+    benchmark: Benchmark, tasks: dict[str, Task], assigned: list[str], given: CompareParameters, notes: list[str]
+) -> list[str]:
+    """The benchmark's facets and the assigned columns, as far as they put all runs' items into the same groups."""
+    if given.benchmark == "all":
+        return []
+    facets = []
+    for facet in dict.fromkeys([*benchmark.facets, *assigned]):
+        if facet in ("cluster", given.metric) or not all(task.has(facet) for task in tasks.values()):
+            continue
+        if facet not in assigned:
+            # A facet that needs the videos may be known for some runs only.
+            if _is_known_alike(tasks, facet):
+                facets.append(facet)
+        elif not _is_alike(tasks, facet):
+            notes.append(f"There is no breakdown by {facet}, since an item's value differs between the runs.")
+        elif facet in benchmark.facets or len(next(iter(tasks.values())).groups([facet]).table) <= _MOST_GROUPS:
+            facets.append(facet)
+    return facets
+
+
+def _is_known_alike(tasks: dict[str, Task], facet: str) -> bool:
+    if any(facet in task.variants for task in tasks.values()):
+        return False
+    known = [set(task.units["item_id"][task.column(facet, task.units).notna()]) for task in tasks.values()]
+    return all(ids == known[0] for ids in known)
+
+
+def _is_alike(tasks: dict[str, Task], column: str) -> bool:
+    values = [task.items[column].reindex(sorted(set(task.units["item_id"]))).map(str) for task in tasks.values()]
+    return all(one.tolist() == values[0].tolist() for one in values)
+
+
+def _results(
+    tasks: dict[str, Task], metrics: Sequence[Metric], facets: Sequence[str], given: CompareParameters
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The scores and the pairs, with what hangs on the replies that were unread, cut off or failed."""
+    units = {label: task.units for label, task in tasks.items()}
+    groups = {label: task.groups(facets) for label, task in tasks.items()}
+    tested = None
+    if given.reference:
+        tested = [(given.reference, label) for label in tasks if label != given.reference]
+    scores, pairs = scores_and_pairs(units, metrics, groups if facets else (), given.seed, given.n_boot, tested)
+    scores = pd.concat(
+        [with_stakes(scores[scores["model"] == label], tasks[label], metrics, facets, groups[label]) for label in tasks]
+    )
+    return scores, pairs.assign(unread_could_explain=could_be_explained(pairs, scores))
+
+
+def _entrants(
+    task: str, subject: str, scored: dict[str, Scored], given: CompareParameters, notes: list[str]
+) -> dict[str, Scored]:
+    """The runs that take part in a task: all that the user named, or else those on the items that most runs cover."""
+    if absent := [label for label, one in scored.items() if not _counted(one, task)]:
+        notes.append(f"Left out of {subject}, for which they hold no prediction: {', '.join(absent)}.")
+    covered = {label: _asked(one, task) for label, one in scored.items() if label not in absent}
+    chosen = list(covered) if given.models or not covered else on_common_items(covered)
+    if smaller := [label for label in covered if label not in chosen]:
+        shared = set.intersection(*(covered[label] for label in chosen))
+        sizes = ", ".join(f"{label} (has {len(covered[label] & shared):,})" for label in smaller)
+        advice = as_typed("Name runs with `-p models` to compare them on the items that they share.")
+        notes.append(
+            f"Left out of {subject}, since they lack some of the {len(shared):,} items that most runs cover: {sizes}. "
+            + advice
+        )
+    if given.reference and given.reference not in chosen:
+        notes.append(f"No pair is tested in {subject}, since the reference {given.reference} takes no part in it.")
+    return {label: scored[label] for label in chosen}
+
+
+def _key(scored: Scored, task: str) -> str:
+    """A derived task is over pairs, and a pair needs both of its questions."""
+    return "pair" if task in scored.benchmark.derived_tasks else "item_id"
+
+
+def _asked(scored: Scored, task: str) -> set[str]:
+    """The items or pairs of a task that a run was asked, whether it failed on them or not."""
+    key, items = _key(scored, task), scored.items
+    rows = items if key == "pair" else items[items["task"] == task]
+    return set(rows[key].dropna()) - set(rows.loc[rows["status"] == "missing", key])
+
+
+def _counted(scored: Scored, task: str) -> set[str]:
+    """The items of a task that a run was asked, and that count in its score."""
+    if task not in scored.outcome.tasks:
+        return set()
+    units = scored.outcome.tasks[task].units
+    return set(units.loc[units[_key(scored, task)].isin(_asked(scored, task)), "item_id"])

@@ -1,0 +1,141 @@
+"""The path from parameters to a scored run."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from analysis import benchmarks, judges
+from analysis.benchmarks import dataset
+from analysis.benchmarks.base import Benchmark
+from analysis.benchmarks.dataset import Dataset
+from analysis.core.errors import InputError
+from analysis.core.parameters import DataParameters, Group, ScoringParameters
+from analysis.models import backend_for, custom
+from analysis.models.backend import Model
+from analysis.results.parameters import EvaluationParameters
+from analysis.results.scored import Scored
+from analysis.results.scoring import score
+from analysis.runs import store
+from analysis.runs.corrected import on_other_data
+from analysis.runs.estimate import Estimate, estimate
+from analysis.runs.importing import import_run
+from analysis.runs.runner import run_model
+from analysis.runs.store import Run
+
+# What changes a model's replies, and so has no meaning for replies that exist already.
+_ASKING = (
+    *("base_url", "frame_size", "decoder", "prompt", "max_tokens", "rotate", "scheduler", "allow_mismatch"),
+    *("temperature", "system", "reasoning", "gen_args", "model_args", "video_input", "gpus"),
+)
+
+
+def load(benchmark: str, **parameters: Any) -> Dataset:
+    """A benchmark's questions. It takes the notebooks' `data`, `video_root`, `limit`, `seed` and filters."""
+    definition = benchmarks.get(benchmark)
+    selection = EvaluationParameters.checked(definition, parameters).data
+    return dataset.narrowed(dataset.load_all(definition, selection), selection).timed()
+
+
+def evaluate(benchmark: str, model: str | Model = "baseline:random", **parameters: Any) -> Scored | Estimate:
+    """Run `model`, import `predictions` under its name, or open the stored run of that name; then score the replies.
+
+    It takes the notebooks' parameters (docs/parameters.md). A run that is stored in part is completed. With
+    `dry_run` it asks nothing, and returns an estimate of what is left to ask.
+    """
+    definition = benchmarks.get(benchmark)
+    custom_model = None if isinstance(model, str | Path | int | float | None) else custom.checked(model)
+    given = EvaluationParameters.checked(
+        definition, parameters | {"model": custom_model.name if custom_model else model}
+    )
+    judges.check(given.scoring)
+
+    if given.importing.predictions:
+        _refuse(given, (*_ASKING, "dry_run"), "imported predictions")
+        run = import_run(definition, given.data, given.importing)
+        return _score_stored(run, stored_data(run, given.scoring), given)
+    if names := given.changed("reply_column", "replace"):
+        raise InputError(f"{names[0]} is for an import. Add `-p predictions FILE`, or leave out `-p {names[0]}`.")
+    if custom_model is None and (stored := store.named(given.data.store, definition.name, given.model.model)):
+        return _open(stored, definition, given)
+    return _ask(definition, given, custom_model)
+
+
+def _ask(benchmark: Benchmark, given: EvaluationParameters, custom_model: Model | None) -> Scored | Estimate:
+    backend = backend_for(given.model, custom_model, benchmark.baseline_reply)
+    whole = dataset.load_all(benchmark, given.data)
+    data = dataset.narrowed(whole, given.data).timed()
+    if given.model.dry_run:
+        return estimate(data, backend, given.asking)
+    return score(run_model(data, backend, given.asking), data, given.scoring, _scope(data, whole, given.data))
+
+
+def _open(run: Run, benchmark: Benchmark, given: EvaluationParameters) -> Scored | Estimate:
+    _refuse(given, (*_ASKING, "frames", "fps", "tag", *benchmark.parts), f"the stored run {run.name}")
+    if given.model.dry_run:
+        return Estimate.of_stored(run)
+    whole = stored_data(run, given.scoring)
+    if given.changed("data", "data_revision"):
+        whole = on_other_data(run, whole, given.data)
+    return _score_stored(run, whole, given)
+
+
+def _score_stored(run: Run, whole: Dataset, given: EvaluationParameters) -> Scored:
+    whole = replace(whole, video_root=dataset.video_root(whole.benchmark, given.data) or whole.video_root)
+    data = dataset.narrowed(whole, given.data).timed()
+    return score(run, data, given.scoring, _scope(data, whole, given.data))
+
+
+def stored_data(run: Run, parameters: Group) -> Dataset:
+    """The questions that a run keeps with it, so that it is scored again with no download."""
+    about = run.about["data"]
+    return Dataset(
+        benchmark=benchmarks.get(run.about["benchmark"]),
+        items=dataset.table(run.items()),
+        origin=about["origin"],
+        version=about["version"],
+        synthetic=about["synthetic"],
+        video_root=Path(about["video_root"]) if about["video_root"] else None,
+        runs_dir=parameters.store,
+        size=about.get("size"),
+    )
+
+
+def rescore(run: Run, scoring: ScoringParameters, room: int | None = None) -> Scored:
+    """A stored run, scored on the questions that it keeps. `room` is as for `score`."""
+    return score(run, stored_data(run, scoring), scoring, room=room)
+
+
+def list_runs(runs_dir: str | Path | None = None) -> pd.DataFrame:
+    """The stored runs, with the names that `model` and `models` take."""
+    folder = Group.checked({"runs_dir": runs_dir}).store
+    rows = []
+    for run in (run for name in benchmarks.all_benchmarks() for run in store.stored(folder, name)):
+        replies = sum("response" in reply for (_, rotation), reply in run.replies().items() if not rotation)
+        names = (run.about["benchmark"], run.name, run.model)
+        rows.append((*names, len(run.items()), replies, run.settings.get("frames"), run.synthetic))
+    table = pd.DataFrame(rows, columns=["benchmark", "run", "model", "items", "replies", "frames", "synthetic"])
+    return table.astype({"frames": "Int64"})
+
+
+def _refuse(given: EvaluationParameters, names: tuple[str, ...], subject: str) -> None:
+    if changed := given.changed(*names):
+        advice = " and ".join(f"`-p {name}`" for name in changed)
+        raise InputError(
+            f"{' and '.join(changed)} cannot change {subject}. Leave out {advice}, or give `-p model` a model to run."
+        )
+
+
+def _scope(data: Dataset, whole: Dataset, selection: DataParameters) -> str:
+    """Which of the data's items these are, unless they are all of them."""
+    size = whole.size or len(whole.items)
+    if len(data.items) >= size:
+        return ""
+    if len(data.items) == len(whole.items):
+        return f"{len(data.items):,} of the {size:,} items (those that the run holds)"
+    chosen = {name: getattr(selection, name) for name in selection.changed(*data.benchmark.filters, "limit")}
+    if selection.limit and selection.seed:
+        chosen["seed"] = selection.seed
+    words = [f"{name}={','.join(value) if isinstance(value, list) else value}" for name, value in chosen.items()]
+    return f"{len(data.items):,} of the {size:,} items ({'; '.join(words)})"

@@ -1,0 +1,195 @@
+"""A run with its scores: the object that notebooks ask for breakdowns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from analysis.benchmarks.base import Benchmark, Outcome
+from analysis.benchmarks.dataset import Dataset
+from analysis.benchmarks.selection import matches, selection_in_words
+from analysis.core.display import Displayed
+from analysis.core.errors import InputError, suggest
+from analysis.core.parameters import ScoringParameters
+from analysis.metrics.stakes import STAKE_COLUMNS
+from analysis.metrics.task import Task
+from analysis.results import columns
+from analysis.results.breakdown import break_down
+from analysis.results.marks import MARK_COLUMNS, SYNTHETIC, joined, marked
+from analysis.runs.spending import Spending
+from analysis.runs.store import Run
+
+STATUSES = ("answered", "unparsed", "empty", "error", "missing")
+METRIC_COLUMNS = ["model", "task", "metric", "facet", "group", "n", "n_clusters", "estimate", "ci_low", "ci_high"]
+
+
+@dataclass(frozen=True, repr=False)
+class Scored(Displayed):
+    """`items` has a row a question, with `response`, `answer`, `status` and `score`. See docs/explore.md."""
+
+    run: Run
+    data: Dataset
+    items: pd.DataFrame
+    outcome: Outcome
+    scoring: ScoringParameters
+    spending: Spending
+    scope: str = ""  # What was left out, if these are not all of the data's items.
+    assigned: tuple[str, ...] = ()  # The columns that the user has added or recoded.
+    _breakdowns: dict[Any, pd.DataFrame] = field(default_factory=dict, init=False)
+
+    @property
+    def benchmark(self) -> Benchmark:
+        """The benchmark that the items are from."""
+        return self.data.benchmark
+
+    @property
+    def model(self) -> str:
+        """The model's name, or the name of the import."""
+        return self.run.model
+
+    @property
+    def facets(self) -> list[str]:
+        """The benchmark's own facets that have any value here. Any other column of `items` can be a facet too."""
+        names = dict.fromkeys([*self.benchmark.facets, *self.benchmark.facets_of(self.items)])
+        return [name for name in names if any(task.has(name) for task in self.tasks.values())]
+
+    @property
+    def tasks(self) -> dict[str, Task]:
+        """The tasks that have any item here."""
+        items = self.items.set_index("item_id", drop=False)  # Anew, since a user may add a column in place.
+        return {name: replace(task, items=items) for name, task in self.outcome.tasks.items() if len(task.units)}
+
+    def where(self, **values: Any) -> "Scored":
+        """The same run on the items with these values, as in `where(exercise="squat", score=0)`.
+
+        A list or a Series stands for any of its values.
+        """
+        items = self.items[matches(self.items, values)]
+        tasks = {name: task.on(set(items["item_id"])) for name, task in self.tasks.items()}
+        if self.scope:
+            scope = f"{len(items):,} items ({selection_in_words(values)}) among {self.scope}"
+        else:
+            scope = f"{len(items):,} of the {len(self.items):,} items ({selection_in_words(values)})"
+        return replace(self, items=items, outcome=replace(self.outcome, tasks=tasks), scope=scope)
+
+    def assign(self, **values: Any) -> "Scored":
+        """The same run with new or recoded columns, as in `assign(is_long=lambda items: items.duration > 10)`.
+
+        As in pandas, a value is a function of `items`, a Series, a list or a constant. A Series or a dict may also
+        be indexed by item id. A new `cluster` changes what the intervals resample.
+        """
+        items = columns.assigned(self.items, values, {name for task in self.tasks.values() for name in task.metrics})
+        tasks = self.tasks
+        if "cluster" in values:
+            clusters = items.set_index("item_id")["cluster"].astype(str)
+            for name, task in tasks.items():
+                tasks[name] = task.changed(lambda units: units.assign(cluster=units["item_id"].map(clusters)))
+        names = tuple(dict.fromkeys([*self.assigned, *values]))
+        return replace(self, items=items, outcome=replace(self.outcome, tasks=tasks), assigned=names)
+
+    def units(self, task: str | None = None) -> pd.DataFrame:
+        """The table that a task's metrics are over: its questions, pairs, gold intervals or actions.
+
+        `task` may be left out where there is only one. A task that this run does not hold gives no rows.
+        """
+        tasks = self._tasks_named(task)
+        if len(tasks) > 1:
+            raise InputError(f"This run has several tasks. Name one of {', '.join(tasks)}, as in units(task).")
+        if not tasks:
+            return self.items.head(0)
+        [chosen] = tasks.values()
+        counted = chosen.headline[0].counted
+        units = chosen.units if counted == "one" else chosen.units[chosen.units[counted] > 0]
+        from_items = [str(name) for name in self.items if name not in units or name in self.assigned]
+        return units.assign(**{name: chosen.column(name, units) for name in from_items}).reset_index(drop=True)
+
+    def breakdown(
+        self, *facets: str, task: str | None = None, metric: str | Sequence[str] | None = None
+    ) -> pd.DataFrame:
+        """Scores in percent with 95% intervals, for each group of `facets`, or overall.
+
+        A facet is any column of `items` or of a task's units. A metric is one of the benchmark's, or a column of
+        `items` with booleans or values from 0 to 1. The default is each task's first headline metric; overall, all
+        its headline metrics. A task that this run does not hold gives no rows.
+
+        `chance` and `constant` are what a random answer and the best constant one would score. `if_right` is the
+        score if the replies counted in `n_unread`, `n_cut_off` and `n_failed` had all been right.
+        """
+        tasks = self._tasks_named(task)
+        wanted = [metric] if isinstance(metric, str) else list(metric or ())
+        self._check_facets(facets)
+        known = {name for one in tasks.values() for name in one.metrics}
+        for name in wanted if tasks else ():
+            columns.check_metric(name, self.items, known)
+        parts = []
+        for name, one in tasks.items():
+            if not all(map(one.has, facets)):
+                continue
+            default = [headline.name for headline in (one.headline[:1] if facets else one.headline)]
+            parts += self._estimates(name, one, [m for m in wanted or default if m in one.metrics], facets)
+            # A derived task has another task's items, whose mean would only stand twice.
+            if name not in self.benchmark.derived_tasks or task == name:
+                parts += [self._mean(name, one, column, facets) for column in wanted if column not in known]
+        names = [*self._columns, *(facet for facet in facets if facet not in (*self._columns, *MARK_COLUMNS))]
+        table = pd.concat(parts, ignore_index=True)[names] if parts else pd.DataFrame(columns=names)
+        return marked(table, self.data.synthetic, self.caveat)
+
+    def metrics(self) -> pd.DataFrame:
+        """The rows of metrics.csv: every metric overall, and all but the macro means by each of `facets`."""
+        tasks, facets = self.tasks, self.facets
+        parts = [part for name, task in tasks.items() for part in self._estimates(name, task, list(task.metrics), ())]
+        for name, task in tasks.items():
+            plain = [metric.name for metric in task.metrics.values() if not metric.over]
+            for facet in filter(task.has, facets):
+                parts += self._estimates(name, task, plain, (facet,))
+        table = pd.concat([part for part in parts if len(part)], ignore_index=True)[self._columns]
+        return marked(table, self.data.synthetic, self.caveat)
+
+    @cached_property
+    def caveat(self) -> str:
+        """What every figure and table of this run must say."""
+        sentences = [SYNTHETIC] if self.data.synthetic else []
+        if self.scope:
+            sentences.append(f"Covers {self.scope}.")
+        return joined([*sentences, self.data.note, self.outcome.caveat])
+
+    def __repr__(self) -> str:
+        return f"<{self.model} on {self.data.title}: {len(self.items):,} items>"
+
+    @property
+    def _columns(self) -> list[str]:
+        names = [*METRIC_COLUMNS, "method", "chance", "constant", "constant_answer", *STAKE_COLUMNS]
+        return [*names, "without_reader"] if "reader" in self.outcome.provenance else names
+
+    def _tasks_named(self, task: str | None) -> dict[str, Task]:
+        known = {*self.benchmark.max_tokens, *self.benchmark.derived_tasks}
+        if task is not None and task not in known:
+            raise InputError(f"There is no task {task}. {suggest(task, known)}")
+        return {name: one for name, one in self.tasks.items() if task in (None, name)}
+
+    def _check_facets(self, facets: Sequence[str]) -> None:
+        if not all(isinstance(facet, str) for facet in facets) or len(set(facets)) < len(facets):
+            raise InputError('Name each facet once, as in breakdown("a", "b"). To group by values, assign them first.')
+        of_units = {str(name) for task in self.outcome.tasks.values() for name in task.units}
+        known = {*self.benchmark.facets, *map(str, self.items)}
+        if unknown := [facet for facet in facets if facet not in known | of_units]:
+            raise InputError(" ".join(f"There is no facet {facet}. {suggest(facet, known)}" for facet in unknown))
+
+    def _estimates(self, name: str, task: Task, metrics: list[str], facets: tuple[str, ...]) -> list[pd.DataFrame]:
+        """A table for each metric. By the benchmark's facets each is worked out once, however often it is asked for."""
+        is_usual = all(facet in self.benchmark.facets for facet in facets)
+        held = self._breakdowns if is_usual else {}
+        if new := [task.metrics[metric] for metric in metrics if (name, metric, facets) not in held]:
+            table = break_down(task, new, facets, self.scoring.seed, self.scoring.n_boot)
+            table = table.assign(model=self.model, task=name)
+            held |= {(name, metric.name, facets): table[table["metric"] == metric.name] for metric in new}
+        return [held[name, metric, facets] for metric in metrics]
+
+    def _mean(self, name: str, task: Task, column: str, facets: tuple[str, ...]) -> pd.DataFrame:
+        if finer := [facet for facet in facets if facet not in self.items]:
+            raise InputError(f"{column} has one value an item, and an item has several of {finer[0]}. Leave one out.")
+        means = task.mean_of(column)
+        table = break_down(means, means.headline, facets, self.scoring.seed, self.scoring.n_boot)
+        return table[table["n"] > 0].assign(model=self.model, task=name, without_reader=float("nan"))

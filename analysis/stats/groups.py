@@ -1,0 +1,45 @@
+"""Which units fall into which group of a breakdown."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+OVERALL = {"facet": "overall", "group": "all"}
+
+
+@dataclass(frozen=True)
+class Groups:
+    """G groups with M memberships. A unit may be in several groups, or in none."""
+
+    rows: np.ndarray  # (M,) the unit's place in its table
+    codes: np.ndarray  # (M,) the group's place in `table`
+    table: pd.DataFrame  # G rows: a column for each facet, then `facet` and `group`, which join them with "/"
+
+    @classmethod
+    def of(cls, facets: pd.DataFrame) -> "Groups":
+        """The groups of a table with a row a unit and a column a facet. With no column, all are in one group.
+
+        A unit whose facet is a list counts under each of its values, and one whose facet is missing under none.
+        """
+        names = [str(name) for name in facets]
+        if not names:
+            return cls(np.arange(len(facets)), np.zeros(len(facets), int), pd.DataFrame([OVERALL]))
+        facets = facets.reset_index(drop=True)
+        for name in names:
+            if facets[name].dtype == object:
+                facets = facets.assign(**{name: facets[name].map(_values)}).explode(name)
+        facets = facets.dropna()
+        grouped = facets.groupby(names, observed=True)
+        table = grouped.size().index.to_frame(index=False).astype(str)
+        joined = ["/".join(values) for values in table.itertuples(index=False)]
+        table = table.assign(facet="/".join(names), group=joined)
+        return cls(facets.index.to_numpy(), grouped.ngroup().to_numpy(), table)
+
+
+def _values(cell: Any) -> Any:
+    """A list of labels stands for each of them once. Any deeper structure, such as intervals, is one value."""
+    if isinstance(cell, list | tuple) and not any(isinstance(value, list | tuple | dict) for value in cell):
+        return list(dict.fromkeys(cell))
+    return str(cell) if isinstance(cell, list | tuple | dict) else cell
