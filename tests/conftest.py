@@ -1,4 +1,5 @@
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -13,6 +14,16 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=120, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "needs(*programs): skip, before any work, unless these programs are installed")
+
+
+def pytest_runtest_setup(item):
+    programs = [program for marker in item.iter_markers("needs") for program in marker.args]
+    if absent := [program for program in programs if not shutil.which(program)]:
+        pytest.skip(f"not installed: {', '.join(absent)}")
 
 
 @pytest.fixture(autouse=True)

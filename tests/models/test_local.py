@@ -83,6 +83,12 @@ def test_the_thinking_switch_and_the_system_prompt_reach_the_template():
     assert "no thinking switch" in answer.warning
 
 
+def test_a_system_prompt_reaches_the_model_in_a_whole_run():
+    folder = tiny_models.save("gemma4")
+    plain, prompted = (run(folder, limit=2, frames=2, max_tokens=4, system=system).items for system in (None, "Hi."))
+    assert prompted["error"].isna().all() and prompted["usage"][0]["input"] > plain["usage"][0]["input"]
+
+
 def test_greedy_means_greedy_and_sampling_follows_the_seed():
     folder = tiny_models.save("qwen2_5_vl")
 

@@ -1,28 +1,48 @@
-"""The FitAQA notebook through papermill, on local and served models."""
+"""The notebooks through papermill, on local and served models."""
 
 import json
+import os
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import analysis
-from tests.support import papermill, providers, tiny_models
+from tests.support import SMALL_MODEL, papermill, providers, tiny_models
 from tests.support.outputs import check_report
 from tests.support.servers import changed, completion, failure, prompt_of
 
 QUICK = {"data": "demo", "limit": 6, "n_boot": 20, "out_dir": "out"}
 
 
-@pytest.mark.parametrize(
-    ("family", "more"), [("qwen3_5", {"reasoning": "off", "gpus": 2}), ("gemma4", {"system": "Hi."})]
-)
-def test_a_tiny_model(family, more):
-    folder = tiny_models.save(family)
-    check_report(papermill("fitaqa", model=folder, max_tokens=4, **QUICK, **more), "out", synthetic=True)
-    alone = analysis.evaluate("fitaqa", folder, max_tokens=4, runs_dir="alone", **QUICK, **more | {"gpus": 1})
+def test_the_small_real_model():
+    done = papermill("fitaqa", model=SMALL_MODEL, data="demo", limit=5, frames=2, n_boot=20, out_dir="out")
+    check_report(done, "out", synthetic=True)
+    items = pd.read_csv("out/items.csv").query("task != 'temporal_grounding'")
+    assert items["status"].tolist() == ["answered"] * 4 and Path("out/figures/calibration.png").exists()
+    provenance = json.loads(Path("out/provenance.json").read_text())
+    assert provenance["frames"] == 2 and provenance["tokens"]["input"] > 500
+    assert len(provenance["settings"]["revision"]) == 40
+
+
+def test_two_copies_of_a_local_model_reply_as_one_does():
+    folder, settings = tiny_models.save("qwen3_5"), {"reasoning": "off", "system": "Hi.", "max_tokens": 4, **QUICK}
+    check_report(papermill("fitaqa", model=folder, gpus=2, **settings), "out", synthetic=True)
+    alone = analysis.evaluate("fitaqa", folder, runs_dir="alone", **settings)
     stored = analysis.evaluate("fitaqa", analysis.list_runs()["run"].item(), n_boot=20)
+    assert stored.run.name == alone.run.name
     assert stored.items["response"].tolist() == alone.items["response"].tolist() and stored.items["error"].isna().all()
+
+
+def test_a_scripted_server_and_no_key_in_any_output(server):
+    server.script = lambda request: failure(500, "bad key-that-is-secret") if "faces" in prompt_of(request) else "B"
+    env = os.environ | {"OPENAI_API_KEY": "key-that-is-secret"}
+    served = {"model": "openai:m", "base_url": server.url, "retries": 0, "frames": 1}
+    done = papermill("actionlens", env=env, data="demo", rotate="true", n_boot=20, out_dir="out", **served)
+    assert "circular_accuracy" in set(check_report(done, "out", synthetic=True)["metric"])
+    assert pd.read_csv("out/items.csv")["error"].str.contains("HTTP 500").any()
+    written = [path.read_bytes() for path in Path().rglob("*") if path.is_file()]
+    assert not any(b"key-that-is-secret" in content for content in [*written, done.stderr.encode()])
 
 
 def test_a_dry_run_and_then_gpt_5_with_its_tokens_and_cost(server):

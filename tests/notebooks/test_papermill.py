@@ -1,24 +1,16 @@
 """Every notebook, through papermill's command line."""
 
-import json
 import os
-import re
-import shutil
-import subprocess
-import time
-import urllib.request
-from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from huggingface_hub import snapshot_download
 
 import analysis
 from analysis.cli import main
-from tests.support import SMALL_MODEL, papermill, releases
+from tests.support import papermill, releases
 from tests.support.outputs import ITEMS, check_report, compile_tables
-from tests.support.servers import failure, free_port, prompt_of
+from tests.support.servers import free_port
 
 HEADLINES = {
     "exact": {"multiple_choice": "accuracy"},
@@ -37,6 +29,7 @@ def no_hub():
     return os.environ | {"HF_ENDPOINT": f"http://127.0.0.1:{free_port()}", "HF_HOME": str(Path("hf").absolute())}
 
 
+@pytest.mark.needs("pdflatex")
 @pytest.mark.parametrize("benchmark", HEADLINES)
 def test_each_benchmark_on_the_demo(benchmark):
     done = papermill(benchmark, data="demo", n_boot=200)
@@ -51,81 +44,6 @@ def test_each_benchmark_on_the_demo(benchmark):
     compile_tables((folder / "tables").glob("*.tex"))
 
 
-def test_the_small_real_model():
-    done = papermill("fitaqa", model=SMALL_MODEL, data="demo", limit=5, frames=2, n_boot=200, out_dir="out")
-    check_report(done, "out", synthetic=True)
-    items = pd.read_csv("out/items.csv").query("task != 'temporal_grounding'")
-    assert items["status"].tolist() == ["answered"] * 4 and Path("out/figures/calibration.png").exists()
-    provenance = json.loads(Path("out/provenance.json").read_text())
-    assert (
-        provenance["frames"] == 2
-        and len(provenance["settings"]["revision"]) == 40
-        and provenance["tokens"]["input"] > 500
-    )
-
-
-def test_a_real_transformers_server():
-    model = Path(shutil.copytree(snapshot_download(SMALL_MODEL, ignore_patterns="onnx/*"), "model")).absolute()
-    config = model / "preprocessor_config.json"
-    config.write_text(
-        json.dumps(json.loads(config.read_text()) | {"do_image_splitting": False, "size": {"longest_edge": 512}})
-    )
-    port = free_port()
-    command = [
-        "transformers",
-        "serve",
-        model,
-        "--host",
-        "127.0.0.1",
-        "--port",
-        str(port),
-        "--device",
-        "cpu",
-        "--dtype",
-        "float32",
-    ]
-    with Path("server.log").open("w") as log, subprocess.Popen(command, stdout=log, stderr=log) as process:
-        try:
-            for _ in range(300):
-                with suppress(OSError), urllib.request.urlopen(f"http://127.0.0.1:{port}/health"):
-                    break
-                assert process.poll() is None, Path("server.log").read_text()
-                time.sleep(1)
-            served = {
-                "base_url": f"http://127.0.0.1:{port}/v1",
-                "data": "demo",
-                "diagnostic": "D2",
-                "limit": 2,
-                "frames": 2,
-            }
-            done = papermill("actionlens", model=f"openai:{model}", out_dir="out", concurrency=1, **served)
-            with pytest.raises(analysis.InputError, match="does not serve other"):
-                analysis.evaluate("actionlens", "openai:other", **served)
-        finally:
-            process.kill()
-            shutil.rmtree(model)
-    check_report(done, "out", synthetic=True)
-    assert pd.read_csv("out/items.csv")["status"].tolist() == ["answered"] * 2
-
-
-def test_a_scripted_server_and_no_key_in_any_output(server):
-    server.script = lambda request: failure(500, "bad key-that-is-secret") if "faces" in prompt_of(request) else "B"
-    env = os.environ | {"OPENAI_API_KEY": "key-that-is-secret"}
-    done = papermill(
-        "actionlens",
-        env=env,
-        model="openai:m",
-        base_url=server.url,
-        data="demo",
-        retries=0,
-        rotate="true",
-        out_dir="out",
-    )
-    assert "circular_accuracy" in set(check_report(done, "out", synthetic=True)["metric"])
-    written = [path.read_bytes() for path in Path().rglob("*") if path.is_file()]
-    assert not any(b"key-that-is-secret" in content for content in [*written, done.stderr.encode()])
-
-
 def test_the_real_gemini_log_with_no_network(shared):
     done = papermill(
         "actionlens", env=no_hub(), model="gemini", predictions=shared / "actionlens-logs/gemini-3-flash-preview"
@@ -138,6 +56,7 @@ def test_the_real_gemini_log_with_no_network(shared):
     assert len(pd.read_csv(folder / "tables/scorer-disagreements.csv")) == 735 - 532
 
 
+@pytest.mark.needs("pdflatex")
 def test_compare_and_audit_on_the_real_logs(real_runs, shared):
     check_report(
         papermill("compare", benchmark="actionlens", models="gpt,qwen,gemini"), "reports/actionlens/compare", False
@@ -176,18 +95,3 @@ def test_a_sweep_goes_on_past_a_failure(capsys):
     )
     assert "Failed: baseline:nonsense on actionlens: InputError" in capsys.readouterr().err
     assert pd.read_csv("reports/actionlens/compare/pairs.csv").loc[0, ["model_a", "model_b"]].tolist() == models[::2]
-
-
-@pytest.mark.parametrize(
-    ("parameters", "message"),
-    [
-        ({"n_bot": 50, "data": "demo"}, "Did you mean n_boot"),
-        ({"model": "1.10", "data": "demo"}, "-r model"),
-        ({}, "Cannot get Kelly0510/FitAQA .* -p data demo"),
-        ({"model": "no/such-model", "data": "demo"}, "the Hub does not give it"),
-    ],
-)
-def test_bad_input_ends_in_one_clear_line(parameters, message):
-    done = papermill("fitaqa", env=no_hub(), **parameters)
-    assert done.returncode != 0 and re.match(f"InputError: .*{message}", done.stderr.strip().splitlines()[-1])
-    assert not Path("reports").exists() and analysis.list_runs().empty

@@ -5,7 +5,7 @@ from itertools import count
 from pathlib import Path
 
 import pytest
-from distributed import LocalCluster
+from distributed import Client, LocalCluster
 
 import analysis
 from analysis.core.files import digest
@@ -51,7 +51,8 @@ def test_two_workers_share_the_clips_and_a_lost_one_loses_nothing(workspace, mon
     assert len((spread.run.folder / "replies.jsonl").read_text().splitlines()) == 156
 
 
-def test_no_scheduler_at_the_address():
+def test_no_scheduler_at_the_address(monkeypatch):
+    monkeypatch.setattr("distributed.Client", lambda address, **options: Client(address, **options | {"timeout": 0.2}))
     with pytest.raises(analysis.InputError, match="No Dask scheduler"):
         analysis.evaluate("fitaqa", data="demo", scheduler=f"tcp://127.0.0.1:{free_port()}")
 

@@ -2,40 +2,35 @@
 
 import json
 import os
-import shutil
 import subprocess
 from pathlib import Path
 
 import pandas as pd
-import pytest
 
 METRICS = "model,task,metric,facet,group,n,n_clusters,estimate,ci_low,ci_high"
 ITEMS = "item_id,task,response,answer,status,score"
 
 
-def needs(program):
-    if not (path := shutil.which(program)):
-        pytest.skip(f"{program} is not installed")
-    return path
-
-
 def compile_tables(paths):
-    """All in one document that loads booktabs and nothing else. Returns LaTeX's log."""
+    """All in one document that loads booktabs and nothing else. Returns LaTeX's log.
+
+    Mark the test with `@pytest.mark.needs("pdflatex")`.
+    """
     body = "".join(f"{path.read_text()}\\clearpage\n" for path in paths)
     Path("paper.tex").write_text(
         f"\\documentclass[twocolumn]{{article}}\\usepackage{{booktabs}}\\begin{{document}}\n{body}\\end{{document}}"
     )
-    command = [needs("pdflatex"), "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", "paper.tex"]
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", "paper.tex"]
     done = subprocess.run(command, capture_output=True, text=True, errors="replace")
     assert done.returncode == 0 and Path("paper.pdf").exists(), done.stdout[-2000:]
     return done.stdout
 
 
 def page_in_browser(path):
-    """The page's document once Chromium has loaded it."""
+    """The page's document once Chromium has loaded it. Mark the test with `@pytest.mark.needs("chromium")`."""
     flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-sync"
     flags += " --disable-component-update --user-data-dir=browser" + " --no-sandbox" * (os.geteuid() == 0)
-    command = [needs("chromium"), *flags.split(), "--dump-dom", Path(path).absolute().as_uri()]
+    command = ["chromium", *flags.split(), "--dump-dom", Path(path).absolute().as_uri()]
     return subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout
 
 

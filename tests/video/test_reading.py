@@ -1,5 +1,4 @@
 import gc
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -21,8 +20,6 @@ def indices(path, **sampling):
 
 
 def ffmpeg(*arguments):
-    if not shutil.which("ffmpeg"):
-        pytest.skip("the ffmpeg program is not installed")
     subprocess.run(["ffmpeg", "-v", "error", *arguments], check=True)
 
 
@@ -60,6 +57,7 @@ def test_skipping_frames_changes_no_pixel(monkeypatch):
     assert all(np.array_equal(frame, plain[clips.index_of(frame)]) for frame in read_clip(path, Sampling(9)).frames)
 
 
+@pytest.mark.needs("ffmpeg")
 def test_a_stream_copy_cut_starts_at_the_cut():
     clips.write("whole.mp4", 120)
     ffmpeg("-ss", "0.6", "-i", "whole.mp4", "-c", "copy", "cut.mp4")
@@ -71,6 +69,7 @@ def test_a_stream_copy_cut_starts_at_the_cut():
 
 @BOTH
 @pytest.mark.parametrize("degrees", [90, 180, 270])
+@pytest.mark.needs("ffmpeg")
 def test_rotation_is_applied_as_ffmpeg_applies_it(decoder, degrees):
     with av.open(str(clips.write("flat.mp4", 10))) as source, av.open("turned.mp4", "w") as target:
         stream = target.add_stream_from_template(source.streams.video[0])
@@ -85,6 +84,7 @@ def test_rotation_is_applied_as_ffmpeg_applies_it(decoder, degrees):
 
 
 @pytest.mark.parametrize("degrees", [0, 90, 180, 270])
+@pytest.mark.needs("ffmpeg")
 def test_a_mirror_flag_is_applied_as_ffmpeg_applies_it(degrees):
     with av.open(str(clips.write("flat.mp4", 10))) as source, av.open("mirrored.mp4", "w") as target:
         stream = target.add_stream_from_template(source.streams.video[0])
@@ -117,11 +117,13 @@ def test_a_variable_rate_is_sampled_evenly_in_time():
     assert len(set(indices(path, frames=90))) == 90
 
 
+@pytest.mark.needs("ffmpeg")
 def test_pixels_that_are_not_square_are_stretched_as_a_player_would():
     ffmpeg("-i", clips.write("a.mp4", 5), "-vf", "setsar=2", "wide.mp4")
     assert read_clip(Path("wide.mp4"), Sampling(2)).frames[0].size == (384, 96)
 
 
+@pytest.mark.needs("ffmpeg")
 def test_tags_in_another_encoding_do_no_harm():
     ffmpeg("-i", clips.write("a.mp4", 5), "-c", "copy", "-metadata", b"title=caf\xe9", "tagged.avi")
     assert indices("tagged.avi", frames=2) == [0, 4]

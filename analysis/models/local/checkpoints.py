@@ -34,12 +34,10 @@ class Source:
             return cls(str(folder.absolute()))
         if "/" not in name:
             raise LookupError(f"there is no model or stored run {name}")
-        from huggingface_hub import hf_hub_download
-
         causes = []
         for mark in marks:
             try:
-                return cls(name, Path(hf_hub_download(name, mark, revision=revision)).parent.name)
+                return cls(name, _latest_commit(name, mark, revision))
             except Exception as error:  # The client's errors differ by version and by transport.
                 causes.append(type(error).__name__)
         at = f" at the revision {revision}" if revision else ""
@@ -52,9 +50,11 @@ class Source:
         """One of its files, if it has that one."""
         if self.commit is None:
             return path if (path := Path(self.name, name)).is_file() else None
-        from huggingface_hub import hf_hub_download
+        from huggingface_hub import _CACHED_NO_EXIST, hf_hub_download, try_to_load_from_cache
         from huggingface_hub.errors import EntryNotFoundError
 
+        if try_to_load_from_cache(self.name, name, revision=self.commit) is _CACHED_NO_EXIST:
+            return None  # A commit never gains a file, so the Hub need not be asked again.
         with suppress(EntryNotFoundError):
             return Path(hf_hub_download(self.name, name, revision=self.commit))
         return None
@@ -105,6 +105,19 @@ class Source:
                 f"is a separate run. To go on with the stored one, type `-p model_args revision={commit}`."
             )
             return False
+
+
+def _latest_commit(repository: str, file: str, revision: str | None) -> str:
+    """The commit that a revision stands for, by the Hub or, with no network, by the cache. It must hold `file`."""
+    from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
+    from huggingface_hub.errors import HfHubHTTPError
+
+    if not isinstance(try_to_load_from_cache(repository, file, revision=revision), str):
+        # With no network, a download would retry for 23 seconds a file. This asks once, and raises if nothing answers.
+        # A Hub that does answer, if only to say that it is busy, is left to the download and its retries.
+        with suppress(HfHubHTTPError):
+            get_hf_file_metadata(hf_hub_url(repository, file, revision=revision), timeout=constants.HF_HUB_ETAG_TIMEOUT)
+    return Path(hf_hub_download(repository, file, revision=revision)).parent.name
 
 
 @dataclass(frozen=True)
