@@ -31,7 +31,7 @@ def _no_switch(value: Any) -> Any:
     return value
 
 
-def _reasoning(value: Any) -> Any:
+def _off(value: Any) -> Any:
     return "off" if value is False else value  # YAML reads a bare `off` as false.
 
 
@@ -137,7 +137,7 @@ class ModelParameters(RequestParameters):
     base_url: Text | None = None
     temperature: Annotated[float, BeforeValidator(_no_switch), Field(ge=0, le=100)] = 0
     system: Text | None = None
-    reasoning: Annotated[Literal["off", "low", "medium", "high"] | None, BeforeValidator(_reasoning)] = None
+    reasoning: Annotated[Literal["off", "low", "medium", "high"] | None, BeforeValidator(_off)] = None
     gen_args: Arguments = None
     model_args: Arguments = None
     video_input: Literal["images", "video"] = "images"
@@ -178,8 +178,9 @@ class ImportParameters(RunParameters):
 
 
 class ReportParameters(Group):
-    """How many resamples an interval takes, and where the report goes."""
+    """Which review counts, how many resamples an interval takes, and where the report goes."""
 
+    review: Annotated[Text | None, BeforeValidator(_off)] = None
     n_boot: Annotated[Count, Field(ge=20, le=1_000_000)] = 10_000
     out_dir: Text | None = None
 

@@ -15,9 +15,12 @@ from analysis.core.parameters import DataParameters, ScoringParameters, check_na
 from analysis.metrics.choice import ACCURACY
 from analysis.metrics.stakes import with_stakes
 from analysis.metrics.task import Task
+from analysis.results import reviewing
 from analysis.results.evaluation import rescore
 from analysis.results.marks import SYNTHETIC, joined, marked
 from analysis.results.parameters import AuditParameters, without_foreign
+from analysis.results.review import Review
+from analysis.results.reviewing import Reviewed
 from analysis.results.scored import METRIC_COLUMNS
 from analysis.runs import settings, store
 from analysis.runs.importers import joining, reading
@@ -39,11 +42,17 @@ class Audit(Displayed):
     leaks: pd.DataFrame
     runs: pd.DataFrame  # The stored runs' accuracy where the probes fail, and where one passes.
     scope: str  # The part of the release, unless it is the usual one.
+    reviewed: list[Reviewed]  # What the review did to the questions, and then to each stored run.
 
     @property
     def caveat(self) -> str:
         """What every figure and table must say."""
-        return _caveat(self.data, self.scope)
+        return _caveat(self.data, self.scope, self.reviewed)
+
+    @property
+    def notes(self) -> list[str]:
+        """What the review changed, and the scores without it."""
+        return list(dict.fromkeys(note for one in self.reviewed for note in one.notes))
 
     @property
     def metrics(self) -> pd.DataFrame:
@@ -63,16 +72,13 @@ def audit(benchmark: str, **parameters: Any) -> Audit:
     checked, selection = AuditParameters.taken_from(values), definition.data_parameters.taken_from(values)
     data = _questions(definition, selection, checked.predictions)
     items = data.items[data.items["options"].map(len) > 1].sort_values("item_id", ignore_index=True)
-    if items["cluster"].nunique() < 2:
-        raise InputError("An audit needs questions on two or more source videos. Give `-p data` more of the benchmark.")
-    items = pd.concat(
-        [_probed(rows, data.benchmark.stratum, checked.seed) for _, rows in items.groupby("task", sort=False)]
-    )
+    items, reviewed = _reviewed_and_probed(items, data, checked)
 
     scores, leaks = [], []
     for task, rows in items.groupby("task", sort=False):
         units = {name: rows.assign(score=rows[name]) for name in (*PROBES, "chance")}
-        for by in [(), *([facet] for facet in data.benchmark.facets_of(rows))]:
+        facets = [*data.benchmark.facets_of(rows), *(name for name in reviewed.facets if rows[name].notna().any())]
+        for by in [(), *([facet] for facet in facets)]:
             table, gaps = scores_and_pairs(
                 units, [ACCURACY], by, checked.seed, checked.n_boot, [(p, "chance") for p in PROBES]
             )
@@ -84,15 +90,43 @@ def audit(benchmark: str, **parameters: Any) -> Audit:
     found["p_holm"] = holm(found["p"])
     found["leak"] = (found["p_holm"] < 0.05) & (found["difference"] > 0)
     scope = " and ".join(definition.parts[switch] for switch in selection.changed(*definition.parts))
+    runs, reviewed_runs = _runs(data, items, checked)
     probed, found, runs = (
-        marked(table, data.synthetic, _caveat(data, scope))
-        for table in (pd.concat(scores, ignore_index=True), found, _runs(data, items, checked))
+        marked(table, data.synthetic, _caveat(data, scope, [reviewed, *reviewed_runs]))
+        for table in (pd.concat(scores, ignore_index=True), found, runs)
     )
-    return Audit(data, checked, items, probed, found, runs, scope)
+    return Audit(data, checked, items, probed, found, runs, scope, [reviewed, *reviewed_runs])
 
 
-def _caveat(data: Dataset, scope: str) -> str:
-    return joined([SYNTHETIC if data.synthetic else "", f"Covers {scope}." if scope else ""])
+def _caveat(data: Dataset, scope: str, reviewed: list[Reviewed]) -> str:
+    sentences = [SYNTHETIC if data.synthetic else "", f"Covers {scope}." if scope else ""]
+    return joined([*sentences, *(one.caveat for one in reviewed)])
+
+
+def _reviewed_and_probed(items: pd.DataFrame, data: Dataset, checked: AuditParameters) -> tuple[pd.DataFrame, Reviewed]:
+    """The questions that the review keeps, with its further columns and each probe's score."""
+
+    def probed(questions: pd.DataFrame) -> pd.DataFrame:
+        if questions["cluster"].nunique() < 2:
+            raise InputError(
+                "An audit needs questions on two or more source videos. Give `-p data` more of the benchmark."
+            )
+        by_task = questions.groupby("task", sort=False)
+        return pd.concat([_probed(rows, data.benchmark.stratum, checked.seed) for _, rows in by_task])
+
+    whole = Review.named(checked.review, data.benchmark.name).for_every_model(data.synthetic)
+    review = whole.on(items["item_id"])
+    excluded = review.excluded()
+    kept = probed(reviewing.kept(items, excluded, review))
+    columns = reviewing.further_columns(kept, review)
+    without = [
+        {"task": task, "metric": f"the accuracy of {probe}", "estimate": 100 * rows[probe].mean(), "n": len(rows)}
+        for task, rows in (probed(items).groupby("task", sort=False) if excluded else ())
+        for probe in PROBES
+    ]
+    warnings = reviewing.doubtful_rows(whole, data.items["item_id"])
+    facets = reviewing.facets_among(columns)
+    return kept.assign(**columns), Reviewed(review, "the probes", items, excluded, (), facets, without, warnings)
 
 
 def _questions(benchmark: Benchmark, selection: DataParameters, predictions: str | None) -> Dataset:
@@ -121,12 +155,15 @@ def _probed(items: pd.DataFrame, kind: str, seed: int) -> pd.DataFrame:
     )
 
 
-def _runs(data: Dataset, items: pd.DataFrame, checked: AuditParameters) -> pd.DataFrame:
+def _runs(data: Dataset, items: pd.DataFrame, checked: AuditParameters) -> tuple[pd.DataFrame, list[Reviewed]]:
     runs = [run for run in store.stored(checked.store, data.benchmark.name) if run.synthetic == data.synthetic]
     runs = store.choose(runs, checked.models) if checked.models else runs
     tables = [pd.DataFrame(columns=[*METRIC_COLUMNS, "method"])]
+    reviewed = []
     for label, run in zip(settings.labels(runs), runs, strict=True):
-        answered = rescore(run, ScoringParameters(runs_dir=checked.runs_dir)).items.query("status != 'missing'")
+        scored = rescore(run, ScoringParameters(runs_dir=checked.runs_dir, review=checked.review))
+        reviewed.append(scored.reviewed)
+        answered = scored.items.query("status != 'missing'")
         for task, rows in items.merge(answered[["item_id", "score", "doubt"]]).groupby("task", sort=False):
             table = scores_and_pairs({label: rows}, [ACCURACY], ["probes"], checked.seed, checked.n_boot)[0]
             if_right = Task(rows.assign(score=rows["score"].where(rows["doubt"].isna(), 1.0)), [ACCURACY])
@@ -135,4 +172,4 @@ def _runs(data: Dataset, items: pd.DataFrame, checked: AuditParameters) -> pd.Da
             table = with_stakes(table, whole, [ACCURACY], ["probes"], whole.groups(["probes"]))
             chance = 100 * rows.groupby("probes")["chance"].mean()
             tables.append(table.assign(task=task, chance=table["group"].map(chance)))
-    return pd.concat(tables[1:] or tables, ignore_index=True)
+    return pd.concat(tables[1:] or tables, ignore_index=True), reviewed

@@ -134,7 +134,7 @@ def _remarks(scored: dict[str, Scored]) -> list[str]:
     long = [label for label, one in scored.items() if any(ABRIDGED in str(text) for text in one.items["response"])]
     if long:
         notes.append(f"Scored whole, but shortened in items.csv: the long replies of {', '.join(long)}.")
-    for name in ("missing", "judge", "reader"):
+    for name in ("missing", "judge", "reader", "review"):
         if len({getattr(one.scoring, name) for one in scored.values()}) > 1:
             notes.append(f"Warning: the runs were scored with different values of {name}.")
-    return notes
+    return notes + list(dict.fromkeys(note for one in scored.values() for note in one.reviewed.notes))

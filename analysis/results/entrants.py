@@ -14,7 +14,7 @@ from analysis.runs import settings, store
 from analysis.runs.store import Run
 
 _ROOM = 40_000_000  # Characters of replies that all the runs together keep in memory.
-_OF_SCORING = ("missing", "judge", "reader")
+_OF_SCORING = ("missing", "judge", "reader", "review")
 
 
 def names_of(models: Any) -> Any:

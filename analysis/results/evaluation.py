@@ -15,6 +15,7 @@ from analysis.core.parameters import DataParameters, Group, ScoringParameters
 from analysis.models import backend_for, custom
 from analysis.models.backend import Model
 from analysis.results.parameters import EvaluationParameters
+from analysis.results.review import Review
 from analysis.results.scored import Scored
 from analysis.results.scoring import score
 from analysis.runs import store
@@ -50,6 +51,7 @@ def evaluate(benchmark: str, model: str | Model = "baseline:random", **parameter
         definition, parameters | {"model": custom_model.name if custom_model else model}
     )
     judges.check(given.scoring)
+    Review.named(given.scoring.review, definition.name)  # A bad file stops the run before any work.
 
     if given.importing.predictions:
         _refuse(given, (*_ASKING, "dry_run"), "imported predictions")

@@ -1,7 +1,7 @@
 """From a run's raw replies to a row for each item: what the reply says, whether that is right, and who read it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,8 +9,11 @@ import pandas as pd
 
 from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.dataset import Dataset
+from analysis.core.errors import InputError, some_of
 from analysis.core.parameters import ScoringParameters
 from analysis.core.records import Grade, Item, Replies, Reply, extended, items_of
+from analysis.core.row import as_reply
+from analysis.results.review import NO_ANSWER, WAY_OUT, Review
 from analysis.runs.asking import rotated
 from analysis.runs.store import Run
 
@@ -22,23 +25,82 @@ _ADDED = ("answer", "read_by", "reader_quote", "doubt")
 
 @dataclass(frozen=True)
 class Graded:
-    """`by_rules` is the same table without the reader's readings, if there was a reader."""
+    """A run's table of items, and the same table as it would be without a reader's or a review's readings."""
 
     items: pd.DataFrame
-    by_rules: pd.DataFrame | None
+    by_rules: pd.DataFrame | None  # None without a reader.
+    unreviewed: pd.DataFrame
     provenance: dict[str, Any]
+    warnings: list[str]
 
 
-def grade_run(run: Run, data: Dataset, scoring: ScoringParameters, room: int | None = None) -> Graded:
-    """Read the replies that `run` holds for `data`'s items.
+def grade_run(run: Run, data: Dataset, scoring: ScoringParameters, review: Review, room: int | None = None) -> Graded:
+    """Read the replies that `run` holds for `data`'s items. `review` has the rows about those.
 
     Replies that together have more characters than `room` are read whole, and then kept without their middles.
     """
     grader = _Grader(data.benchmark, run.replies(), bool(run.settings.get("rotate")), scoring.missing)
     items = items_of(data.items)
+    corrections, warnings = _corrections(review, items, grader)
     rows = [grader.row(item) for item in items]
-    if not scoring.reader or not data.benchmark.has_options:
-        return Graded(_table(rows, data, room), None, {})
+    by_rules, provenance = None, dict[str, Any]()
+    if scoring.reader and data.benchmark.has_options:
+        by_rules = _table(grader.corrected(items, rows, corrections), data, room)
+        rows, provenance = _with_reader(grader, items, rows, scoring)
+    unreviewed = _table(rows, data, room)
+    reviewed = _table(grader.corrected(items, rows, corrections), data, room) if corrections else unreviewed
+    return Graded(reviewed, by_rules, unreviewed, provenance, warnings)
+
+
+def grade_correction(benchmark: Benchmark, item: Item, answer: str) -> Grade:
+    """What a reply says if a review reads it as `answer`. An answer that cannot be read itself is an error."""
+    text = "" if answer.lower() == NO_ANSWER else as_reply(answer)
+    labels = {label.casefold(): label for label in item["labels"]}
+    grade = benchmark.grade(Item(gold=None) | item | {"cut_off": False}, labels.get(text.casefold(), text))
+    if text and grade["answer"] is None:
+        example = f"one of {', '.join(item['labels'])}" if labels else f"such as {benchmark.baseline_reply(_a_span)}"
+        raise InputError(
+            f"{answer!r:.60} is no answer to {item['item_id']}. Write an answer ({example}), or {NO_ANSWER} if the "
+            "reply gives none."
+        )
+    return grade
+
+
+def _a_span() -> list[float]:
+    return [1.5, 4]
+
+
+def _corrections(review: Review, items: list[Item], grader: "_Grader") -> tuple[dict[str, Grade], list[str]]:
+    """The review's reading of each reply that it corrects, by id; and warnings about those rows."""
+    rows = review.rows[review.rows["answer"] != ""]
+    by_id = {item["item_id"]: item for item in items}
+    grades = {}
+    for number, item_id, answer in rows[["item_id", "answer"]].itertuples():
+        try:
+            grades[number] = grade_correction(grader.benchmark, by_id[item_id], answer)
+        except InputError as error:
+            raise InputError(f"{review.path}, row {number}: {error}") from None
+    as_read = rows.assign(answer=[str(grade["answer"]) for grade in grades.values()])  # So that b agrees with B.
+    if conflicts := replace(review, rows=as_read).conflicts("answer"):
+        raise InputError(f"{conflicts} Keep one reading of each reply, {WAY_OUT}.")
+
+    corrections = dict(zip(rows["item_id"], grades.values(), strict=True))
+    silent = [name for name in corrections if not grader.replies.get((name, 0), {}).get("response", "").strip()]
+    warnings = []
+    if silent:
+        warnings.append(f"Warning: there is no reply to {some_of(silent, 20)}, so the review's answer is not used.")
+    if for_all := list(rows.index[rows["model"] == ""]):
+        warnings.append(
+            f"Warning: {review.path}, row {some_of(for_all, 20)}: an answer with no model becomes the reading of every "
+            "model's reply. It does not change the gold answer."
+        )
+    return {name: grade for name, grade in corrections.items() if name not in silent}, warnings
+
+
+def _with_reader(
+    grader: "_Grader", items: list[Item], rows: list[Grade], scoring: ScoringParameters
+) -> tuple[list[Grade], dict[str, Any]]:
+    """The rows with the reader's readings, and its provenance."""
     from analysis.judges.reader import read_replies
 
     unread = [pair for item, row in zip(items, rows, strict=True) for pair in grader.unread(item, row)]
@@ -49,7 +111,7 @@ def grade_run(run: Run, data: Dataset, scoring: ScoringParameters, room: int | N
             reply |= {"reading": reading.text, "reader_quote": reading.quote}  # In memory only.
             read.add(shown["item_id"])
     again = [grader.row(item) if item["item_id"] in read else row for item, row in zip(items, rows, strict=True)]
-    return Graded(_table(again, data, room), _table(rows, data, room), found.provenance)
+    return again, found.provenance
 
 
 @dataclass(frozen=True)
@@ -59,21 +121,32 @@ class _Grader:
     rotate: bool
     missing: str
 
-    def row(self, item: Item) -> Grade:
+    def corrected(self, items: list[Item], rows: list[Grade], corrections: dict[str, Grade]) -> list[Grade]:
+        """The rows, with each correction that gives another answer in the place of the reading."""
+        mended = []
+        for item, row in zip(items, rows, strict=True):
+            correction = corrections.get(item["item_id"])
+            mended.append(self.row(item, correction) if correction and correction["answer"] != row["answer"] else row)
+        return mended
+
+    def row(self, item: Item, correction: Grade | None = None) -> Grade:
         """An item with its reply, and what that is found to say."""
         reply = self.replies.get((item["item_id"], 0), {})
         names = (*_FROM_REPLY, *_FROM_LOG, "duration", "reader_quote")
         held: Grade = dict(reply)
         item = extended(item, **{name: held[name] for name in names if name in held and name not in item})
-        row = {**item, **self._grade(item, reply)}
+        grade = correction or self._grade(item, reply)
+        row = {**item, **grade}
         row["status"] = _status(reply, row["answer"])
-        if row["status"] == "answered":
+        if correction:
+            row["read_by"] = "review"
+        elif row["status"] == "answered":
             row["read_by"] = "reader" if "reading" in reply else "rules"
         row["doubt"] = self._doubt(item, row)
         if "repeats" in reply:
             counted = [one for one in reply["repeats"] if "response" in one or self.missing == "wrong"]
             row["score"] = float(np.mean([row["score"], *(self._grade(item, one)["score"] for one in counted)]))
-        return row | self._rotations(item) if self.rotate else row
+        return row | self._rotations(item, grade) if self.rotate else row
 
     def _grade(self, item: Item, reply: Reply) -> Grade:
         text = "" if reply.get("in_reasoning") else reply.get("reading") or reply.get("response") or ""
@@ -84,13 +157,15 @@ class _Grader:
         if row["status"] in ("error", "missing"):
             return "failed"
         is_read = row["status"] == "answered"
+        if is_read and row["read_by"] == "review":
+            return None
         if row.get("cut_off") and not (is_read and self.benchmark.has_answered(item, row["response"])):
             return "cut_off"
         return None if is_read else "unread"
 
-    def _rotations(self, item: Item) -> Grade:
+    def _rotations(self, item: Item, first: Grade) -> Grade:
         held = [self.replies.get((item["item_id"], turn), {}) for turn in range(len(item["labels"]))]
-        turns = [self._grade(rotated(item, turn), reply) for turn, reply in enumerate(held)]
+        turns = [first, *(self._grade(rotated(item, turn), reply) for turn, reply in enumerate(held[1:], 1))]
         right = [turn["score"] for turn in turns]
         return {
             "circular": min(right),

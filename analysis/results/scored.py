@@ -18,6 +18,7 @@ from analysis.metrics.task import Task
 from analysis.results import columns
 from analysis.results.breakdown import break_down
 from analysis.results.marks import MARK_COLUMNS, SYNTHETIC, joined, marked
+from analysis.results.reviewing import Reviewed
 from analysis.runs.spending import Spending
 from analysis.runs.store import Run
 
@@ -35,6 +36,7 @@ class Scored(Displayed):
     outcome: Outcome
     scoring: ScoringParameters
     spending: Spending
+    reviewed: Reviewed
     scope: str = ""  # What was left out, if these are not all of the data's items.
     assigned: tuple[str, ...] = ()  # The columns that the user has added or recoded.
     _breakdowns: dict[Any, pd.DataFrame] = field(default_factory=dict, init=False)
@@ -51,8 +53,8 @@ class Scored(Displayed):
 
     @property
     def facets(self) -> list[str]:
-        """The benchmark's own facets that have any value here. Any other column of `items` can be a facet too."""
-        names = dict.fromkeys([*self.benchmark.facets, *self.benchmark.facets_of(self.items)])
+        """The benchmark's and the review's facets that have a value here. Any column of `items` can be one too."""
+        names = dict.fromkeys([*self.benchmark.facets, *self.benchmark.facets_of(self.items), *self.reviewed.facets])
         return [name for name in names if any(task.has(name) for task in self.tasks.values())]
 
     @property

@@ -4,11 +4,14 @@ from dataclasses import replace
 
 import pandas as pd
 
+from analysis.benchmarks.base import Benchmark, Outcome
 from analysis.benchmarks.dataset import Dataset
 from analysis.core.errors import InputError
 from analysis.core.parameters import ScoringParameters
 from analysis.metrics.task import Task
+from analysis.results import reviewing
 from analysis.results.grading import grade_run
+from analysis.results.review import Review
 from analysis.results.scored import Scored
 from analysis.runs.spending import Spending
 from analysis.runs.store import Run
@@ -21,29 +24,74 @@ _ROTATION = (
 
 
 def score(run: Run, data: Dataset, scoring: ScoringParameters, scope: str = "", room: int | None = None) -> Scored:
-    """Parse and score the raw replies that `run` holds for `data`'s items.
+    """Parse and score the raw replies that `run` holds for `data`'s items, as the review file has them.
 
     Replies that together have more characters than `room` are scored whole, and then kept without their middles.
     """
-    benchmark, spending, graded = data.benchmark, Spending.of(run), grade_run(run, data, scoring, room)
+    benchmark, spending = data.benchmark, Spending.of(run)
+    whole_review = Review.named(scoring.review, benchmark.name)
+    review = whole_review.for_run(run).on(data.items["item_id"])
+    excluded = review.excluded()
+    graded = grade_run(run, data, scoring, review, room)
     run.forget_replies()
-    items, counted = graded.items, _counted(graded.items, scoring)
+    items = reviewing.kept(graded.items, excluded, review)
+    by_rules = None if graded.by_rules is None else reviewing.kept(graded.by_rules, excluded, review)
+    outcome = _outcome(benchmark, items, by_rules, scoring, bool(run.settings.get("rotate")))
+    items = _with_scores(items, outcome, scoring)
+
+    corrected = set(items.loc[items["read_by"] == "review", "item_id"])
+    before, without = items, []
+    if excluded or corrected:
+        unreviewed = benchmark.score(_counted(graded.unreviewed, scoring), scoring)
+        before = _with_scores(graded.unreviewed, unreviewed, scoring)
+        without = reviewing.headline_scores(unreviewed.tasks)
+    taken = {str(name) for task in outcome.tasks.values() for name in (*task.metrics, *task.units, *task.variants)}
+    columns = reviewing.further_columns(items, review, taken)
+    warnings = _warnings(whole_review, run, data) + graded.warnings
+    facets = reviewing.facets_among(columns)
+    reviewed = reviewing.Reviewed(review, _name(run), before, excluded, corrected, facets, without, warnings)
+    outcome.provenance |= graded.provenance | reviewed.provenance
+    outcome.caveat = " ".join(filter(None, [outcome.caveat, reviewed.caveat]))
+    data = replace(data, items=reviewing.kept(data.items, excluded, review))
+    return Scored(run, data, items.assign(**columns), outcome, scoring, spending, reviewed, scope, tuple(columns))
+
+
+def _outcome(
+    benchmark: Benchmark, items: pd.DataFrame, by_rules: pd.DataFrame | None, scoring: ScoringParameters, rotate: bool
+) -> Outcome:
+    """The tasks, each with its doubtful replies and with what it would be had those been read otherwise."""
+    counted = _counted(items, scoring)
     outcome = benchmark.score(counted, scoring)
-    outcome.provenance |= graded.provenance
     alternatives = {}
     if counted["doubt"].notna().any():
         alternatives["if_right"] = benchmark.if_right(counted, outcome, scoring)
-    if graded.by_rules is not None:
-        alternatives["without_reader"] = benchmark.score(_counted(graded.by_rules, scoring), scoring).tasks
+    if by_rules is not None:
+        alternatives["without_reader"] = benchmark.score(_counted(by_rules, scoring), scoring).tasks
     for name, task in outcome.tasks.items():
         outcome.tasks[name] = replace(
             task,
-            others=(*task.others, *_ROTATION) if run.settings.get("rotate") else task.others,
+            others=(*task.others, *_ROTATION) if rotate else task.others,
             doubts=_doubts(task, counted, "pair" if name in benchmark.derived_tasks else "item_id"),
             alternatives={column: tasks[name].bare() for column, tasks in alternatives.items()},
         )
-    items["score"] = counted["score"] if outcome.item_scores is None else outcome.item_scores
-    return Scored(run, data, items, outcome, scoring, spending, scope)
+    return outcome
+
+
+def _with_scores(items: pd.DataFrame, outcome: Outcome, scoring: ScoringParameters) -> pd.DataFrame:
+    """An item that does not count has no score."""
+    return items.assign(score=_counted(items, scoring)["score"] if outcome.item_scores is None else outcome.item_scores)
+
+
+def _name(run: Run) -> str:
+    return run.model if "imported" in run.settings else run.name
+
+
+def _warnings(review: Review, run: Run, data: Dataset) -> list[str]:
+    """Of the rows that do not do what they seem to. An item that a filter leaves out is not unknown."""
+    rows, known = review.for_run(run), set(data.items["item_id"])
+    if not known.issuperset(rows.rows["item_id"]):
+        known |= set(run.items()["item_id"])
+    return reviewing.doubtful_rows(rows, known) + reviewing.unknown_models(review, run.folder.parent)
 
 
 def _counted(items: pd.DataFrame, scoring: ScoringParameters) -> pd.DataFrame:

@@ -1,0 +1,125 @@
+"""What a review file says: the items to leave out, the corrected readings, the categories and further columns."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from analysis.benchmarks.spelling import one_spelling
+from analysis.core.errors import InputError, some_of
+from analysis.core.files import slug
+from analysis.core.row import as_verdict
+from analysis.core.workspace import located, workspace
+from analysis.results.review_file import COLUMNS, MARKS, Sheet, read_sheet
+from analysis.runs.store import Run
+
+OFF = "off"
+NO_ANSWER = "unparsed"  # As an `answer`: the reply gives none, whatever was read from it.
+WAY_OUT = "or type `-p review off`"
+_TICKS = {"x": True, "y": True, "n": False}
+
+
+def usual_path(benchmark: str) -> Path:
+    """Where the workspace keeps a benchmark's review."""
+    return workspace() / "reviews" / f"{slug(benchmark)}.csv"
+
+
+def review_path(review: str | None, benchmark: str) -> Path | None:
+    """The file that the parameter `review` means, or None for `off`. Only the usual file may be absent."""
+    if review is None:
+        return usual_path(benchmark)
+    if review.lower() == OFF:
+        return None
+    if not (path := located(review)).is_file():
+        raise InputError(f"There is no review file {path}. Correct `-p review`, {WAY_OUT}.")
+    return path.absolute()
+
+
+@dataclass(frozen=True)
+class Review:
+    """`rows` has the file's columns, indexed by row number. An empty cell is "", and `exclude` is "yes", "no" or ""."""
+
+    path: Path | None
+    rows: pd.DataFrame
+
+    @classmethod
+    def named(cls, review: str | None, benchmark: str) -> "Review":
+        """The review that the parameter `review` means. Without a file it has no rows."""
+        path = review_path(review, benchmark)
+        return cls.of(path, read_sheet(path) if path else Sheet())
+
+    @classmethod
+    def of(cls, path: Path | None, sheet: Sheet) -> "Review":
+        """The review that a file's cells hold."""
+        records = dict(sheet.records())
+        names = list(dict.fromkeys([*COLUMNS, *MARKS, *filter(None, sheet.names)]))
+        rows = pd.DataFrame(list(records.values()), list(records), names, dtype=object).fillna("")
+        if nameless := list(rows.index[rows["item_id"] == ""]):
+            raise InputError(f"{path}, row {some_of(nameless)}: there is no item_id. Fill it in, or remove the row.")
+        switches = {name: _yes_or_no(rows[name], path) for name in ("exclude", "synthetic")}
+        return cls(path, rows.assign(**switches, category=one_spelling(rows["category"])))
+
+    @property
+    def facets(self) -> list[str]:
+        """The further columns."""
+        return [str(name) for name in self.rows if name not in (*COLUMNS, *MARKS)]
+
+    def for_every_model(self, synthetic: bool) -> "Review":
+        """The rows that name no model."""
+        return self._for([""], synthetic)
+
+    def for_run(self, run: Run) -> "Review":
+        """The rows that name this run, its model or no model."""
+        return self._for(["", run.name, run.model], run.synthetic)
+
+    def _for(self, models: list[str], synthetic: bool) -> "Review":
+        # The demo's items have the same ids as the real ones, so a row that was made on the demo says so.
+        applies = self.rows["model"].isin(models) & (self.rows["synthetic"].ne("yes") | synthetic)
+        return replace(self, rows=self.rows[applies])
+
+    def on(self, item_ids: Collection[str]) -> "Review":
+        """The rows about these items."""
+        return replace(self, rows=self.rows[self.rows["item_id"].isin(item_ids)])
+
+    def excluded(self) -> set[str]:
+        """The ids of the items to leave out."""
+        if conflicts := self.conflicts("exclude"):
+            raise InputError(f"{conflicts} Keep one value for each item, {WAY_OUT}.")
+        return set(self.rows.loc[self.rows["exclude"] == "yes", "item_id"])
+
+    def values(self, column: str) -> pd.Series:
+        """A column's value for each item that has one, by id. An item whose rows conflict has none."""
+        filled = self.rows.loc[self.rows[column] != "", ["item_id", column]].drop_duplicates()
+        return filled.drop_duplicates("item_id", keep=False).set_index("item_id")[column]
+
+    def conflicts(self, column: str, within: Collection[str] = ()) -> str:
+        """A sentence that names the rows which give one item different values, or "" if there are none.
+
+        Rows that differ in the columns `within` do not conflict.
+        """
+        keys = ["item_id", *within]
+        filled = self.rows[self.rows[column] != ""].drop_duplicates([*keys, column])
+        rivals = filled[filled.duplicated(keys, keep=False)].groupby(keys, sort=False)
+        named = [f"{key[0]} (rows {' and '.join(map(str, rows.index))})" for key, rows in rivals]
+        return f"In {self.path}, rows conflict on {column} for {some_of(named, 20)}." if named else ""
+
+    def tags(self) -> pd.DataFrame:
+        """`item_id`, `by` and `category`. A person's row that names the model outranks their row for every model."""
+        rows = self.rows[self.rows["category"] != ""]
+        names_model = rows["model"] != ""
+        stands = names_model == names_model.groupby([rows["item_id"], rows["by"]]).transform("max")
+        return rows.loc[stands, ["item_id", "by", "category"]].drop_duplicates().reset_index(drop=True)
+
+
+def _yes_or_no(cells: pd.Series, path: Path | None) -> pd.Series:
+    words = {"": ""}
+    for cell in set(cells) - {""}:
+        if (verdict := _TICKS.get(cell.lower(), as_verdict(cell))) is not None:
+            words[cell] = "yes" if verdict else "no"
+    if len(unclear := cells[~cells.isin(list(words))]):
+        raise InputError(
+            f"{path}, row {some_of(list(unclear.index))}: {cells.name} is {unclear.iloc[0]!r:.60}. Write yes or no, or "
+            "leave it empty. A reason goes under note."
+        )
+    return cells.map(words).astype(object)

@@ -1,0 +1,158 @@
+"""Applying a review to a table of items, and saying what it changed."""
+
+import json
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from analysis.core import progress
+from analysis.core.errors import InputError, some_of
+from analysis.core.files import sha256
+from analysis.metrics.task import Task
+from analysis.results.review import WAY_OUT, Review
+from analysis.runs import store
+from analysis.stats.sums import tally
+
+_MOST_GROUPS = 40  # A further column with more values is free text, and gets no breakdown unless one is asked for.
+
+
+@dataclass(frozen=True)
+class Reviewed:
+    """What a review did to one run, or to an audit's questions."""
+
+    review: Review  # The rows that apply.
+    subject: str  # The run's name, or "the probes".
+    before: pd.DataFrame  # The items as they are without the review.
+    excluded: Collection[str] = ()
+    corrected: Collection[str] = ()  # The items whose reading changed.
+    facets: tuple[str, ...] = ()
+    without: list[dict[str, Any]] = field(default_factory=list)  # `task`, `metric`, `estimate` and `n`.
+    warnings: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        for warning in self.warnings:  # A script has no report in which to read them.
+            progress.say(warning)
+
+    @property
+    def caveat(self) -> str:
+        """What every figure and table must say, or "" if no score changed."""
+        sentences = []
+        if self.excluded:
+            rows = self.review.rows
+            for_all = set(rows.loc[(rows["exclude"] == "yes") & (rows["model"] == ""), "item_id"])
+            whose = "" if for_all >= set(self.excluded) else f" for {self.subject}"
+            sentences.append(f"A review excluded {len(self.excluded):,} of {len(self.before):,} items{whose}.")
+        if self.corrected:
+            readings = "1 reading" if len(self.corrected) == 1 else f"{len(self.corrected):,} readings"
+            sentences.append(f"A review corrected {readings} of {self.subject}.")
+        return " ".join(sentences)
+
+    @property
+    def notes(self) -> list[str]:
+        """For a report's findings: how many items changed, the scores without the review, and its doubtful rows."""
+        if self.review.rows.empty:
+            return self.warnings
+        if not self.without:
+            return [f"The review file {self.review.path} changes no item's score.", *self.warnings]
+        several = len({score["task"] for score in self.without}) > 1
+        scores = []
+        for score in self.without:
+            name = f"{score['task']} {score['metric']}" if several else score["metric"]
+            scores.append(f"{name.replace('_', ' ')} is {score['estimate']:.1f}% (n = {score['n']:,})")
+        changed = len(self.excluded) + len(self.corrected)
+        return [
+            f"For {self.subject}, the review file {self.review.path} changed {changed:,} of {len(self.before):,} "
+            f"items: {len(self.excluded):,} excluded and {len(self.corrected):,} read otherwise. Without the review, "
+            f"{'; '.join(scores)}.",
+            *self.warnings,
+        ]
+
+    @property
+    def provenance(self) -> dict[str, Any]:
+        """For provenance.json. Nothing, where there was no review."""
+        if not self.notes or self.review.path is None:
+            return {}
+        about = {"file": str(self.review.path), "sha256": sha256(self.review.path), "warnings": self.warnings}
+        counts = {"excluded": len(self.excluded), "corrected": len(self.corrected), "without_review": self.without}
+        return {"review": about | counts}
+
+
+def kept(items: pd.DataFrame, excluded: Collection[str], review: Review) -> pd.DataFrame:
+    """`items` without the excluded ones."""
+    if not excluded:
+        return items
+    if (rest := items[~items["item_id"].isin(excluded)]).empty:
+        raise InputError(f"{review.path} excludes every item here. Widen the selection, {WAY_OUT}.")
+    return rest.reset_index(drop=True)
+
+
+def further_columns(items: pd.DataFrame, review: Review, taken: Collection[str] = ()) -> dict[str, pd.Series]:
+    """The review's further columns, with a value for each of `items`.
+
+    A column that only repeats one of the items', such as the question beside each id, is passed over. `taken` has
+    other names that the scores use.
+    """
+    columns = {}
+    for name in review.facets:
+        values = items["item_id"].map(review.values(name)).astype("str")
+        if (is_given := values.notna()).sum() == 0:
+            continue
+        if name in items and all(map(_repeats, values[is_given], items.loc[is_given, name])):
+            continue
+        if name in items or name in taken:
+            raise InputError(
+                f"{review.path} has a column {name}, which the scores use already and a review cannot change. "
+                f"Remove it, or rename it, as to my_{name}."
+            )
+        columns[name] = values
+    return columns
+
+
+def _repeats(cell: str, value: Any) -> bool:
+    spellings = [str(value), json.dumps(value, ensure_ascii=False, default=str)]
+    if isinstance(value, float):
+        spellings.append(f"{value:.8g}")
+    return cell.casefold().split() in [text.casefold().split() for text in spellings]
+
+
+def facets_among(columns: Mapping[str, pd.Series]) -> tuple[str, ...]:
+    """The further columns that have few enough values for a breakdown."""
+    return tuple(name for name, values in columns.items() if values.nunique() <= _MOST_GROUPS)
+
+
+def headline_scores(tasks: Mapping[str, Task]) -> list[dict[str, Any]]:
+    """Each task's first metric, in percent."""
+    scores = []
+    for name, task in tasks.items():
+        if len(task.units):
+            sums = tally(task.units, task.headline[:1], (), None)
+            score = {"estimate": float(100 * sums.estimates()[0]), "n": int(sums.table["n"].iloc[0])}
+            scores.append({"task": name, "metric": task.headline[0].name} | score)
+    return scores
+
+
+def doubtful_rows(review: Review, known_ids: Collection[str]) -> list[str]:
+    """Warnings that name the unknown ids, and the conflicts that change no score."""
+    warnings = []
+    if unknown := list(review.rows.loc[~review.rows["item_id"].isin(known_ids), "item_id"].unique()):
+        count = "1 id that is" if len(unknown) == 1 else f"{len(unknown):,} ids that are"
+        warnings.append(f"Warning: {review.path} has {count} unknown among these items: {some_of(unknown, 20)}.")
+    if conflicts := review.conflicts("category", within=("model", "by")):
+        warnings.append(f"Warning: {conflicts} Such an item counts in equal parts under each category.")
+    for name in review.facets:
+        if conflicts := review.conflicts(name):
+            warnings.append(f"Warning: {conflicts} Such an item gets no {name}.")
+    return warnings
+
+
+def unknown_models(review: Review, folder: Path) -> list[str]:
+    """A warning that names the models of which a benchmark's `folder` in the store has no run."""
+    if not (named := set(review.rows["model"]) - {""}):
+        return []
+    stored = {name for run in store.stored(folder.parent, folder.name) for name in (run.name, run.model)}
+    if not (unknown := sorted(named - stored)):
+        return []
+    return [f"Warning: {review.path} names {some_of(unknown, 20)}, of which no run is stored. Those rows do nothing."]
