@@ -9,12 +9,26 @@ from analysis.core.errors import InputError
 if TYPE_CHECKING:
     from analysis.models.backend import Model
     from analysis.report import plots
-    from analysis.report.display import show
+    from analysis.report.opening import open_report
+    from analysis.report.showing import show
+    from analysis.report.theme import theme
     from analysis.results.auditing import audit
     from analysis.results.comparison import compare
     from analysis.results.evaluation import evaluate, list_runs, load
 
-__all__ = ["InputError", "Model", "audit", "compare", "evaluate", "list_runs", "load", "plots", "show"]
+__all__ = [
+    "InputError",
+    "Model",
+    "audit",
+    "compare",
+    "evaluate",
+    "list_runs",
+    "load",
+    "open_report",
+    "plots",
+    "show",
+    "theme",
+]
 
 # Imported on first use: the command line and a cluster's workers need no plotting library.
 _HOMES = {
@@ -24,13 +38,15 @@ _HOMES = {
     "list_runs": "results.evaluation",
     "load": "results.evaluation",
     "Model": "models.backend",
-    "show": "report.display",
+    "open_report": "report.opening",
+    "show": "report.showing",
+    "theme": "report.theme",
 }
 
 
 def __getattr__(name: str) -> Any:
     if name == "notebook":
-        with libraries.for_good("seaborn"):
+        with libraries.for_good("analysis.notebook"):
             return import_module("analysis.notebook")
     if name == "plots":
         return import_module("analysis.report.plots")

@@ -50,6 +50,7 @@ class Benchmark(ABC):
     videos_on_hub = True
 
     facets: Sequence[str] = ()
+    long_names: Mapping[str, str] = {}  # For a facet's value that is a code, what a figure prints.
     stratum = "task"  # `limit` samples within each value of this column.
     data_parameters: type[DataParameters] = DataParameters  # A subclass adds the benchmark's own.
     optional_parameters: Sequence[str] = ("rotate",)  # Those of OPTIONAL_PARAMETERS that apply.

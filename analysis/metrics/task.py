@@ -52,13 +52,14 @@ class Task:
             return bool(self.column(facet, self.units).notna().any())
         return facet in self.variants
 
-    def mean_of(self, column: str) -> "Task":
-        """A task on the same items, whose one metric is the mean of a column of theirs. Missing values stay out."""
+    def mean_of(self, *columns: str) -> "Task":
+        """A task on the same items, whose metrics are the means of columns of theirs. Missing values stay out."""
         units = self.units[["item_id", "cluster"]].drop_duplicates("item_id")
-        values = self.column(column, units).astype(float)
-        metric = share(column, "value", "is_known", beside=False)
-        units = units.assign(value=values.fillna(0), is_known=values.notna())
-        return Task(units, [metric], doubts=self.doubts, items=self.items)
+        for name in columns:
+            values = self.column(name, units).astype(float)
+            units = units.assign(**{f"sum of {name}": values.fillna(0), f"count of {name}": values.notna()})
+        metrics = [share(name, f"sum of {name}", f"count of {name}", beside=False) for name in columns]
+        return Task(units, metrics, doubts=self.doubts, items=self.items)
 
     def bare(self) -> "Task":
         """Without its baselines."""

@@ -6,9 +6,8 @@ import pandas as pd
 
 from analysis.core.frontend import as_typed
 from analysis.metrics.stakes import COUNT_COLUMNS
-from analysis.report import tables
-from analysis.report.tables import number
-from analysis.report.theme import title, word
+from analysis.report import doubts
+from analysis.report.words import count, number, title, word
 from analysis.results.scored import Scored
 
 
@@ -20,10 +19,6 @@ def stated(row: Any, value: str = "estimate") -> str:
     if pd.isna(row["ci_low"]):
         return f"{figure} (too few videos for an interval)"
     return f"{figure} (95% interval {number(row['ci_low'])} to {number(row['ci_high'])})"
-
-
-def count(n: int, noun: str, plural: str = "") -> str:
-    return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
 
 
 def at_stake(row: Any) -> str:
@@ -44,32 +39,37 @@ def stakes_in_brief(scored: Scored) -> str:
     """The same for a whole run, as a note under scores that have no room for it. "" where nothing is at stake."""
     parts = []
     for name in scored.tasks:
-        if tables.has_doubts(first := scored.breakdown(task=name).head(1)):
+        if doubts.has_doubts(first := scored.breakdown(task=name).head(1)):
             row, subject = first.iloc[0], f"{word(name)} " if len(scored.tasks) > 1 else ""
             change = f"{number(row['estimate'])} to {number(row['if_right'])}"
-            parts.append(f"{subject}{tables.doubt_counts(first).item()}, {word(row['metric'])} {change}")
+            parts.append(f"{subject}{doubts.doubt_counts(first).item()}, {word(row['metric'])} {change}")
     return f"Replies unread/cut off/failed, and the score if those were right: {'; '.join(parts)}." if parts else ""
 
 
 def headline(scored: Scored) -> list[str]:
+    """Each task's first metric, with its interval, its baselines and what is at stake."""
     sentences = []
     for name, task in scored.tasks.items():
         row = scored.breakdown(task=name).iloc[0]
-        subject = (
-            f"{title(name)}: {word(row['metric'])}" if len(scored.benchmark.max_tokens) > 1 else title(row["metric"])
-        )
-        right = f", {task.units['score'].sum():,.0f} of {row['n']:,} right" if row["metric"] == "accuracy" else ""
-        beside = [f"chance is {number(row['chance'])}"] * pd.notna(row["chance"])
-        beside += [f"the best constant answer ({row['constant_answer']}) scores {number(row['constant'])}"] * pd.notna(
-            row["constant"]
-        )
-        over = f"over {count(row['n_clusters'], 'source video')}"
-        sentences.append(f"{subject} is {stated(row)}{right}, {over}{'; ' * bool(beside)}{', and '.join(beside)}.")
-        sentences[-1] = " ".join(filter(None, [sentences[-1], at_stake(row)]))
+        has_tasks = len(scored.benchmark.max_tokens) > 1
+        subject = f"{title(name)}: {word(row['metric'])}" if has_tasks else title(row["metric"])
+        sentence = f"{subject} is {stated(row)}"
+        if row["metric"] == "accuracy":
+            sentence += f", {task.units['score'].sum():,.0f} of {row['n']:,} right"
+        sentence += f", over {count(row['n_clusters'], 'source video')}"
+        baselines = []
+        if pd.notna(row["chance"]):
+            baselines.append(f"chance is {number(row['chance'])}")
+        if pd.notna(row["constant"]):
+            baselines.append(f"the best constant answer ({row['constant_answer']}) scores {number(row['constant'])}")
+        if baselines:
+            sentence += f"; {', and '.join(baselines)}"
+        sentences.append(f"{sentence}. {at_stake(row)}".strip())
     return sentences
 
 
 def coverage(scored: Scored) -> list[str]:
+    """How many items have a prediction, and how many replies could not be read."""
     items, status = scored.items, scored.items["status"].value_counts()
     absent = items[items["status"].isin(["missing", "error"])]
     scope = f" This report covers {scored.scope}." if scored.scope else ""
@@ -125,7 +125,8 @@ def _log(scored: Scored) -> list[str]:
 def _notes(scored: Scored) -> list[str]:
     items = scored.items
     sentences = [f"Warning for {count(n, 'item')}: {text}." for text, n in items["warning"].value_counts().items()]
-    sentences += ["The run shows the model no video (frames=0)."] * (scored.run.settings.get("frames") == 0)
+    if scored.run.settings.get("frames") == 0:
+        sentences.append("The run shows the model no video (frames=0).")
     if cut := int(items["cut_off"].eq(True).sum()):
         sentences.append(
             f"{count(cut, 'reply', 'replies')} ended at the token limit, in mid-list or in a full "
@@ -169,7 +170,7 @@ def extremes(scored: Scored, facet: str, task: str | None = None) -> list[str]:
     if len(table) < 2:
         return []
     low, high = table.iloc[0], table.iloc[-1]
-    overlap = " Their intervals overlap." * bool(low["ci_high"] >= high["ci_low"])
+    overlap = " Their intervals overlap." if low["ci_high"] >= high["ci_low"] else ""
     subject = f"By {facet.replace('_', ' ')}, {task + ' ' if task else ''}{low['metric']}"
     return [f"{subject} runs from {stated(low)} on {low['group']} to {stated(high)} on {high['group']}.{overlap}"]
 

@@ -1,11 +1,13 @@
 """Opening the report of a run, a comparison or an audit: its folder, its provenance and its CSV files."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from analysis.core.errors import InputError
 from analysis.core.parameters import ReportParameters
 from analysis.core.workspace import located, workspace
 from analysis.report import findings, folders
@@ -15,6 +17,21 @@ from analysis.results.comparison import Comparison
 from analysis.results.scored import Scored
 
 _ITEM_COLUMNS = ["item_id", "task", "response", "answer", "status", "score"]
+
+
+def open_report(result: Scored | Comparison | Audit, out_dir: str | Path) -> Report:
+    """A report on a scored run, a comparison or an audit, in the folder `out_dir`, for a notebook of your own.
+
+    It holds the CSV files at once. Add to it with `add`, and write its page with `finish`.
+    """
+    folder = {"out_dir": ReportParameters.checked({"out_dir": out_dir}).out_dir}
+    if isinstance(result, Scored):
+        return report_of_run(replace(result, scoring=result.scoring.model_copy(update=folder)))
+    if isinstance(result, Comparison):
+        return report_of_comparison(replace(result, parameters=result.parameters.model_copy(update=folder)))
+    if isinstance(result, Audit):
+        return report_of_audit(replace(result, parameters=result.parameters.model_copy(update=folder)))
+    raise InputError("open_report takes what evaluate, compare or audit gives, and a folder.")
 
 
 def report_of_run(scored: Scored) -> Report:

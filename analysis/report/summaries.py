@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from analysis.benchmarks.dataset import Dataset
 from analysis.report import findings, tables
-from analysis.report.writer import bullets, protected
+from analysis.report.fragments import bullets, protected
 from analysis.results.auditing import Audit
 from analysis.results.comparison import Comparison
 from analysis.results.marks import SYNTHETIC
@@ -30,5 +30,5 @@ def summary(result: Dataset | Scored | Comparison | Audit) -> Markup:
 
 
 def _page(result: object, sentences: Sequence[str], table: pd.DataFrame) -> Markup:
-    body = bullets([sentence for sentence in sentences if sentence]) + tables.html(tables.readable(table))
+    body = bullets([sentence for sentence in sentences if sentence]) + tables.html(tables.as_table(table))
     return protected(Markup("<b>{}</b>{}").format(repr(result).strip("<>"), body))

@@ -1,137 +1,113 @@
 """One look for every figure: colour-blind safe, at a paper's widths, with embedded fonts."""
 
-import io
-import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import wraps
-from typing import Any, ParamSpec, TypeVar
-from unittest.mock import patch
+from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 import matplotlib as mpl
-import seaborn as sns
-from fontTools import subset
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure
+from matplotlib.colors import to_hex
 from matplotlib.rcsetup import cycler
 
-COLUMN, PAGE = 3.4, 7.0  # Inches, in a two-column paper.
+from analysis.core.errors import InputError, suggest
+
 # Okabe and Ito's palette.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#000000")
 MARKERS = "osD^vPX*"
 GREY, INK = "#8c8c8c", "#222222"
 
-_RC: dict[Any, Any] = {
-    **sns.axes_style("ticks"),
-    **dict.fromkeys(("font.size", "axes.labelsize", "axes.titlesize", "figure.labelsize"), 8),
-    **dict.fromkeys(("xtick.labelsize", "ytick.labelsize", "legend.fontsize", "legend.title_fontsize"), 7),
+
+class Venue(NamedTuple):
+    """The widths of a column and of the text block in inches, and the size of a figure's type in points."""
+
+    column: float
+    page: float
+    type_size: float = 8
+
+
+# The widths are those of each venue's LaTeX template.
+VENUES = {
+    "paper": Venue(3.4, 7.0),
+    **dict.fromkeys(("cvpr", "iccv", "wacv"), Venue(3.28, 6.875)),
+    "eccv": Venue(4.8, 4.8),
+    **dict.fromkeys(("neurips", "iclr"), Venue(5.5, 5.5)),
+    "icml": Venue(3.25, 6.75),
+    **dict.fromkeys(("acl", "emnlp"), Venue(3.03, 6.3)),
+    "aaai": Venue(3.3, 7.0),
+}
+# The font is matplotlib's own, so a figure is the same on every machine.
+_LOOK: dict[str, Any] = {
+    **dict.fromkeys(("axes.labelsize", "axes.titlesize", "figure.labelsize"), "medium"),
+    **dict.fromkeys(("xtick.labelsize", "ytick.labelsize", "legend.fontsize", "legend.title_fontsize"), "small"),
     **dict.fromkeys(("axes.linewidth", "xtick.major.width", "ytick.major.width", "grid.linewidth"), 0.6),
     **dict.fromkeys(("xtick.major.size", "ytick.major.size"), 2.5),
     **dict.fromkeys(("axes.spines.top", "axes.spines.right", "legend.frameon"), False),
-    "font.family": "DejaVu Sans",  # It comes with matplotlib, so a figure is the same on every machine.
+    "axes.axisbelow": True,
     "axes.prop_cycle": cycler(color=COLOURS),
-    "image.cmap": "viridis",
     "grid.color": "#e6e6e6",
     "legend.columnspacing": 1.2,
     "legend.handletextpad": 0.4,
     "legend.handlelength": 1.3,
+    "lines.linewidth": 1.1,
+    "lines.markersize": 3.6,
+    "figure.dpi": 150,
+    "savefig.dpi": 200,
     "pdf.fonttype": 42,
-    "text.parse_math": False,  # A `$` in a model's name or reply is a dollar sign.
 }
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 
+def theme(venue: str = "paper") -> dict[str, Any]:
+    """The look as matplotlib settings, for `plt.rcParams.update(...)` or `plt.rc_context(...)`.
+
+    `figure.figsize` is one column of the venue wide. What a user's matplotlibrc file sets is left out, and so stays.
+    """
+    if venue.lower() not in VENUES:
+        raise InputError(f"There is no venue {venue}. {suggest(venue, VENUES)}")
+    column, _, type_size = VENUES[venue.lower()]
+    settings = _LOOK | {"figure.figsize": (column, round(0.62 * column, 2)), "font.size": type_size}
+    return _still_default(settings, mpl.rcParamsOrig)
+
+
+def _still_default(settings: dict[str, Any], held: Mapping[Any, Any]) -> dict[str, Any]:
+    defaults: Mapping[Any, Any] = mpl.rcParamsDefault
+    return {name: value for name, value in settings.items() if held[name] == defaults[name]}
+
+
 def themed(draw: Callable[P, T]) -> Callable[P, T]:
-    """Draw in the theme, and leave the user's own matplotlib settings as they are."""
+    """Draw in the theme, except where the user has changed a setting. An `ax` takes only the theme's colours."""
 
     @wraps(draw)
     def inside(*args: P.args, **kwargs: P.kwargs) -> T:
-        with mpl.rc_context(_RC):
+        look = theme() if kwargs.get("ax") is None else {"axes.prop_cycle": _LOOK["axes.prop_cycle"]}
+        # A `$` in a model's name or reply is a dollar sign.
+        settings: dict[Any, Any] = _still_default(look, mpl.rcParams) | {"text.parse_math": False}
+        with mpl.rc_context(settings):
             return draw(*args, **kwargs)
 
     return inside
 
 
-class PaperFigure(Figure):
-    """A figure that keeps the theme when saved, and shows itself in a notebook. pyplot never holds on to it."""
-
-    def __init__(self, width: float, height: float) -> None:
-        super().__init__((width, height), dpi=200, layout="constrained")
-        FigureCanvasAgg(self)
-        self._stamped = False
-
-    @themed
-    def stamp(self, caveat: str) -> "PaperFigure":
-        """Say above the figure what must not be lost when it is copied."""
-        if caveat and not self._stamped:
-            self._stamped = True
-            self.suptitle(self._grown(caveat), fontsize=6.5, color="#b03a00")
-        return self
-
-    def note(self, text: str) -> None:
-        if text:
-            self.supxlabel(self._grown(text), fontsize=6.5, color="#555555")
-
-    def _grown(self, text: str) -> str:
-        lines = textwrap.wrap(text, int(self.get_figwidth() * 19.5))
-        self.set_figheight(self.get_figheight() + 0.12 * len(lines) + 0.05)
-        return "\n".join(lines)
-
-    def key(self, handles: list[Any]) -> None:
-        """A legend above the panels, in as many rows as it needs."""
-        if handles:
-            widths = [0.058 * len(handle.get_label()) + 0.38 for handle in handles]
-            fits = sum(widths) < self.get_figwidth()
-            columns = len(handles) if fits else max(1, int(self.get_figwidth() / max(widths)))
-            self.set_figheight(self.get_figheight() + 0.16 * -(-len(handles) // columns) + 0.08)
-            self.panels.legend(handles, [h.get_label() for h in handles], loc="outside upper center", ncols=columns)
-
-    @property
-    def panels(self) -> Any:
-        """Where the axes go. A legend outside them is then laid out apart from the caveat and the note."""
-        return self.subfigs[0] if self.subfigs else self.subfigures()
-
-    @themed
-    def savefig(self, *args: Any, **kwargs: Any) -> None:
-        # A PDF places each glyph itself, yet cutting a font's layout tables down would take most of its time.
-        unused = [*subset.Options().drop_tables, "GPOS", "GSUB", "GDEF", "MATH", "kern"]
-        with patch.object(subset.Options, "_drop_tables_default", unused, create=True):
-            super().savefig(*args, **kwargs)
-
-    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
-        self.savefig(buffer := io.BytesIO(), format="png")
-        return buffer.getvalue(), {"width": self.screen_width}
-
-    @property
-    def screen_width(self) -> int:
-        return round(self.get_figwidth() * 125)
+def widths() -> tuple[float, float]:
+    """The widths in inches of a narrow and of a wide figure, under the present settings."""
+    narrow = float(mpl.rcParams["figure.figsize"][0])
+    pages = {venue.column: venue.page for venue in VENUES.values()}
+    return narrow, pages.get(narrow, max(narrow, VENUES["paper"].page))
 
 
-def label(text: object, width: int = 44) -> str:
-    """Any text as one line of a label. The middle gives way, since names differ at both ends."""
-    line = "".join(character for character in " ".join(str(text).split()) if character.isprintable())
-    return line if len(line) <= width else f"{line[: width // 2]}…{line[-(width // 2 - 1) :]}"
+def scale() -> float:
+    """How much larger the present type is than the theme's, for heights that make room for text."""
+    return float(mpl.rcParams["font.size"]) / 8
 
 
-def word(name: str) -> str:
-    """`title` for the middle of a sentence."""
-    return (
-        title(name).lower()
-        if name.islower() and title(name)[1:] == name.replace("_", " ")[1:] and name != "f1"
-        else title(name)
-    )
+def fine_print() -> float:
+    """The size in points of the numbers that are written beside marks."""
+    return 6 * scale()
 
 
-def title(name: str) -> str:
-    """A metric's, task's or facet's name as a reader would write it."""
-    spelled = {
-        "f1": "F1",
-        "miou": "mIoU",
-        "m_tIoU": "m_tIoU",
-        "union_iou": "Union IoU",
-        "task_name": "Task",
-        "gold": "Right answer",
-    }
-    words = spelled.get(name) or name.removeprefix("meta_").replace("miou", "mIoU").replace("_", " ")
-    return words if words.startswith(("mIoU", "m_t")) else words[:1].upper() + words[1:]
+def series_style(number: int) -> dict[str, Any]:
+    """The colour and marker of a plot's `number`-th series. When the colours come round again, the markers differ."""
+    colours = mpl.rcParams["axes.prop_cycle"].by_key().get("color", COLOURS)
+    marker = MARKERS[(number + number // len(colours)) % len(MARKERS)]
+    return {"color": to_hex(colours[number % len(colours)]), "marker": marker}

@@ -1,6 +1,5 @@
 """A report's folder. What a notebook adds is saved there, shown in the notebook, and gathered into report.html."""
 
-import base64
 import json
 import platform
 import shutil
@@ -8,43 +7,40 @@ import tempfile
 import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from importlib import metadata, resources
 from pathlib import Path
 from typing import Any
 
 import jinja2
+import numpy as np
 import pandas as pd
 from IPython.display import display
 from markupsafe import Markup
+from matplotlib import pyplot
+from matplotlib.figure import Figure
 
 from analysis.core import progress
 from analysis.core.errors import InputError
 from analysis.core.files import slug, write_text
-from analysis.report import folders, tables
-from analysis.report.theme import PaperFigure, title
+from analysis.core.frontend import as_typed
+from analysis.report import figures, folders, tables
+from analysis.report.fragments import bullets, image, protected, small
+from analysis.report.showing import Shown
+from analysis.report.words import title
+from analysis.results.marks import SYNTHETIC, caveat_of, joined, marked
 
 _PACKAGES = (
     "action-analysis numpy pandas scipy statsmodels scikit-learn datasets av decord torch transformers peft openai"
 )
 _SHOWN_ROWS = 60
 _LISTED_ROWS = 12
-
-
-def protected(html: Markup) -> Markup:
-    """JupyterLab would typeset whatever stands between two dollar signs."""
-    return Markup('<div class="tex2jax_ignore mathjax_ignore">{}</div>').format(html)
-
-
-def image(data: bytes, kind: str, width: int, alt: str) -> Markup:
-    tag = Markup('<img src="data:image/{};base64,{}" width="{}" alt="{}" style="max-width:100%">')
-    return tag.format(kind, base64.b64encode(data).decode(), width, alt)
-
-
-def bullets(sentences: Sequence[str]) -> Markup:
-    return Markup("<ul>{}</ul>").format(Markup().join(Markup("<li>{}</li>").format(s) for s in sentences))
+_ABOUT, _WHY_EMPTY = "about the section", "why it is empty"  # Names of blocks.
 
 
 class Report:
+    """`add` saves and shows a figure or a table, and `finish` writes the page."""
+
     def __init__(self, folder: Path, heading: str, caveat: str, synthetic: bool, provenance: dict[str, Any]) -> None:
         self.folder, self._title, self._run_caveat, self._synthetic = folder, heading, caveat, synthetic
         self._provenance = {"synthetic": synthetic, "caveat": caveat or None} | provenance | {"versions": _versions()}
@@ -77,79 +73,96 @@ class Report:
             (self._draft / name).parent.mkdir(exist_ok=True)
         return self._draft / name
 
-    def _show(self, name: str, html: Markup) -> None:
+    def _show(self, name: str, html: Markup, is_shown: bool = False) -> None:
         """Keyed by name, so that a cell which is run again replaces its own block."""
         self._sections.setdefault(self._heading, {})[name] = html
-        data = {"text/html": str(protected(html)), "text/plain": html.striptags()[:2000] or name}
-        display(data, raw=True, metadata={"run": self._provenance.get("run")})  # A sweep reads which run this is.
+        if not is_shown:
+            data = {"text/html": str(protected(html)), "text/plain": html.striptags()[:2000] or name}
+            display(data, raw=True, metadata={"run": self._provenance.get("run")})  # A sweep reads which run this is.
 
     def csv(self, table: pd.DataFrame, name: str) -> None:
-        marked = table.assign(
-            synthetic=self._synthetic and not self._published, **({"caveat": self._caveat} if self._caveat else {})
-        )
-        tables.write_csv(marked, self._path(name))
+        """Save a table in the report's folder, marked with what must be said of it."""
+        said = caveat_of(table)
+        synthetic = SYNTHETIC in said or (self._synthetic and not self._published)
+        tables.write_csv(marked(table, synthetic, joined([self._caveat, said])), self._path(name))
 
-    def section(self, heading: str, published: bool = False) -> None:
-        """What is added from here on goes under `heading`. A section that stays empty is left out.
+    def section(self, heading: str, published: bool = False, about: str = "") -> None:
+        """What is added from here on goes under `heading`. `about` explains the section to a reader of the page.
 
         A section of `published` results shows nothing of the run, and so does not carry the run's caveat.
         """
         self._heading, self._published = heading, published
+        if about:
+            self._show(_ABOUT, Markup("<p>{}</p>").format(about))
+
+    def if_empty(self, why: str) -> None:
+        """Say why the present section has nothing in it, if that is so."""
+        blocks = self._sections.get(self._heading, {})
+        blocks.pop(_WHY_EMPTY, None)
+        if not blocks.keys() - {_ABOUT}:
+            self._show(_WHY_EMPTY, Markup("<p><i>{}</i></p>").format(as_typed(why)))
 
     @property
     def _caveat(self) -> str:
         return "" if self._published else self._run_caveat
 
     def findings(self, sentences: Sequence[str]) -> None:
+        """Open the page with these sentences."""
         self.section("Findings")
         if self._caveat:
             box = Markup('<p style="border-left:4px solid #d55e00;padding:.4em .8em"><b>{}</b></p>')
             self._show("caveat", box.format(self._caveat))
         self.say(sentences)
 
-    def say(self, sentences: Sequence[str]) -> None:
-        if sentences:
-            self._show(sentences[0], bullets(sentences))
+    def say(self, sentences: str | Sequence[str]) -> None:
+        """Add a sentence, or a list of them."""
+        if listed := [sentences] if isinstance(sentences, str) else list(sentences):
+            self._show(listed[0], bullets([as_typed(sentence) for sentence in listed]))
 
     def add(self, thing: Any, name: str, caption: str = "") -> None:
-        """A figure (saved as PDF and PNG), a table (LaTeX and CSV), examples, or a dict of them. None adds nothing."""
+        """Save a figure as PDF and PNG, or a table as LaTeX and CSV, and show it. None and an empty table add nothing.
+
+        A figure is a matplotlib Figure or Axes, or a seaborn grid. A table is a DataFrame, a Series, a Styler or a
+        statsmodels result. What `analysis.show` gives goes on the page, and a dict adds each value under `name-key`.
+        """
         name = slug(name)
+        if thing is None:
+            return
         if isinstance(thing, Mapping):
             for part, one in thing.items():
-                self.add(one, "-".join(filter(None, (name, part))), f"{title(part)}: {caption}" if part else caption)
-        elif isinstance(thing, pd.DataFrame):
-            if len(thing):
-                self._table(thing, name, caption or name)
+                named = f"{title(str(part))}: {caption}" if part else caption
+                self.add(one, f"{name}-{part}" if part else name, named)
         elif isinstance(thing, Markup):
-            self._show(name, Markup("<p><small>{}</small></p>{}").format(caption, thing))
-        elif thing is not None:
-            self._figure(thing, name, caption)
-
-    def _figure(self, figure: PaperFigure, name: str, caption: str) -> None:
-        if not isinstance(figure, PaperFigure):  # The user's own matplotlib figure.
-            figure.text(0.5, 1, self._caveat, ha="center", va="top", size=6.5, color="#b03a00")
+            self._show(name, small(caption) + thing, is_shown=isinstance(thing, Shown))
+        elif tables.is_table(thing):
+            self._table(tables.as_table(thing), name, caption or name)
         else:
-            figure.stamp(self._caveat)
-        figure.savefig(png := self._path(f"figures/{name}.png"), dpi=200)
-        figure.set_layout_engine("none")  # The layout is settled; doing it again would take as long as drawing.
-        figure.savefig(self._path(f"figures/{name}.pdf"), metadata={"CreationDate": None})
-        picture = image(png.read_bytes(), "png", round(figure.get_figwidth() * 125), caption or name)
-        self._show(f"figure {name}", Markup("{}<p><small>{}</small></p>").format(picture, caption))
+            self._figure(_figure_of(thing), name, caption)
 
-    def _table(self, table: pd.DataFrame, name: str, caption: str) -> None:
-        self.csv(table, f"tables/{name}.csv")
-        shown = tables.readable(table)
-        is_flagged = "unread_could_explain" in table and table["unread_could_explain"].any()
-        stakes = "" if self._published or "if_right" in table else table.attrs.get("caption", self.stakes)
-        caption = " ".join(filter(None, [caption, tables.DAGGER_NOTE if is_flagged else "", stakes, self._caveat]))
-        write_text(self._path(f"tables/{name}.tex"), tables.latex(shown, caption, name))
-        self._show(f"table {name}", _first_rows(shown, _SHOWN_ROWS, caption, name))
+    def _figure(self, figure: Figure, name: str, caption: str) -> None:
+        png, pdf = (self._path(f"figures/{name}.{suffix}") for suffix in ("png", "pdf"))
+        inches = figures.save(figure, self._caveat, png, pdf)
+        if figure.canvas.manager:  # Else pyplot would show it a second time.
+            pyplot.close(figure)
+        picture = image(png.read_bytes(), "png", round(inches * figures.SCREEN_DPI), caption or name)
+        self._show(f"figure {name}", picture + small(caption))
+
+    def _table(self, table: tables.Table, name: str, caption: str) -> None:
+        if table.data.empty:
+            return
+        self.csv(table.data, f"tables/{name}.csv")
+        stakes = "" if self._published or "if_right" in table.data else self.stakes
+        caveat = joined([self._caveat, caveat_of(table.data)])
+        caption = " ".join(filter(None, [caption, table.note, stakes, caveat]))
+        write_text(self._path(f"tables/{name}.tex"), tables.latex(table, caption, name))
+        self._show(f"table {name}", _first_rows(table, _SHOWN_ROWS, caption, name))
 
     def rows(self, table: pd.DataFrame, name: str, caption: str) -> None:
         """A list of items, which is no table for a paper: the first few are shown, and all are saved as CSV."""
         if len(table):
             self.csv(table, f"tables/{slug(name)}.csv")
-            self._show(f"rows {name}", _first_rows(table, _LISTED_ROWS, f"{caption} {self._caveat}", slug(name)))
+            first = replace(tables.as_table(table.head(_LISTED_ROWS)), data=table)
+            self._show(f"rows {name}", _first_rows(first, _LISTED_ROWS, f"{caption} {self._caveat}", slug(name)))
 
     def finish(self) -> None:
         """Write report.html, and put the whole report in the place of the last one in its folder."""
@@ -167,9 +180,24 @@ class Report:
         progress.say(f"The report is at {self.folder.absolute() / 'report.html'}")
 
 
-def _first_rows(table: pd.DataFrame, most: int, caption: str, name: str) -> Markup:
-    more = f" The first {most} of {len(table):,} rows; all are in tables/{name}.csv." * (len(table) > most)
-    return tables.html(table.head(most), caption + more)
+def _figure_of(thing: Any) -> Figure:
+    """The whole figure that an Axes, an array of them or a seaborn grid is drawn in."""
+    if isinstance(thing, np.ndarray | list | tuple) and len(thing):
+        return _figure_of(thing[0])
+    if isinstance(thing, Figure):
+        return thing
+    if (figure := getattr(thing, "figure", thing)) is not thing:
+        return _figure_of(figure)
+    raise InputError(
+        f"report.add cannot take a {type(thing).__name__}. Give it a Figure, Axes, seaborn grid, DataFrame, Series, "
+        "Styler or statsmodels result; for text, use report.say."
+    )
+
+
+def _first_rows(table: tables.Table, most: int, caption: str, name: str) -> Markup:
+    if len(table.data) > most:
+        caption += f" The first {most} of {len(table.data):,} rows; all are in tables/{name}.csv."
+    return tables.html(table, caption, most)
 
 
 def _versions() -> dict[str, str]:

@@ -43,6 +43,20 @@ class Contest:
         """The metric that ranks the models."""
         return self.task.headline[0].name
 
+    @property
+    def title(self) -> str:
+        """The benchmark, and the task where it has several."""
+        has_tasks = len(self.benchmark.max_tokens) > 1
+        return f"{self.benchmark.title} {self.name.replace('_', ' ')}" if has_tasks else self.benchmark.title
+
+    @property
+    def has_options(self) -> bool:
+        """Whether the task's questions are asked with options, so that two models can pick the same."""
+        items = next(iter(self.runs.values())).items
+        return self.name in self.benchmark.max_tokens and bool(
+            items["labels"][items["task"] == self.name].map(len).all()
+        )
+
     def overall(self, table: pd.DataFrame) -> pd.DataFrame:
         """The rows of `scores` or `pairs` that rank the models."""
         return table[(table["facet"] == "overall") & (table["metric"] == self.metric)]
@@ -51,6 +65,41 @@ class Contest:
     def ranking(self) -> pd.DataFrame:
         """The models' scores, the best first."""
         return self.overall(self.scores).sort_values("estimate", ascending=False, kind="stable")
+
+    @property
+    def leader(self) -> str:
+        """The model with the highest score."""
+        return str(self.ranking["model"].iloc[0])
+
+    def leader_first(self, pairs: pd.DataFrame) -> pd.DataFrame:
+        """Rows of `pairs`, each with its higher-ranked model as a, in the order of the ranking."""
+        place = {name: number for number, name in enumerate(self.ranking["model"])}
+        both = pd.concat([pairs, turned(pairs)], ignore_index=True)
+        both = both[both["model_a"].map(place) < both["model_b"].map(place)]
+        return both.sort_values(["model_a", "model_b"], key=lambda names: names.map(place), kind="stable")
+
+    def answers(self, column: str) -> pd.DataFrame:
+        """A column of each run's items: a row for each shared item, by id, and a column for each model.
+
+        `picked` is the text of the option that a model chose, which does not depend on the options' order.
+        """
+        shared, table = self.task.units["item_id"].unique(), {}
+        for model in self.ranking["model"]:
+            items = self.runs[model].items.set_index("item_id").loc[shared]
+            table[model] = _picked(items) if column == "picked" else items[column]
+        return pd.DataFrame(table)
+
+
+def turned(pairs: pd.DataFrame) -> pd.DataFrame:
+    """The same differences as b minus a."""
+    other = pairs.rename(columns={"model_a": "model_b", "model_b": "model_a", "ci_low": "ci_high", "ci_high": "ci_low"})
+    return other.assign(**-other[["difference", "ci_low", "ci_high"]])[pairs.columns]
+
+
+def _picked(items: pd.DataFrame) -> pd.Series:
+    rows = zip(items["labels"], items["options"], items["answer"], strict=True)
+    texts = [dict(zip(labels, options, strict=False)).get(str(answer)) for labels, options, answer in rows]
+    return pd.Series(texts, items.index, "str")
 
 
 def hold_contest(name: str, scored: dict[str, Scored], given: CompareParameters, notes: list[str]) -> Contest | None:

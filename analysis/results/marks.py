@@ -11,7 +11,7 @@ MARK_COLUMNS = ["synthetic", "caveat"]
 
 def marked(table: pd.DataFrame, synthetic: bool, caveat: str) -> pd.DataFrame:
     """`table` with the column `synthetic`, and with `caveat` if there is anything to say."""
-    table = table.assign(synthetic=synthetic)
+    table = table.drop(columns=MARK_COLUMNS, errors="ignore").assign(synthetic=synthetic)
     return table.assign(caveat=caveat) if caveat else table
 
 

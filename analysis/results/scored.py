@@ -125,15 +125,15 @@ class Scored(Displayed):
         known = {name for one in tasks.values() for name in one.metrics}
         for name in wanted if tasks else ():
             columns.check_metric(name, self.items, known)
-        parts = []
+        parts, of_items = [], [name for name in wanted if name not in known]
         for name, one in tasks.items():
             if not all(map(one.has, facets)):
                 continue
             default = [headline.name for headline in (one.headline[:1] if facets else one.headline)]
             parts += self._estimates(name, one, [m for m in wanted or default if m in one.metrics], facets)
             # A derived task has another task's items, whose mean would only stand twice.
-            if name not in self.benchmark.derived_tasks or task == name:
-                parts += [self._mean(name, one, column, facets) for column in wanted if column not in known]
+            if of_items and (name not in self.benchmark.derived_tasks or task == name):
+                parts.append(self._means(name, one, of_items, facets))
         names = [*self._columns, *(facet for facet in facets if facet not in (*self._columns, *MARK_COLUMNS))]
         table = pd.concat(parts, ignore_index=True)[names] if parts else pd.DataFrame(columns=names)
         return marked(table, self.data.synthetic, self.caveat)
@@ -189,9 +189,9 @@ class Scored(Displayed):
             held |= {(name, metric.name, facets): table[table["metric"] == metric.name] for metric in new}
         return [held[name, metric, facets] for metric in metrics]
 
-    def _mean(self, name: str, task: Task, column: str, facets: tuple[str, ...]) -> pd.DataFrame:
+    def _means(self, name: str, task: Task, of_items: list[str], facets: tuple[str, ...]) -> pd.DataFrame:
         if finer := [facet for facet in facets if facet not in self.items]:
-            raise InputError(f"{column} has one value an item, and an item has several of {finer[0]}. Leave one out.")
-        means = task.mean_of(column)
+            raise InputError(f"{of_items[0]} has one value an item, and {finer[0]} has several. Leave one out.")
+        means = task.mean_of(*of_items)
         table = break_down(means, means.headline, facets, self.scoring.seed, self.scoring.n_boot)
         return table[table["n"] > 0].assign(model=self.model, task=name, without_reader=float("nan"))

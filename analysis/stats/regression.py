@@ -1,4 +1,6 @@
-"""A gap between two groups, with and without a confounder held fixed."""
+"""An interval by cluster for one term of a linear model, such as the gap between two groups."""
+
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,33 +10,46 @@ from analysis.stats.bootstrap import FEWEST_CLUSTERS
 from analysis.stats.sums import effective_count
 
 
-def gap(units: pd.DataFrame, treated: pd.Series, within: str | None = None) -> dict[str, float]:
-    """The mean `score` of treated units minus the others', in points, from a linear probability model.
+def effect(fit: Any, term: str, clusters: pd.Series) -> dict[str, float]:
+    """A term of a statsmodels OLS fit of scores: n, n_clusters, then difference, ci_low and ci_high in points, and p.
 
-    With `within`, that column's values get fixed effects, so only values that hold both groups inform the gap. The
-    usual cluster-robust error is far too small where one group has few clusters. So a gap must pass two tests: the
-    jackknife's, whose degrees of freedom count only the clusters that carry the gap, and one that pools the noise of
-    all clusters. The interval is the wider one. What the data cannot support is NaN.
+    The usual cluster-robust error is far too small where few clusters carry a term. So the term must pass two tests:
+    the jackknife's, whose degrees of freedom count only those clusters, and one that pools the noise of all. The
+    interval is the wider one. n counts the rows that inform the term, and what the data cannot support is NaN.
     """
-    strata = units[within] if within else "all"
-    table = units[["cluster", "score"]].assign(treated=treated.astype(float), stratum=strata)
-    table = table[table.groupby("stratum")["treated"].transform("nunique") == 2]
-    result = {"n": len(table), "n_clusters": table["cluster"].nunique()}
+    model = fit.model
+    rows = clusters.loc[model.data.row_labels]  # Without those that the formula dropped.
+    return _effect(model.exog, model.endog, model.exog_names.index(term), pd.factorize(rows)[0])
+
+
+def gap(units: pd.DataFrame, treated: pd.Series, within: str | None = None) -> dict[str, float]:
+    """`effect` for the formula `score ~ treated`, or `score ~ treated + C(within)`, without importing statsmodels."""
+    strata = pd.factorize(units[within])[0] if within else np.zeros(len(units), int)
+    design = np.column_stack([treated.to_numpy(float), np.eye(strata.max(initial=0) + 1)[strata]])
+    return _effect(design, units["score"].to_numpy(float), 0, pd.factorize(units["cluster"])[0])
+
+
+def _effect(design: np.ndarray, y: np.ndarray, column: int, cluster: np.ndarray) -> dict[str, float]:
+    """`design` is (N, K), and `y` and the clusters' numbers are (N,)."""
+    # What the other terms leave of the term and of the scores. The coefficient is the slope between the two.
+    others, both = np.delete(design, column, axis=1), np.column_stack([design[:, column], y])
+    x_left, y_left = (both - others @ np.linalg.lstsq(others, both)[0]).T
+    informs = np.abs(x_left) > 1e-9
+    result = {"n": int(informs.sum()), "n_clusters": len(set(cluster[informs]))}
     untested = dict.fromkeys(("ci_low", "ci_high", "p"), np.nan)
-    if table.empty:
+    if not informs.any():
         return result | {"difference": np.nan} | untested
 
-    cluster, stratum = (pd.factorize(table[name])[0] for name in ("cluster", "stratum"))
-    x, y = (table[name].to_numpy(float) for name in ("treated", "score"))
-    centred_x, centred_y = (v - (np.bincount(stratum, v) / np.bincount(stratum))[stratum] for v in (x, y))
-    weights = centred_x / (centred_x @ centred_x)  # The gap is this weighted sum of the scores.
-    difference = weights @ centred_y
-    if min(len(set(cluster[x == group])) for group in (0, 1)) < FEWEST_CLUSTERS:
+    weights = x_left / (x_left @ x_left)
+    difference = weights @ y_left
+    if min(len(set(cluster[side])) for side in (x_left > 1e-9, x_left < -1e-9)) < FEWEST_CLUSTERS:
         return result | {"difference": 100 * difference} | untested
 
-    expected = _pooled_variances(weights, centred_y - difference * centred_x, cluster)
-    errors = np.sqrt([_jackknife_variance(x, y, cluster, stratum), expected.sum()])
-    if errors.max() < 1e-9:
+    residuals = y_left - difference * x_left
+    expected = _pooled_variances(weights[informs], residuals[informs], pd.factorize(cluster[informs])[0])
+    left_out = _without_each(design, y, cluster)[np.unique(cluster[informs]), column]
+    errors = np.sqrt([(len(left_out) - 1) * left_out.var(), expected.sum()])
+    if errors.max() < 1e-7:
         return result | {"difference": 100 * difference} | untested
     freedom = np.maximum([effective_count(expected) - 1, len(expected) - 2], 1)
     half = (special.stdtrit(freedom, 0.975) * errors).max()
@@ -58,12 +73,11 @@ def _pooled_variances(weights: np.ndarray, residuals: np.ndarray, cluster: np.nd
     return (total - shared) * np.bincount(cluster, weights**2) + shared * np.bincount(cluster, weights) ** 2
 
 
-def _jackknife_variance(x: np.ndarray, y: np.ndarray, cluster: np.ndarray, stratum: np.ndarray) -> float:
-    """From the gaps that remain when each cluster in turn is left out. `x` is 0 or 1."""
-    cells = np.zeros((cluster.max() + 1, stratum.max() + 1, 4))
-    np.add.at(cells, (cluster, stratum), np.column_stack([np.ones(len(x)), x, y, x * y]))
-    n, sum_x, sum_y, sum_xy = np.moveaxis(cells.sum(0) - cells, -1, 0)
-    mean_x = sum_x / np.maximum(n, 1)
-    covariance, variance = (sum_xy - mean_x * sum_y).sum(1), (sum_x - mean_x * sum_x).sum(1)
-    gaps = covariance / np.maximum(variance, 1e-12)
-    return float((len(gaps) - 1) * gaps.var())
+def _without_each(design: np.ndarray, y: np.ndarray, cluster: np.ndarray) -> np.ndarray:
+    """(C, K) the coefficients when each cluster in turn is left out."""
+    both = np.column_stack([design, y])
+    products = np.stack([[np.bincount(cluster, a * b) for b in both.T] for a in design.T]).transpose(2, 0, 1)
+    rest = products.sum(0) - products
+    # A term that only the cluster had, such as its own activity, would make the equations singular.
+    gram = rest[..., :-1] + 1e-10 * np.eye(design.shape[1])
+    return np.linalg.solve(gram, rest[..., -1:])[..., 0]

@@ -49,6 +49,7 @@ class ActionLens(Benchmark):
     id_pattern = r"(D[1-5]/)?.{11}_\d+_\d+"
     video_folder = ""
     facets = ("diagnostic",)
+    long_names = {code: f"{code} {name}" for code, name in DIAGNOSTICS.items()}
     stratum = "diagnostic"
     data_parameters = ActionLensParameters
     parts = {"subset": "the subset"}

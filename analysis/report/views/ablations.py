@@ -4,10 +4,12 @@ from functools import cache, partial
 
 import pandas as pd
 
-from analysis.report import plots, tables
-from analysis.report.theme import COLOURS, COLUMN, MARKERS, PaperFigure, label, themed, title, word
+from analysis.report import doubts, plots
+from analysis.report.figures import PaperFigure
+from analysis.report.theme import series_style, themed
 from analysis.report.views.compare import each
-from analysis.results.contest import Contest
+from analysis.report.words import label, title
+from analysis.results.contest import Contest, turned
 from analysis.runs import settings
 
 
@@ -30,38 +32,20 @@ def _names(contest: Contest, setting: str) -> dict[str, str]:
     return dict(zip(contest.runs, settings.labels(runs, without=setting), strict=True))
 
 
-def _gaps(contest: Contest) -> pd.DataFrame:
-    rows, names = [], cache(partial(_names, contest))
-    for pair in contest.overall(contest.pairs).to_dict("records"):
+_BASES = ("no video", "default", "unset")
+
+
+def differences(contest: Contest) -> pd.DataFrame:
+    """The difference that each change of one setting makes: more minus less, and a change minus the default."""
+    pairs, rows, names = contest.overall(contest.pairs), [], cache(partial(_names, contest))
+    for pair, other_way in zip(pairs.to_dict("records"), turned(pairs).to_dict("records"), strict=True):
         if setting := _setting(contest, pair["model_a"], pair["model_b"]):
             a, b = (_value(contest, pair[side], setting) for side in ("model_a", "model_b"))
-            # More minus less, and the change minus the default.
-            if b not in ("no video", "default", "unset") and (
-                a in ("no video", "default", "unset") or (len(a), a) < (len(b), b)
-            ):
-                a, b = b, a
-                pair |= {"difference": -pair["difference"], "ci_low": -pair["ci_high"], "ci_high": -pair["ci_low"]}
-            kept = ("difference", "ci_low", "ci_high", "n", "p", "p_holm", "unread_could_explain")
-            numbers = {name: pair[name] for name in kept}
-            rows.append({"model": names(setting)[pair["model_a"]], "change": f"{setting}: {a} − {b}"} | numbers)
-    table = pd.DataFrame(rows).sort_values(["model", "change"], ignore_index=True) if rows else pd.DataFrame()
-    table.attrs["keep"] = ["model", "change"]
-    return table
-
-
-gap_table = each(_gaps)
-
-
-@each
-def gaps(contest: Contest) -> PaperFigure | None:
-    """The difference that each change of one setting makes."""
-    if (table := _gaps(contest)).empty:
-        return None
-    drawn = table.assign(row=table["change"], hue=table["model"], estimate=table["difference"])
-    drawn = drawn.assign(side=table["p_holm"].map(tables.p_words), panel=f"Difference in {word(contest.metric)}")
-    return plots.dots(
-        drawn, note=f"n = {table['n'].max():,}. Paired 95% intervals; p after Holm's correction.", gaps=True
-    )
+            if b not in _BASES and (a in _BASES or (len(a), a) < (len(b), b)):
+                a, b, pair = b, a, other_way
+            rows.append(pair | {"model": names(setting)[pair["model_a"]], "change": f"{setting}: {a} − {b}"})
+    columns = ["model", "change", "difference", "ci_low", "ci_high", "n", "p", "p_holm", "unread_could_explain"]
+    return pd.DataFrame(rows, columns=columns).sort_values(["model", "change"], ignore_index=True)
 
 
 @each
@@ -88,29 +72,32 @@ def frame_curves(contest: Contest) -> PaperFigure | None:
         return None
     counts = sorted({frames[model] for family in curves for model in family})
     names = _names(contest, "frames")
-    figure = PaperFigure(COLUMN, 2.2)
+    figure = PaperFigure(2.2)
     ax, lines = figure.panels.subplots(), []
-    for number, family in enumerate(curves):
+    for place, family in enumerate(curves):
         x = [
-            counts.index(frames[model]) + min(0.06, 0.5 / len(curves)) * (number - (len(curves) - 1) / 2)
+            counts.index(frames[model]) + min(0.06, 0.5 / len(curves)) * (place - (len(curves) - 1) / 2)
             for model in family
         ]
-        own, colour = scores.loc[list(family)], COLOURS[number % 8]
-        name = label(names[family[-1]])
-        ax.vlines(x, own["ci_low"], own["ci_high"], colour, linewidth=1)
-        ax.scatter(x, own["if_right"].where(own["if_right"] > own["estimate"] + 1e-9), 25, colour, marker="2", lw=0.7)
-        lines += ax.plot(
-            x,
-            own["estimate"],
-            color=colour,
-            marker=MARKERS[(number + number // 8) % 8],
-            markersize=3.6,
-            linewidth=1,
-            label=name,
-        )
-    ax.set_xticks(range(len(counts)), [str(count or "no video") for count in counts])
+        points, style = scores.loc[list(family)], series_style(place)
+        higher = points["if_right"].where(points["if_right"] > points["estimate"] + 1e-9)
+        ax.vlines(x, points["ci_low"], points["ci_high"], style["color"], linewidth=1)
+        ax.scatter(x, higher, 25, style["color"], marker="2", linewidth=0.7)
+        lines += ax.plot(x, points["estimate"], label=label(names[family[-1]]), **style)
+    ax.set_xticks(range(len(counts)), [str(n or "no video") for n in counts])
     ax.set(xlabel="Frames a clip", ylabel=f"{title(contest.metric)} (%)", xlim=(-0.4, len(counts) - 0.6))
     figure.key(lines)
-    above = " Above a point: if unread, cut-off and failed replies were right." if tables.has_doubts(scores) else ""
+    above = " Above a point: if unread, cut-off and failed replies were right." if doubts.has_doubts(scores) else ""
     figure.note(f"n = {scores['n'].max():,}. 95% intervals.{above}")
     return figure
+
+
+# Released calls. The notebooks of earlier versions make them; today's do the same in their cells.
+
+gap_table = each(differences)
+
+
+@each
+def gaps(contest: Contest) -> PaperFigure | None:
+    """The difference that each change of one setting makes."""
+    return plots.intervals(differences(contest).assign(metric=contest.metric), y="change", hue="model")

@@ -5,7 +5,7 @@ import pandas as pd
 from analysis.benchmarks.actionlens import BENCHMARK, DIAGNOSTICS, SIZES
 from analysis.report import findings as common
 from analysis.report import plots
-from analysis.report.theme import PaperFigure
+from analysis.report.figures import PaperFigure
 from analysis.report.views import published as beside
 from analysis.results.scored import Scored
 
@@ -22,6 +22,7 @@ def _scope(scored: Scored) -> tuple[str, int]:
 
 
 def findings(scored: Scored) -> list[str]:
+    """The general findings, then the macro accuracy and the human reference."""
     sentences, held = common.general(scored), _held(scored)
     if len(held) > 1:
         macro = scored.breakdown(metric="macro_accuracy").iloc[0]
@@ -37,18 +38,8 @@ def findings(scored: Scored) -> list[str]:
     return sentences + common.extremes(scored, "diagnostic")
 
 
-def by_diagnostic(scored: Scored) -> PaperFigure | None:
-    table = scored.breakdown("diagnostic")
-    table["group"] = table["group"] + " " + table["group"].map(DIAGNOSTICS)
-    return plots.intervals(table)
-
-
-def by_other_fields(scored: Scored) -> dict[str, PaperFigure | None]:
-    """The release's own metadata, where it has any with few enough values."""
-    return {facet: plots.intervals(scored.breakdown(facet)) for facet in scored.benchmark.facets_of(scored.items)[1:]}
-
-
 def differences(scored: Scored) -> str:
+    """How the run differs from the published ones."""
     scope, size = _scope(scored)
     return f"Published scores: {scope}, n = {size:,}. " + beside.differences(scored, size, "32", "")
 
@@ -66,6 +57,7 @@ def _published(scored: Scored) -> pd.DataFrame:
 
 
 def published_figure(scored: Scored) -> PaperFigure:
+    """The run among the published scores."""
     table = _published(scored).rename(columns={"micro": "estimate"})
     if _scope(scored) == ("full", sum(SIZES["full"])):
         spread = BENCHMARK.published("intervals").rename(columns={"micro_lo": "ci_low", "micro_hi": "ci_high"})
@@ -75,6 +67,7 @@ def published_figure(scored: Scored) -> PaperFigure:
 
 
 def published_table(scored: Scored) -> pd.DataFrame:
+    """The published scores by diagnostic, with the run on top."""
     return beside.with_run(_published(scored).drop(columns="kind"), scored, "diagnostic", "micro")
 
 
@@ -83,3 +76,18 @@ def published_without_video(scored: Scored) -> pd.DataFrame | None:
     if scored.run.settings.get("frames") != 0:
         return None
     return beside.with_run(BENCHMARK.published("text-only"), scored, "diagnostic", "micro")
+
+
+# Released calls. The notebooks of earlier versions make them; today's do the same in their cells.
+
+
+def by_diagnostic(scored: Scored) -> PaperFigure | None:
+    """Accuracy on each diagnostic, under its name."""
+    table = scored.breakdown("diagnostic")
+    table["group"] = table["group"] + " " + table["group"].map(DIAGNOSTICS)
+    return plots.intervals(table)
+
+
+def by_other_fields(scored: Scored) -> dict[str, PaperFigure | None]:
+    """The release's own metadata, where it has any with few enough values."""
+    return {facet: plots.intervals(scored.breakdown(facet)) for facet in scored.benchmark.facets_of(scored.items)[1:]}

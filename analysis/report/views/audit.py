@@ -2,18 +2,20 @@
 
 import pandas as pd
 
+from analysis.core.errors import some_of
 from analysis.report import findings as common
 from analysis.report import plots
-from analysis.report.theme import PaperFigure, title
+from analysis.report.figures import PaperFigure
 from analysis.report.views.replies import label_shares
 from analysis.results.auditing import Audit
 
 
 def _of_task(audit: Audit, task: str) -> str:
-    return f" ({task})" * (audit.items["task"].nunique() > 1)
+    return f" ({task})" if audit.items["task"].nunique() > 1 else ""
 
 
 def findings(audit: Audit) -> list[str]:
+    """Whether a probe beats chance and where, then the clusters and the duplicates."""
     items, sentences = audit.items, []
     leaks = audit.leaks[audit.leaks["leak"]].merge(
         audit.probes, on=["model", "task", "facet", "group"], suffixes=("_lead", "")
@@ -28,13 +30,10 @@ def findings(audit: Audit) -> list[str]:
             f"{common.stated(top)} {where}{_of_task(audit, top['task'])}, where chance is {top['chance']:.1f}."
         )
         if len(groups := leaks.loc[leaks["facet"] != "overall", "group"].drop_duplicates()):
-            sentences.append(
-                "After Holm's correction a probe beats chance in: "
-                f"{', '.join(groups.head(15))}{', and more' * (len(groups) > 15)}."
-            )
+            sentences.append(f"After Holm's correction a probe beats chance in: {some_of(list(groups), 15)}.")
         sentences.append("This shows that a shortcut exists, not that any model takes it.")
-    for task, own in audit.probes[audit.probes["facet"] == "overall"].groupby("task", sort=False):
-        best = own.loc[own["estimate"].idxmax()]
+    for task, rows in audit.probes[audit.probes["facet"] == "overall"].groupby("task", sort=False):
+        best = rows.loc[rows["estimate"].idxmax()]
         sentences.append(
             f"Overall{_of_task(audit, str(task))}, the best probe is {best['model']}: {common.stated(best)}, "
             f"against {best['chance']:.1f} by chance."
@@ -75,39 +74,39 @@ def duplicate_items(audit: Audit) -> pd.DataFrame:
     return audit.items.loc[flags.iloc[:, 0] | flags.iloc[:, 2], ["item_id", "question", "options"]]
 
 
+def position_shares(audit: Audit) -> pd.DataFrame:
+    """How often the right answer stands at each position, with intervals."""
+    return label_shares(audit.items, {"": "gold"}, audit.parameters.seed, audit.parameters.n_boot)
+
+
+# Released calls. The notebooks of earlier versions make them; today's do the same in their cells.
+
+
 def positions(audit: Audit) -> PaperFigure:
-    shuffled = " The order is this workspace's own shuffle, or the log's." * audit.data.benchmark.shuffles
-    note = f"Where the right answer stands.{shuffled}"
-    return label_shares(audit.items, {"": "gold"}, audit.parameters.seed, audit.parameters.n_boot, note)
+    """Where the right answer stands."""
+    return plots.intervals(position_shares(audit), zoom=True)
 
 
 def cluster_sizes(audit: Audit) -> PaperFigure | None:
+    """How many questions the source videos have."""
     return plots.histogram(audit.items["cluster"].value_counts(), "Questions on a source video", "Videos")
 
 
 def probe_table(audit: Audit) -> pd.DataFrame:
+    """The probes' scores overall and by the benchmark's main facet, with p against chance."""
     table = audit.probes.merge(audit.leaks[["model", "task", "facet", "group", "p_holm"]])
-    return table[table["facet"].isin(["overall", audit.data.benchmark.stratum])].sort_values(
-        ["task", "facet", "group"], kind="stable"
-    )
+    table = table[table["facet"].isin(["overall", audit.data.benchmark.stratum])]
+    return table.sort_values(["task", "facet", "group"], kind="stable")
 
 
 def probes(audit: Audit) -> dict[str, PaperFigure]:
     """A figure for each facet, with the overall score on top."""
-    overall = audit.probes[audit.probes["facet"] == "overall"].assign(group="All")
-    figures = {}
-    for facet in audit.probes["facet"].drop_duplicates()[1:]:
-        table = pd.concat([overall, audit.probes[audit.probes["facet"] == facet]], ignore_index=True)
-        figures[facet] = plots.dots(table.assign(row=table["group"], hue=table["model"], panel=_panels(table)))
-    return figures
-
-
-def _panels(table: pd.DataFrame) -> pd.Series | str:
-    return table["task"].map(title) + ": accuracy" if table["task"].nunique() > 1 else "Accuracy"
+    table = audit.probes
+    facets = table["facet"].drop_duplicates()[1:]
+    return {facet: plots.intervals(table[table["facet"].isin(["overall", facet])]) for facet in facets}
 
 
 def runs_where_probes_fail(audit: Audit) -> PaperFigure | None:
-    if (table := audit.runs).empty:
-        return None
-    hues = table["group"].map({"failed": "All probes fail", "passed": "A probe passes"})
-    return plots.dots(table.assign(row=table["model"], hue=hues, panel=_panels(table)))
+    """Each stored run's accuracy on the questions that all probes get wrong, and on the others."""
+    names = {"failed": "All probes fail", "passed": "A probe passes"}
+    return plots.intervals(audit.runs.replace({"group": names}), y="model", hue="group")

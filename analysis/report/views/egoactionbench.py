@@ -9,18 +9,14 @@ from matplotlib.patches import Patch
 from analysis.benchmarks.egoactionbench import BENCHMARK, TASK, dense, outcomes
 from analysis.parsing.actions import HANDS, Action
 from analysis.report import findings as common
-from analysis.report import plots, tables
-from analysis.report.theme import COLOURS, COLUMN, GREY, PAGE, PaperFigure, label, themed
+from analysis.report import plots
+from analysis.report.figures import PaperFigure
+from analysis.report.theme import COLOURS, GREY, themed
 from analysis.report.views import published as beside
+from analysis.report.words import count, label, with_interval
 from analysis.results.scored import Scored
 
 COLUMNS = [metric.name for metric in (*dense.HEADLINE, dense.CONTENT)]
-FACETS = {
-    "duration_bin": "length of action",
-    "hand": "hand",
-    "source": "source",
-    "threshold": "threshold of eligibility",
-}
 _EPISODES = 1407
 _OUTCOME_COLOURS = dict(
     zip(
@@ -32,15 +28,16 @@ _OUTCOME_COLOURS = dict(
 
 
 def _units(scored: Scored) -> pd.DataFrame:
-    return scored.tasks[TASK].units
+    return scored.outcome.tasks[TASK].units
 
 
 def actions(scored: Scored) -> pd.DataFrame:
     """A row for each gold action, with its outcome."""
-    return _units(scored)[_units(scored)["fault"].isna()]
+    return _units(scored).loc[lambda units: units["fault"].isna()]
 
 
 def findings(scored: Scored) -> list[str]:
+    """The general findings, then where the points go and what the judge did."""
     sentences, facts, units = common.general(scored), scored.outcome.provenance, _units(scored)
     losses = lost_points(scored).set_index("outcome")
     if len(worst := losses["lost"].nlargest(2).loc[lambda lost: lost > 0.05]):
@@ -49,26 +46,25 @@ def findings(scored: Scored) -> list[str]:
         )
         sentences.append(f"Of the {losses['lost'].sum():.1f} points lost, most go to: {causes}.")
     surplus, invalid = (int((units["outcome"] == f"{kind} prediction").sum()) for kind in ("surplus", "invalid"))
-    sentences.append(f"There are {common.count(surplus, 'surplus prediction')} and {invalid:,} invalid; both lower F1.")
+    sentences.append(f"There are {count(surplus, 'surplus prediction')} and {invalid:,} invalid; both lower F1.")
     if failed := facts.get("failed_calls"):
         left_out = int((units["outcome"] == "not judged").sum())
         sentences.append(
-            f"{common.count(failed, 'judge call')} failed, which leaves out {common.count(left_out, 'action')}. "
+            f"{count(failed, 'judge call')} failed, which leaves out {count(left_out, 'action')}. "
             "Run again to retry them."
         )
     if unsupported := facts.get("matches_without_evidence"):
         sentences.append(
-            f"{common.count(unsupported, 'match', 'matches')} quoted evidence that is not in the caption, and "
-            "earned nothing."
+            f"{count(unsupported, 'match', 'matches')} quoted evidence that is not in the caption, and earned nothing."
         )
     if unread := facts["actions_with_unread_facet"]:
         sentences.append(
-            f"{common.count(unread, 'action')} had a `facet` of unknown shape, so the required fields are derived from "
+            f"{count(unread, 'action')} had a `facet` of unknown shape, so the required fields are derived from "
             "the caption, and may not be the authors'."
         )
     if derived := facts["actions_with_fields_derived_from_caption"] - unread:
         sentences.append(
-            f"{common.count(derived, 'action')} had no `facet`, so the required fields are derived from the caption."
+            f"{count(derived, 'action')} had no `facet`, so the required fields are derived from the caption."
         )
     if not scored.outcome.caveat:
         sentences.append(differences(scored))
@@ -76,6 +72,7 @@ def findings(scored: Scored) -> list[str]:
 
 
 def differences(scored: Scored) -> str:
+    """How the run differs from the published ones."""
     judge = f" Its judge is {scored.scoring.judge} with our prompt; the paper's is Qwen3-32B with its own."
     return beside.differences(scored, _EPISODES, "2 a second", "our wording of the prompt") + judge
 
@@ -93,7 +90,7 @@ def beside_published(scored: Scored) -> PaperFigure | None:
 def by(scored: Scored, facet: str) -> pd.DataFrame:
     """Every column for each group of a facet, a row a column."""
     table = scored.breakdown(facet, metric=COLUMNS)
-    cells = table.assign(cell=table.apply(tables.with_interval, axis=1))
+    cells = table.assign(cell=table.apply(with_interval, axis=1))
     sizes = table[table["metric"] == COLUMNS[0]].set_index("group")["n"]
     wide = cells.pivot(index="metric", columns="group", values="cell").reindex(COLUMNS, columns=sizes.index)
     wide = wide.rename(columns=lambda group: f"{group} (n = {sizes[group]:,})")
@@ -101,49 +98,20 @@ def by(scored: Scored, facet: str) -> pd.DataFrame:
 
 
 def lost_points(scored: Scored) -> pd.DataFrame:
+    """For each outcome its count, and the points lost through each part of the score."""
     return outcomes.lost_points(_units(scored))
 
 
 def invalid(scored: Scored) -> pd.DataFrame:
+    """The predicted actions that are invalid, each with its fault."""
     units = _units(scored)
     return units.loc[units["outcome"] == "invalid prediction", ["item_id", "fault", "hand", "start", "end", "caption"]]
 
 
 def not_judged(scored: Scored) -> pd.DataFrame:
+    """The actions that are left out because a call to the judge failed."""
     units = _units(scored)
     return units.loc[units["outcome"] == "not judged", ["item_id", "hand", "start", "end", "caption"]]
-
-
-def action_lengths(scored: Scored) -> PaperFigure | None:
-    lengths = actions(scored)["end"] - actions(scored)["start"]
-    return plots.histogram(
-        lengths.clip(upper=10),
-        "Length of an action (s; longer ones at 10)",
-        "Actions",
-        np.arange(0, 10.1, 0.25).tolist(),
-    )
-
-
-@themed
-def losses(scored: Scored) -> PaperFigure:
-    table = lost_points(scored)
-    parts = ["Semantic", "m_tIoU", "F1"]
-    figure = PaperFigure(COLUMN + 1, 0.55 + 0.18 * len(table))
-    ax = figure.panels.subplots()
-    for part in parts:
-        drawn = ax.barh(table.index, table[part], 0.72, left=table[parts].cumsum(axis=1)[part] - table[part])
-    ax.bar_label(drawn, table["lost"].map("{:.1f}".format), padding=2, size=6)
-    ax.set_yticks(
-        table.index, [f"{name.capitalize()} (n = {n:,})" for name, n in zip(table["outcome"], table["n"], strict=True)]
-    )
-    ax.set(
-        xlim=(0, max(1, np.nan_to_num(table["lost"].max()) * 1.15)),
-        ylim=(len(table) - 0.4, -0.6),
-        xlabel="Points of EgoActionScore lost",
-    )
-    ax.tick_params(axis="y", length=0)
-    figure.key([Patch(color=colour, label=f"Through {part}") for part, colour in zip(parts, COLOURS, strict=False)])
-    return figure
 
 
 @themed
@@ -153,9 +121,10 @@ def timelines(scored: Scored) -> PaperFigure | None:
     if ranked.empty:
         return None
     shown = ranked.iloc[np.unique([0, len(ranked) // 2, len(ranked) - 1])]
-    figure = PaperFigure(PAGE, 0.2 + 1.55 * len(shown))
+    figure = PaperFigure(0.2 + 1.55 * len(shown), wide=True)
+    gold = actions(scored)
     for ax, item in zip(figure.panels.subplots(len(shown), squeeze=False)[:, 0], shown.to_dict("records"), strict=True):
-        truth = actions(scored)[actions(scored)["item_id"] == item["item_id"]]
+        truth = gold[gold["item_id"] == item["item_id"]]
         guesses = pd.DataFrame([guess for guess in item["actions"][:400] if not guess.fault], columns=Action._fields)
         _lane(ax, truth.assign(colour=truth["outcome"].map(_OUTCOME_COLOURS)), -0.42, item["duration"])
         _lane(ax, guesses.assign(colour="#d9d9d9"), 0, item["duration"])
@@ -186,3 +155,30 @@ def _lane(ax: Any, segments: pd.DataFrame, top: float, duration: float) -> None:
             words = words if len(words) <= room else words[: room - 2] + "…"
             ink = "white" if colour in ("#000000", COLOURS[5], COLOURS[2]) else "black"
             ax.text((start + end) / 2, y + 0.21, words, ha="center", va="center", size=5.5, color=ink)
+
+
+# Released calls. The notebooks of earlier versions make them; today's do the same in their cells.
+
+FACETS = {
+    "duration_bin": "length of action",
+    "hand": "hand",
+    "source": "source",
+    "threshold": "threshold of eligibility",
+}
+
+
+def action_lengths(scored: Scored) -> PaperFigure | None:
+    """The lengths of the gold actions."""
+    lengths = actions(scored)["end"] - actions(scored)["start"]
+    return plots.histogram(
+        lengths.clip(upper=10),
+        "Length of an action (s; longer ones at 10)",
+        "Actions",
+        np.arange(0, 10.1, 0.25).tolist(),
+    )
+
+
+def losses(scored: Scored) -> PaperFigure:
+    """The points lost to each outcome, through each part of the score."""
+    parts = lost_points(scored).melt(["outcome", "n"], ["Semantic", "m_tIoU", "F1"], "part", "points")
+    return plots.stacked(parts, x="points", y="outcome", hue="part", xlabel="Points of EgoActionScore lost")

@@ -6,8 +6,9 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from analysis.benchmarks.egoactionbench import BENCHMARK
-from analysis.report import plots
-from analysis.report.theme import COLOURS, COLUMN, GREY, INK, PAGE, PaperFigure, themed
+from analysis.report.figures import PaperFigure
+from analysis.report.plots.grids import cells
+from analysis.report.theme import COLOURS, GREY, INK, fine_print, themed
 
 _FIELDS = ["Hand", "Verb", "Objects", "Tools", "Motion"]
 _SOURCE = "Published scores (arXiv 2611.03646), on 1,407 episodes and 41,132 actions."
@@ -22,6 +23,7 @@ def results() -> pd.DataFrame:
 
 
 def by_duration() -> pd.DataFrame:
+    """The published scores for each length of action."""
     return BENCHMARK.published("duration")
 
 
@@ -34,6 +36,7 @@ def identity_errors() -> pd.DataFrame:
 
 
 def identities() -> list[str]:
+    """A sentence on how well the published rows fit the protocol."""
     errors = identity_errors()
     return [
         f"On the {len(errors)} published rows, Temporal is within {errors['Temporal'].max():.2f} of (m_tIoU + F1) "
@@ -44,18 +47,21 @@ def identities() -> list[str]:
 
 @themed
 def leaderboard() -> PaperFigure:
+    """Each model's EgoActionScore, and its gap to the human expert."""
     table = results()
     human = table["EgoActionScore"][table["group"] == "Human"].item()
     colours = dict(zip(table["group"].unique(), _GROUP_COLOURS, strict=False))
     y = table.index + 0.5 * pd.factorize(table["group"])[0]
-    figure = PaperFigure(COLUMN + 1.4, 4)
+    figure = PaperFigure(4, width=4.8)
     ax = figure.panels.subplots()
     ax.hlines(y, table["EgoActionScore"], human, "#dddddd", linewidth=0.7)
     drawn = ax.barh(y, table["EgoActionScore"], 0.75, color=table["group"].map(colours))
-    ax.bar_label(drawn, fmt="%.1f", padding=2, size=6, bbox={"facecolor": "white", "linewidth": 0, "pad": 0.6})
+    ax.bar_label(
+        drawn, fmt="%.1f", padding=2, size=fine_print(), bbox={"facecolor": "white", "linewidth": 0, "pad": 0.6}
+    )
     ax.vlines(human, y[0], y[-1] + 0.5, INK, linewidth=0.7, linestyle="--")
     for place, score in zip(y[1:], table["EgoActionScore"][1:], strict=True):
-        ax.text(human + 1.5, place, f"−{human - score:.1f}", va="center", size=6, color="#555555")
+        ax.text(human + 1.5, place, f"−{human - score:.1f}", va="center", size=fine_print(), color="#555555")
     ax.set_yticks(y, table["model"])
     ax.set(xlim=(0, 100), ylim=(y[-1] + 0.7, -0.7), xlabel="EgoActionScore, and the gap to the human expert")
     ax.tick_params(axis="y", length=0)
@@ -68,7 +74,7 @@ def leaderboard() -> PaperFigure:
 def field_profile() -> PaperFigure:
     """Every model in grey, and each group's best in colour."""
     table = results()
-    figure = PaperFigure(COLUMN + 1.4, 2.5)
+    figure = PaperFigure(2.5, width=4.8)
     ax = figure.panels.subplots()
     ax.plot(_FIELDS, table[_FIELDS].T.to_numpy(), color="#dddddd", linewidth=0.6)
     best = table.drop_duplicates("group").set_index("model")[_FIELDS]
@@ -85,15 +91,16 @@ def field_profile() -> PaperFigure:
 
 @themed
 def duration_heatmaps() -> PaperFigure:
+    """Four published metrics, by model and length of action."""
     table = by_duration()
-    figure = PaperFigure(PAGE, 3.5)
+    figure = PaperFigure(3.5, wide=True)
     axes = figure.panels.subplots(2, 2, sharex=True, sharey=True)
     for ax, (metric, rows) in zip(axes.flat, table.groupby("metric", sort=False), strict=True):
         values = rows.set_index("model").drop(columns="metric")
         values = values.rename(
             columns=lambda name: name.replace("under ", "<").replace("5 s or more", "≥5").removesuffix(" s")
         )
-        plots.cells(ax, values, values.map("{:.1f}".format), cmap="viridis", vmin=0, vmax=100)
+        cells(ax, values, values.map("{:.1f}".format), cmap="viridis", vmin=0, vmax=100)
         ax.set_title(str(metric), loc="left")
     for ax in axes[1]:
         ax.set_xlabel("Length of the action (s)")
@@ -109,7 +116,7 @@ def adaptation() -> PaperFigure:
     """Each adapted model against the backbone that its name gives in brackets."""
     table = results().set_index("model")
     adapted, scores = table.index[table["group"] == "Adapted"], table.drop(columns="group")
-    figure = PaperFigure(PAGE, 2.4)
+    figure = PaperFigure(2.4, wide=True)
     y = np.arange(scores.shape[1])
     for ax, name in zip(figure.panels.subplots(1, len(adapted), sharey=True), adapted, strict=True):
         backbone = name.partition("(")[2].rstrip(")")
@@ -119,7 +126,7 @@ def adaptation() -> PaperFigure:
             after, y, "s", markersize=4, label="Adapted (EgoAction)"
         )
         for place, low, high in zip(y, before, after, strict=True):
-            ax.text(max(low, high) + 2.5, place, f"{high - low:+.1f}", va="center", size=6)
+            ax.text(max(low, high) + 2.5, place, f"{high - low:+.1f}", va="center", size=fine_print())
         ax.set_yticks(y, scores.columns)
         ax.set(xlim=(0, 100), ylim=(len(y) - 0.4, -0.6), xlabel="Score (%)")
         ax.set_title(backbone, loc="left")

@@ -5,9 +5,10 @@ import pandas as pd
 from matplotlib.patches import Patch
 
 from analysis.benchmarks.fitaqa import GROUNDING
-from analysis.report import findings as common
 from analysis.report import plots
-from analysis.report.theme import COLOURS, PAGE, PaperFigure, label, themed
+from analysis.report.figures import PaperFigure
+from analysis.report.theme import COLOURS, fine_print, themed
+from analysis.report.words import count, label
 from analysis.results.scored import Scored
 
 _IRREGULAR = ("reversed", "overlapping", "out_of_range")
@@ -19,6 +20,7 @@ def _items(scored: Scored) -> pd.DataFrame:
 
 
 def findings(scored: Scored) -> list[str]:
+    """The irregular intervals, and what the absence of videos leaves unknown."""
     if (items := _items(scored)).empty:
         return []
     counts = ", ".join(f"{int(items[name].sum()):,} {name.replace('_', ' ')}" for name in _IRREGULAR)
@@ -27,32 +29,11 @@ def findings(scored: Scored) -> list[str]:
     ]
     if untimed := int(items["duration"].isna().sum()):
         sentences.append(
-            f"The videos of {common.count(untimed, 'grounding question')} are not at hand, so their lengths are "
+            f"The videos of {count(untimed, 'grounding question')} are not at hand, so their lengths are "
             "unknown: "
             "there is no whole-clip baseline, and intervals past their end are not counted as out of range."
         )
     return sentences
-
-
-def readings(scored: Scored) -> pd.DataFrame:
-    """Our metrics, then precision and the other readings of the matching protocol."""
-    return scored.breakdown(
-        task=GROUNDING, metric=list(scored.tasks[GROUNDING].metrics) if GROUNDING in scored.tasks else None
-    )
-
-
-def gold_lengths(scored: Scored) -> PaperFigure | None:
-    lengths = [end - start for gold in _items(scored)["gold"] for start, end in gold]
-    return plots.histogram(pd.Series(lengths, dtype=float), "Length of a gold interval (s)", "Intervals")
-
-
-def iou_distribution(scored: Scored) -> PaperFigure | None:
-    if GROUNDING not in scored.tasks:
-        return None
-    overlaps = scored.tasks[GROUNDING].units["iou"]
-    return plots.histogram(
-        overlaps, "IoU of a gold interval with its match", "Intervals", np.linspace(0, 1, 11).tolist()
-    )
 
 
 @themed
@@ -62,7 +43,7 @@ def timelines(scored: Scored) -> PaperFigure | None:
         return None
     ranked = items.sort_values("score", ascending=False, kind="stable")
     shown = ranked.iloc[np.unique(np.linspace(0, len(ranked) - 1, _TIMELINES).round().astype(int))]
-    figure = PaperFigure(PAGE, 0.5 + 0.25 * len(shown))
+    figure = PaperFigure(0.5 + 0.25 * len(shown), wide=True)
     ax = figure.panels.subplots()
     ends = shown["duration"].fillna(shown["gold"].map(lambda gold: max(end for _, end in gold)))
     for place, item in enumerate(shown.to_dict("records")):
@@ -73,7 +54,7 @@ def timelines(scored: Scored) -> PaperFigure | None:
                 [(a, b - a) for a, b in spans], (place + top, 0.34), color=colour, edgecolor="white", linewidth=0.4
             )
         words = f"IoU {item['score']:.2f}" if item["status"] == "answered" else item["status"]
-        ax.annotate(words, (1.01, place), xycoords=ax.get_yaxis_transform(), va="center", size=6)
+        ax.annotate(words, (1.01, place), xycoords=ax.get_yaxis_transform(), va="center", size=fine_print())
     ax.set_yticks(range(len(shown)), [label(name, 30) for name in shown["item_id"]])
     ax.set(xlim=(0, ends.max() * 1.05), ylim=(len(shown) - 0.45, -0.55), xlabel="Time (s)")
     ax.tick_params(axis="y", length=0)
@@ -83,3 +64,29 @@ def timelines(scored: Scored) -> PaperFigure | None:
     figure.key([Patch(color=colour, label=name) for name, colour in parts.items()])
     figure.note(f"{len(shown)} of {len(items):,} questions, evenly spread from the best scored to the worst.")
     return figure
+
+
+# Released calls. The notebooks of earlier versions make them; today's do the same in their cells.
+
+
+def readings(scored: Scored) -> pd.DataFrame:
+    """Our metrics, then precision and the other readings of the matching protocol."""
+    return scored.breakdown(
+        task=GROUNDING, metric=list(scored.tasks[GROUNDING].metrics) if GROUNDING in scored.tasks else None
+    )
+
+
+def gold_lengths(scored: Scored) -> PaperFigure | None:
+    """The lengths of the gold intervals."""
+    lengths = [end - start for gold in _items(scored)["gold"] for start, end in gold]
+    return plots.histogram(pd.Series(lengths, dtype=float), "Length of a gold interval (s)", "Intervals")
+
+
+def iou_distribution(scored: Scored) -> PaperFigure | None:
+    """Each gold interval's IoU with its match."""
+    if GROUNDING not in scored.tasks:
+        return None
+    overlaps = scored.tasks[GROUNDING].units["iou"]
+    return plots.histogram(
+        overlaps, "IoU of a gold interval with its match", "Intervals", np.linspace(0, 1, 11).tolist()
+    )

@@ -5,7 +5,9 @@ from matplotlib.patches import Patch
 
 from analysis.benchmarks import prompts
 from analysis.report import findings
-from analysis.report.theme import COLOURS, COLUMN, GREY, INK, PaperFigure, label, themed
+from analysis.report.figures import PaperFigure
+from analysis.report.theme import COLOURS, GREY, INK, fine_print, themed
+from analysis.report.words import label
 from analysis.results.scored import Scored
 
 THIS_RUN = "This run"
@@ -15,17 +17,21 @@ _COLOURS = {THIS_RUN: COLOURS[1], "Published model": COLOURS[0], "Human": COLOUR
 def differences(scored: Scored, size: int, frames: str, prompt: str) -> str:
     """How the run differs from published ones on `size` items, with `frames` and with `prompt` as ours would be."""
     settings, n = scored.run.settings, int(scored.items["score"].notna().sum())
-    found = ["synthetic questions"] * scored.data.synthetic
-    found += [f"{n:,} items against {size:,}"] * (n != size)
-    own = f"{settings['fps']:g} a second" if "fps" in settings else settings.get("frames")
+    found = ["synthetic questions"] if scored.data.synthetic else []
+    if n != size:
+        found.append(f"{n:,} items against {size:,}")
+    shown = f"{settings['fps']:g} a second" if "fps" in settings else settings.get("frames")
     if "imported" in settings:
-        found.append(f"{own} frames against {frames}" if own and str(own) != frames else "")
-        found.append(f"imported, so its prompt {'is' if own else 'and frames are'} not checked")
+        if shown and str(shown) != frames:
+            found.append(f"{shown} frames against {frames}")
+        found.append(f"imported, so its prompt {'is' if shown else 'and frames are'} not checked")
     elif "prompt" not in settings:
         found.append("a baseline, which sees no video")
     else:
-        found += [f"frames: {own} against {frames}"] * (str(own) != frames)
-        found += [f"frames at most {settings['frame_size']} px"] * bool(settings.get("frame_size"))
+        if str(shown) != frames:
+            found.append(f"frames: {shown} against {frames}")
+        if settings.get("frame_size"):
+            found.append(f"frames at most {settings['frame_size']} px")
         found.append(prompt if prompts.name(scored.benchmark, settings["prompt"]) == "default" else "a custom prompt")
     return f"This run differs from the published ones in: {'; '.join(filter(None, [*found, 'our parser']))}."
 
@@ -34,13 +40,15 @@ def differences(scored: Scored, size: int, frames: str, prompt: str) -> str:
 def ranking(table: pd.DataFrame, axis: str, note: str) -> PaperFigure:
     """Bars from columns `model`, `kind`, `estimate`, and where known `ci_low` and `ci_high`."""
     table = table.sort_values("estimate", ascending=False, kind="stable").reset_index(drop=True)
-    figure = PaperFigure(COLUMN, 0.5 + 0.155 * len(table))
+    figure = PaperFigure(0.5 + 0.155 * len(table))
     ax = figure.panels.subplots()
     ax.barh(table.index, table["estimate"], 0.72, color=table["kind"].map(_COLOURS))
     ax.hlines(table.index, table["ci_low"], table["ci_high"], INK, linewidth=0.8)
     for place, row in enumerate(table.to_dict("records")):
         end = max(row["estimate"], row["ci_high"]) if pd.notna(row["ci_high"]) else row["estimate"]
-        ax.annotate(f"{row['estimate']:.1f}", (end, place), (2, 0), textcoords="offset points", va="center", size=6)
+        ax.annotate(
+            f"{row['estimate']:.1f}", (end, place), (2, 0), textcoords="offset points", va="center", size=fine_print()
+        )
     ax.set_yticks(table.index, [label(name, 26) for name in table["model"]])
     ax.set(xlim=(0, 100), ylim=(len(table) - 0.4, -0.6), xlabel=axis)
     ax.tick_params(axis="y", length=0)
@@ -51,13 +59,13 @@ def ranking(table: pd.DataFrame, axis: str, note: str) -> PaperFigure:
             if kind in set(table["kind"]) - {"Chance"}
         ]
     )
-    own = table[table["kind"] == THIS_RUN]
-    figure.note(" ".join([note, *(findings.at_stake(row) for row in own.to_dict("records"))]).strip())
+    run = table[table["kind"] == THIS_RUN]
+    figure.note(" ".join([note, *(findings.at_stake(row) for row in run.to_dict("records"))]).strip())
     return figure
 
 
 def with_run(published: pd.DataFrame, scored: Scored, facet: str, overall: str) -> pd.DataFrame:
     """A published table with the run as its first row, in the columns that are groups of `facet` and in `overall`."""
     groups = scored.breakdown(facet).set_index("group")["estimate"]
-    own = {"model": f"{scored.model} (this run)", overall: scored.breakdown()["estimate"].iloc[0], **groups}
-    return pd.concat([pd.DataFrame([own]), published], ignore_index=True)[published.columns]
+    run = {"model": f"{scored.model} (this run)", overall: scored.breakdown()["estimate"].iloc[0], **groups}
+    return pd.concat([pd.DataFrame([run]), published], ignore_index=True)[published.columns]

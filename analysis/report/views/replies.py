@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from analysis.report import display, plots
-from analysis.report.theme import COLOURS, COLUMN, GREY, PaperFigure, themed
+from analysis.report import plots
+from analysis.report.figures import PaperFigure
+from analysis.report.items import card
+from analysis.report.theme import COLOURS, GREY, fine_print, themed
 from analysis.results.scored import STATUSES, Scored
 from analysis.stats.contest import scores_and_pairs
 from analysis.stats.sums import share
@@ -13,13 +15,85 @@ from analysis.stats.sums import share
 _CONFIDENCE_EDGES = np.linspace(0, 1, 11)
 
 
+def wrong_examples(scored: Scored, count: int = 3) -> Markup | None:
+    """A seeded few from each task, those with their video at hand first."""
+    wrong = scored.items[(scored.items["status"] == "answered") & (scored.items["score"] < 0.5)]
+    wrong = wrong.sample(frac=1, random_state=scored.scoring.seed).sort_values(
+        "times", key=pd.Series.isna, kind="stable"
+    )
+    each = max(2, count // wrong["task"].nunique()) if wrong["task"].nunique() > 1 else count
+    chosen = wrong.groupby("task").head(each).sort_index()["item_id"]
+    return Markup().join(card(item_id, [scored]) for item_id in chosen) or None
+
+
+def _choices(scored: Scored) -> pd.DataFrame:
+    return scored.items[(scored.items["status"] == "answered") & (scored.items["labels"].map(len) > 0)]
+
+
+def label_shares(items: pd.DataFrame, columns: dict[str, str], seed: int, n_boot: int) -> pd.DataFrame:
+    """In each task, how often each label stands in each of `columns`, which has a heading for each.
+
+    `chance` is the share that an even spread over each question's labels would give.
+    """
+    labels = sorted({label for labels in items["labels"] for label in labels})
+    units = {
+        heading: items[["cluster", "task"]].assign(**{label: items[column] == label for label in labels})
+        for heading, column in columns.items()
+    }
+    table = scores_and_pairs(units, [share(label, label) for label in labels], ["task"], seed, n_boot, [])[0]
+    even = pd.DataFrame([dict.fromkeys(held, 100 / len(held)) for held in items["labels"]], items.index).fillna(0)
+    chance = even.groupby(items["task"]).mean().stack()
+    table["chance"] = chance.reindex(pd.MultiIndex.from_frame(table[["task", "metric"]])).to_numpy()
+    table = table[table["chance"] > 0].sort_values("metric", kind="stable").drop(columns="facet")
+    return table.assign(group="Option " + table["metric"], metric="share")
+
+
+def reliability(scored: Scored) -> pd.DataFrame:
+    """Accuracy in bins of the probability that the model gave to its own answer."""
+    items = _choices(scored).dropna(subset="probabilities")
+    if items.empty:
+        return pd.DataFrame()
+    confidence = np.array([p[answer] for p, answer in zip(items["probabilities"], items["answer"], strict=True)])
+    units = items.assign(confidence=confidence, bin=np.clip(np.digitize(confidence, _CONFIDENCE_EDGES), 1, 10))
+    table = scores_and_pairs(
+        {"": units}, [share("accuracy", "score")], ["bin"], scored.scoring.seed, scored.scoring.n_boot
+    )[0]
+    return table.assign(confidence=100 * units.groupby("bin")["confidence"].mean().to_numpy())
+
+
+@themed
+def calibration(scored: Scored) -> PaperFigure | None:
+    """Accuracy against the probability that the model gave to its answer."""
+    if (table := reliability(scored)).empty:
+        return None
+    figure = PaperFigure(2.9)
+    ax = figure.panels.subplots()
+    ax.plot([0, 100], [0, 100], color=GREY, linewidth=0.8, linestyle="--")
+    ax.vlines(table["confidence"], table["ci_low"], table["ci_high"], COLOURS[0], linewidth=1.1)
+    ax.plot(table["confidence"], table["estimate"], "o", markersize=3.6, clip_on=False)
+    for place, (confidence, n) in enumerate(zip(table["confidence"], table["n"], strict=True)):
+        ax.annotate(
+            f"{n:,}", (confidence, 104 + 5 * (place % 2)), ha="center", size=fine_print(), annotation_clip=False
+        )
+    ax.annotate("n", (0, 104), size=fine_print(), annotation_clip=False)
+    ax.set(xlim=(0, 102), ylim=(-2, 102), xlabel="Probability given to its answer (%)", ylabel="Accuracy (%)")
+    error = np.average((table["estimate"] - table["confidence"]).abs(), weights=table["n"])
+    figure.note(f"Expected calibration error {error:.1f} points, over ten bins.")
+    return figure
+
+
+# Released calls. The notebooks of earlier versions make them; today's do the same in their cells.
+
+
 def statuses(scored: Scored) -> pd.DataFrame:
+    """How many of each task's items have each status."""
     items = scored.items
     counts = pd.crosstab(items["task"], items["status"]).reindex(items["task"].unique())
     return counts.reindex(columns=list(STATUSES), fill_value=0).rename_axis(columns=None).reset_index()
 
 
 def unread(scored: Scored) -> pd.DataFrame:
+    """The replies from which no answer was read, and the failures."""
     rows = scored.items[scored.items["status"].isin(["unparsed", "empty", "error"])]
     return rows[["item_id", "status"]].assign(reply=rows["response"].fillna(rows["error"]))
 
@@ -43,77 +117,16 @@ def disagreements(scored: Scored) -> pd.DataFrame:
     return rows[["item_id", "response", *names]].rename(columns=names)
 
 
-def wrong_examples(scored: Scored, count: int = 3) -> Markup | None:
-    """A seeded few from each task, those with their video at hand first."""
-    wrong = scored.items[(scored.items["status"] == "answered") & (scored.items["score"] < 0.5)]
-    wrong = wrong.sample(frac=1, random_state=scored.scoring.seed).sort_values(
-        "times", key=pd.Series.isna, kind="stable"
-    )
-    each = max(2, count // max(wrong["task"].nunique(), 1)) if wrong["task"].nunique() > 1 else count
-    chosen = wrong.groupby("task").head(each).sort_index()["item_id"]
-    return Markup().join(display.show(item_id, scored) for item_id in chosen) or None
-
-
-def _choices(scored: Scored) -> pd.DataFrame:
-    return scored.items[(scored.items["status"] == "answered") & (scored.items["labels"].map(len) > 0)]
-
-
-def label_shares(items: pd.DataFrame, columns: dict[str, str], seed: int, n_boot: int, note: str = "") -> PaperFigure:
-    """How often each label stands in each of `columns`, which has a heading for each."""
-    labels = sorted({label for labels in items["labels"] for label in labels})
-    units = {
-        heading: items[["cluster", "task"]].assign(**{label: items[column] == label for label in labels})
-        for heading, column in columns.items()
-    }
-    table = scores_and_pairs(units, [share(label, label) for label in labels], ["task"], seed, n_boot, [])[0]
-    even = pd.DataFrame([dict.fromkeys(own, 100 / len(own)) for own in items["labels"]], items.index).fillna(0)
-    chance = even.groupby(items["task"]).mean().stack()
-    table["chance"] = chance.reindex(pd.MultiIndex.from_frame(table[["group", "metric"]])).to_numpy()
-    table = table[table["chance"] > 0].sort_values("metric", kind="stable")
-    panel = table["group"].str.capitalize() + ": share" if table["group"].nunique() > 1 else "Share of questions"
-    drawn = table.assign(row="Option " + table["metric"], hue=table["model"], panel=panel)
-    return plots.dots(drawn, note=note, top=min(100, 1.15 * table[["estimate", "ci_high", "chance"]].max(axis=None)))
-
-
 def position_bias(scored: Scored) -> PaperFigure | None:
+    """Each label's share of the model's answers, and of the right ones."""
     if (items := _choices(scored)).empty:
         return None
     columns = {"Picked by the model": "answer", "Right answer": "gold"}
-    return label_shares(items, columns, scored.scoring.seed, scored.scoring.n_boot)
+    return plots.intervals(label_shares(items, columns, scored.scoring.seed, scored.scoring.n_boot), zoom=True)
 
 
 def rotation(scored: Scored) -> PaperFigure | None:
+    """Accuracy as released, on average over the rotations, and in every rotation."""
     if "circular" not in scored.items:
         return None
     return plots.intervals(scored.breakdown(metric=["accuracy", "rotation_accuracy", "circular_accuracy"]))
-
-
-def reliability(scored: Scored) -> pd.DataFrame:
-    """Accuracy in bins of the probability that the model gave to its own answer."""
-    items = _choices(scored).dropna(subset="probabilities")
-    if items.empty:
-        return pd.DataFrame()
-    confidence = np.array([p[answer] for p, answer in zip(items["probabilities"], items["answer"], strict=True)])
-    units = items.assign(confidence=confidence, bin=np.clip(np.digitize(confidence, _CONFIDENCE_EDGES), 1, 10))
-    table = scores_and_pairs(
-        {"": units}, [share("accuracy", "score")], ["bin"], scored.scoring.seed, scored.scoring.n_boot
-    )[0]
-    return table.assign(confidence=100 * units.groupby("bin")["confidence"].mean().to_numpy())
-
-
-@themed
-def calibration(scored: Scored) -> PaperFigure | None:
-    if (table := reliability(scored)).empty:
-        return None
-    figure = PaperFigure(COLUMN, 2.9)
-    ax = figure.panels.subplots()
-    ax.plot([0, 100], [0, 100], color=GREY, linewidth=0.8, linestyle="--")
-    ax.vlines(table["confidence"], table["ci_low"], table["ci_high"], COLOURS[0], linewidth=1.1)
-    ax.plot(table["confidence"], table["estimate"], "o", markersize=3.6, clip_on=False)
-    for place, (confidence, n) in enumerate(zip(table["confidence"], table["n"], strict=True)):
-        ax.annotate(f"{n:,}", (confidence, 104 + 5 * (place % 2)), ha="center", size=6, annotation_clip=False)
-    ax.annotate("n", (0, 104), size=6, annotation_clip=False)
-    ax.set(xlim=(0, 102), ylim=(-2, 102), xlabel="Probability given to its answer (%)", ylabel="Accuracy (%)")
-    error = np.average((table["estimate"] - table["confidence"]).abs(), weights=table["n"])
-    figure.note(f"Expected calibration error {error:.1f} points, over ten bins.")
-    return figure

@@ -1,16 +1,16 @@
-"""How objects and single items look in a notebook."""
+"""One item as HTML."""
 
 import io
 import json
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from markupsafe import Markup
 
 from analysis.benchmarks.dataset import Dataset
-from analysis.core.errors import InputError, suggest
 from analysis.core.records import items_of
-from analysis.report.writer import image, protected
+from analysis.report.fragments import image, protected
 from analysis.results.marks import SYNTHETIC
 from analysis.results.scored import Scored
 from analysis.video.clip import Sampling, VideoError
@@ -20,14 +20,11 @@ _STRIP = Sampling(frames=6, size=280)
 _LONGEST_REPLY = 1500
 
 
-def show(item_id: str, *sources: Dataset | Scored) -> Markup:
+def card(item_id: str, sources: Sequence[Dataset | Scored]) -> Markup:
     """An item with its frames, where its video is at hand, its options, and the reply of each run among `sources`."""
     found = [
-        (source, rows[0]) for source in sources if (rows := items_of(source.items[source.items["item_id"] == item_id]))
+        (source, item) for source in sources for item in items_of(source.items[source.items["item_id"] == item_id])
     ]
-    if not found:
-        known = [str(name) for source in sources for name in source.items["item_id"]]
-        raise InputError(f"There is no item {item_id} in what was given. {suggest(item_id, known)}")
     held = [source.data if isinstance(source, Scored) else source for source, _ in found]
     item = found[0][1]
     strip = next(filter(None, (_frames(data, item_id) for data in held)), Markup())
@@ -37,12 +34,12 @@ def show(item_id: str, *sources: Dataset | Scored) -> Markup:
     )
     truth = "" if item["labels"] else Markup("<br><b>Truth:</b> {}").format(_truth(item["gold"]))
     replies = Markup().join(_reply(source.model, dict(row)) for source, row in found if isinstance(source, Scored))
-    card = Markup(
+    box = Markup(
         '<div style="border:1px solid #ccc;border-radius:4px;padding:.5em .8em;margin:.5em 0;overflow-wrap:anywhere">'
         "<small>{} {}</small><div>{}</div><p>{}{}{}</p>{}</div>"
     )
     return protected(
-        card.format(item_id, SYNTHETIC * held[0].synthetic, strip, item["question"], options, truth, replies)
+        box.format(item_id, SYNTHETIC if held[0].synthetic else "", strip, item["question"], options, truth, replies)
     )
 
 
@@ -57,10 +54,10 @@ def _reply(model: str, row: dict[str, Any]) -> Markup:
     picked = dict(zip(row["labels"], row["options"], strict=False)).get(str(row.get("answer")))
     verdict = f"picks “{picked}”" if picked else row["status"]
     said = str(row.get("response", row.get("error", "")))
+    if len(said) > _LONGEST_REPLY:  # The answer is often at the end.
+        said = f"{said[: _LONGEST_REPLY // 2]} […] {said[-_LONGEST_REPLY // 2 :]}"
     line = Markup('<p><b>{}</b> {} (score {:.2g}): <code style="white-space:pre-wrap">{}</code></p>')
-    return line.format(
-        model, verdict, row.get("score", float("nan")), said[:_LONGEST_REPLY] + " …" * (len(said) > _LONGEST_REPLY)
-    )
+    return line.format(model, verdict, row.get("score", float("nan")), said)
 
 
 def _frames(data: Dataset, item_id: str) -> Markup:
@@ -76,5 +73,6 @@ def _frames(data: Dataset, item_id: str) -> Markup:
         frame.save(buffer := io.BytesIO(), "JPEG", quality=80)
         cell = Markup('<span style="display:inline-block;margin-right:3px">{}<br><small>{:.1f} s</small></span>')
         cells.append(cell.format(image(buffer.getvalue(), "jpeg", 140, f"The frame at {time:.1f} s"), time))
-    doubt = Markup("<br><small>This file's SHA-256 is not the release's.</small>")
-    return Markup().join(cells) + doubt * (videos["state"].iloc[0] == "wrong checksum")
+    if videos["state"].iloc[0] == "wrong checksum":
+        cells.append(Markup("<br><small>This file's SHA-256 is not the release's.</small>"))
+    return Markup().join(cells)

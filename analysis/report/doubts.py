@@ -1,0 +1,30 @@
+"""How a table or a figure marks the replies that were unread, cut off or failed."""
+
+import pandas as pd
+
+from analysis.metrics.stakes import COUNT_COLUMNS
+
+DOUBTS_HEADING, IF_RIGHT_HEADING = "Unread/ cut off/ failed", "If those were right"
+DAGGER = "†"
+DAGGER_NOTE = f"{DAGGER} The lower model's unread, cut-off or failed replies could explain this difference."
+
+
+def has_doubts(table: pd.DataFrame) -> bool:
+    """Whether any of a table's scores counts such a reply."""
+    return {*COUNT_COLUMNS, "if_right"} <= set(table) and bool(table[COUNT_COLUMNS].fillna(0).any(axis=None))
+
+
+def doubt_counts(table: pd.DataFrame) -> pd.Series:
+    """Each row's unread, cut-off and failed replies, as in 3/0/1."""
+    return table[COUNT_COLUMNS].fillna(0).astype(int).astype(str).agg("/".join, axis=1)
+
+
+def daggers(table: pd.DataFrame) -> pd.Series:
+    """A mark for each difference that such replies could explain, and "" for any other row."""
+    could = table.get("unread_could_explain", pd.Series(False, table.index))
+    return could.eq(True).map({True: f" {DAGGER}", False: ""})
+
+
+def has_daggers(table: pd.DataFrame) -> bool:
+    """Whether `daggers` marks any row."""
+    return bool((daggers(table) != "").any())

@@ -1,0 +1,145 @@
+"""A figure for a paper: its key, its note, the caveat above it, and saving it."""
+
+import io
+import textwrap
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import matplotlib as mpl
+import numpy as np
+from fontTools import subset
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox, offset_copy
+
+from analysis.report.theme import fine_print, scale, themed, widths
+from analysis.results.marks import joined
+
+SCREEN_DPI = 125
+_CAVEAT: dict[str, Any] = {"color": "#b03a00", "gid": "caveat", "parse_math": False}
+_CHARACTERS_AN_INCH = 19.5  # Of a note or a caveat.
+
+
+class PaperFigure(Figure):
+    """A figure that keeps its look when it is saved, and shows itself in a notebook. pyplot never holds on to it."""
+
+    def __init__(self, height: float, wide: bool = False, width: float | None = None) -> None:
+        """`height` is in inches at the theme's type size. The width is a column's, or if `wide` the page's."""
+        narrow, page = widths()
+        width = min(max(width, narrow), page) if width else page if wide else narrow
+        super().__init__((width, height * scale()), dpi=200, layout="constrained")
+        FigureCanvasAgg(self)
+        self._caveat = ""
+
+    @property
+    def panels(self) -> Any:
+        """Where the axes go. A legend outside them is then laid out apart from the caveat and the note."""
+        return self.subfigs[0] if self.subfigs else self.subfigures()
+
+    @themed
+    def stamp(self, caveat: str) -> "PaperFigure":
+        """Say above the figure what must not be lost when it is copied."""
+        if (whole := joined([self._caveat, caveat])) != self._caveat:
+            self._make_room(self._lines(whole), self._lines(self._caveat))
+            self._caveat = whole
+            self.suptitle("\n".join(self._lines(whole)), fontsize=6.5, **_CAVEAT)
+        return self
+
+    def note(self, text: str) -> None:
+        """Say below the figure what it cannot be read without."""
+        if text:
+            self._make_room(self._lines(text), [])
+            self.supxlabel("\n".join(self._lines(text)), fontsize=6.5, color="#555555")
+
+    def key(self, handles: list[Any]) -> None:
+        """A legend above the panels, in as many rows as it needs."""
+        if handles:
+            columns = _columns_that_fit(_key_lengths(handles), self.get_figwidth())
+            rows = -(-len(handles) // columns)
+            self.set_figheight(self.get_figheight() + (0.15 * rows + 0.08) * scale())
+            self.panels.legend(handles, [h.get_label() for h in handles], loc="outside upper center", ncols=columns)
+
+    @themed
+    def savefig(self, *args: Any, **kwargs: Any) -> None:
+        """As matplotlib's, with the fonts embedded."""
+        super().savefig(*args, **kwargs)
+
+    def _lines(self, text: str) -> list[str]:
+        return textwrap.wrap(text, int(self.get_figwidth() * _CHARACTERS_AN_INCH))
+
+    def _make_room(self, lines: list[str], before: list[str]) -> None:
+        self.set_figheight(self.get_figheight() + 0.12 * (len(lines) - len(before)) + (0 if before else 0.05))
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        self.savefig(buffer := io.BytesIO(), format="png")
+        return buffer.getvalue(), {"width": round(self.get_figwidth() * SCREEN_DPI)}
+
+
+def _key_lengths(keys: list[Any]) -> list[float]:
+    return [(0.054 * len(key.get_label()) + 0.33) * scale() for key in keys]
+
+
+def _columns_that_fit(lengths: list[float], room: float) -> int:
+    """The most columns of a legend that fit. matplotlib fills them one after the other."""
+    for columns in range(len(lengths), 1, -1):
+        if sum(max(column) for column in np.array_split(lengths, columns)) < room:
+            return columns
+    return 1
+
+
+def finished(ax: Axes, keys: list[Any], caveat: str, note: str = "") -> Any:
+    """What a plot returns, with its key, caveat and note: its figure if it made one, and else the user's `ax`."""
+    figure = ax.get_figure(root=True)
+    if isinstance(figure, PaperFigure):
+        figure.key(keys)
+        figure.note(note)
+        return figure.stamp(caveat)
+    assert figure is not None
+    inches = ax.get_position().width * figure.get_figwidth()
+    if keys:  # Below the axis's label, where it hides no point.
+        below = offset_copy(ax.transAxes, figure, y=-28 * scale(), units="points")
+        columns = _columns_that_fit(_key_lengths(keys), inches)
+        where: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": below}
+        ax.legend(keys, [key.get_label() for key in keys], fontsize="small", ncols=columns, **where)
+    if text := joined([caveat, note]):
+        lines = textwrap.wrap(text, max(24, int(inches * _CHARACTERS_AN_INCH * 6.5 / fine_print())))
+        # Above the place of a title, which the user may still add.
+        lift = mpl.rcParams["axes.titlepad"] + 1.5 * mpl.rcParams["font.size"]
+        place: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points", "ha": "center"}
+        ax.annotate("\n".join(lines), (0.5, 1), (0, lift), size=fine_print(), **place, **_CAVEAT)
+    return ax
+
+
+def save(figure: Figure, caveat: str, png: Path, pdf: Path) -> float:
+    """Write any figure, with the caveat on it and nothing cut off. Returns its width in inches."""
+    if isinstance(figure, PaperFigure):
+        figure.stamp(caveat)
+    engine = figure.get_layout_engine()
+    # A PDF places each glyph itself, yet cutting a font's layout tables down would take most of its time.
+    unused = [*subset.Options().drop_tables, "GPOS", "GSUB", "GDEF", "MATH", "kern"]
+    settings: dict[Any, Any] = {"figure.constrained_layout.use": False, "figure.autolayout": False, "pdf.fonttype": 42}
+    with mpl.rc_context(settings), patch.object(subset.Options, "_drop_tables_default", unused, create=True):
+        # Laid out once. While a figure has an engine, each `savefig` lays it out again and draws it twice.
+        if engine is not None:
+            engine.execute(figure)
+        figure.set_layout_engine(None)
+        box = None if isinstance(figure, PaperFigure) else _stamped_box(figure, caveat)
+        Figure.savefig(figure, png, dpi=200, bbox_inches=box, pil_kwargs={"compress_level": 3})
+        Figure.savefig(figure, pdf, bbox_inches=box, metadata={"CreationDate": None})
+        figure.set_layout_engine(engine)
+    return box.width if box else figure.get_figwidth()
+
+
+def _stamped_box(figure: Figure, caveat: str) -> Bbox:
+    """Put above a user's figure what it does not say yet. Returns the box in inches that holds all of it."""
+    texts = [*figure.texts, *(text for ax in figure.axes for text in ax.texts)]
+    said = joined(" ".join(text.get_text().split()) for text in texts if text.get_gid() == "caveat")
+    box = Bbox.union([figure.bbox_inches, figure.get_tightbbox().padded(0.03)])
+    if unsaid := joined([said, caveat]).removeprefix(said).strip():
+        lines = "\n".join(textwrap.wrap(unsaid, int(box.width * _CHARACTERS_AN_INCH)))
+        place = (box.x0 + box.width / 2) / figure.get_figwidth(), (box.y1 + 0.03) / figure.get_figheight()
+        stamp = figure.text(*place, lines, ha="center", va="bottom", size=6.5, **_CAVEAT)
+        box = Bbox.union([box, stamp.get_window_extent().transformed(figure.dpi_scale_trans.inverted()).padded(0.02)])
+    return box
