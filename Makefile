@@ -15,8 +15,10 @@ env: .venv/installed
 demo: env
 	$(BIN)/papermill notebooks/fitaqa.ipynb out.ipynb --no-progress-bar -p model $(MODEL) -p data demo -p limit 36
 
+# One thread each: two workers whose numerical libraries each take every core would only wait for one another.
+# A file stays with one worker, so that its tests share their fixtures. tests/conftest.py puts the slow files first.
 test: env
-	$(BIN)/pytest -n 2 --dist worksteal
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder --durations 20
 
 lint: env
 	$(BIN)/ruff check .

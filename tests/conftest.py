@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import analysis
+from analysis.core import libraries
 from tests.support import SHARED
 from tests.support.servers import ChatServer
 
@@ -18,6 +19,18 @@ settings.load_profile("seeded")
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "needs(*programs): skip, before any work, unless these programs are installed")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    with libraries.for_good("torch"):
+        return (yield)
+
+
+def pytest_collection_modifyitems(items):
+    """The slow folders come first, so that neither worker is left with a long test while the other has finished."""
+    slow = ["notebooks", "report", "models"]
+    items.sort(key=lambda item: slow.index(item.path.parent.name) if item.path.parent.name in slow else len(slow))
 
 
 def pytest_runtest_setup(item):
@@ -56,6 +69,8 @@ def real_runs(shared):
 
 
 @pytest.fixture
-def server():
+def server(monkeypatch):
+    # It speaks plain HTTP. Each new client would still read this bundle of certificates, in a fifth of a second.
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
     with ChatServer() as running:
         yield running

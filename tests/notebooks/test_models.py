@@ -4,8 +4,10 @@ import json
 import os
 from pathlib import Path
 
+import nbformat
 import pandas as pd
 import pytest
+from nbclient import NotebookClient
 
 import analysis
 from tests.support import SMALL_MODEL, papermill, providers, tiny_models
@@ -25,9 +27,13 @@ def test_the_small_real_model():
     assert len(provenance["settings"]["revision"]) == 40
 
 
-def test_two_copies_of_a_local_model_reply_as_one_does():
+def test_two_copies_of_a_local_model_in_a_kernel_reply_as_one_does():
+    """One cell is enough: what is special to a notebook is that Dask must start inside the kernel's event loop."""
     folder, settings = tiny_models.save("qwen3_5"), {"reasoning": "off", "system": "Hi.", "max_tokens": 4, **QUICK}
-    check_report(papermill("fitaqa", model=folder, gpus=2, **settings), "out", synthetic=True)
+    cell = nbformat.v4.new_code_cell(f"import analysis; analysis.evaluate('fitaqa', {folder!r}, gpus=2, **{settings})")
+    [executed] = NotebookClient(nbformat.v4.new_notebook(cells=[cell])).execute().cells
+    printed = "".join(output.get("text", "") for output in executed.outputs)
+    assert "100%" in printed and "Warning:" not in printed
     alone = analysis.evaluate("fitaqa", folder, runs_dir="alone", **settings)
     stored = analysis.evaluate("fitaqa", analysis.list_runs()["run"].item(), n_boot=20)
     assert stored.run.name == alone.run.name

@@ -5,6 +5,9 @@ download: it borrows the small real model's processor.
 """
 
 import math
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import torch
 import transformers as hf
@@ -290,14 +293,23 @@ def smolvlm():
 
 def save(family, folder="model", seed=0, **options):
     """Write a model of the family that has this `model_type`, and return its folder."""
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    for name, content in _files(family, seed, **options).items():
+        Path(folder, name).write_bytes(content)
+    return str(folder)
+
+
+@cache
+def _files(family, seed, **options):
     processor, config = globals()[family](**options)
     torch.manual_seed(seed)
     model = hf.AutoModelForImageTextToText.from_config(config)
     if family == "gemma3":  # It starts as zeros, which would hide the frames.
         torch.nn.init.normal_(model.model.multi_modal_projector.mm_input_projection_weight, std=0.3)
-    model.save_pretrained(folder)
-    processor.save_pretrained(folder)
-    return str(folder)
+    with TemporaryDirectory() as folder:
+        model.save_pretrained(folder)
+        processor.save_pretrained(folder)
+        return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
 
 
 def save_reciter(family, chain, folder="model", rival=None):
