@@ -9,7 +9,8 @@ from typing import Any
 
 _FORMS = 'write a=1,b=2, or JSON such as {"a": 1}'
 _SECRETS = ("token", "use_auth_token", "api_key")
-_NAMES = ("revision", "base", "processor")  # A commit such as 1234567 or 12e4567 is no number.
+_ALWAYS_TEXT = ("revision", "base", "processor")  # A commit such as 1234567 or 12e4567 is no number.
+# A whole quoted string, or else one character.
 _PIECE = re.compile(r""""(?:[^"\\]|\\.)*"|'[^']*'|.""", re.S)
 
 
@@ -38,7 +39,10 @@ def _split(text: str) -> Iterator[str]:
             part = ""
             continue
         part += piece
-        depth += (piece in ("(", "[", "{")) - (piece in (")", "]", "}"))
+        if piece in ("(", "[", "{"):
+            depth += 1
+        elif piece in (")", "]", "}"):
+            depth -= 1
     if depth:
         raise ValueError(f"a bracket is not closed; {_FORMS}")
 
@@ -47,7 +51,7 @@ def _pair(text: str) -> tuple[str, Any]:
     name, equals, value = (part.strip() for part in text.partition("="))
     if not equals or not name.isidentifier():
         raise ValueError(f"each part needs a name and a value; {_FORMS}")
-    return name, value.strip("\"'") if name in _NAMES else _value(value)
+    return name, value.strip("\"'") if name in _ALWAYS_TEXT else _value(value)
 
 
 def _value(text: str) -> Any:

@@ -29,10 +29,12 @@ def inside(root: Path, relative: str) -> Path:
 
 
 def digest(value: Any) -> str:
+    """The SHA-256 of a value that JSON can hold. The order of a dict's keys does not matter."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
 def sha256(path: Path) -> str:
+    """The SHA-256 of a file's bytes."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -52,6 +54,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def write_text(path: Path, text: str) -> None:
+    """Write a UTF-8 file whole, or leave the old one as it was."""
     with replacing(path) as scratch:
         scratch.write_text(text, encoding="utf-8", errors="replace", newline="")
 

@@ -28,24 +28,24 @@ def read_text(path: Path) -> str:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
 
 
-def _without_rivals(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _without_conflicting_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """Python would keep the last of two values for one key, such as two replies for one id, and not say so."""
     record = dict(pairs)
-    if len(record) < len(pairs) and (rivals := [key for key, value in pairs if record[key] != value]):
-        raise ValueError(f"the key {rivals[0]!r} has two different values")
+    if len(record) < len(pairs) and (conflicts := [key for key, value in pairs if record[key] != value]):
+        raise ValueError(f"the key {conflicts[0]!r} has two different values")
     return record
 
 
 def parse(text: str, path: Path, first_line: int = 1) -> Any:
     """The value of JSON text that begins on `first_line` of `path`."""
     try:
-        value = json.loads(text, object_pairs_hook=_without_rivals)
+        value = json.loads(text, object_pairs_hook=_without_conflicting_keys)
         level = [value]
         for _ in range(MAX_DEPTH + 1):
-            boxes = [box.values() if isinstance(box, dict) else box for box in level if isinstance(box, dict | list)]
-            if not boxes:
+            nested = [part for part in level if isinstance(part, dict | list)]
+            if not nested:
                 return value
-            level = [child for box in boxes for child in box]
+            level = [child for part in nested for child in (part.values() if isinstance(part, dict) else part)]
     except ValueError as error:
         line = first_line + getattr(error, "lineno", 1) - 1
         cause = getattr(error, "msg", error)

@@ -17,6 +17,8 @@ EMBEDDED_CAVEAT = "Scores from the embedded judge cannot be compared with publis
 
 @dataclass
 class Judged:
+    """The verdicts on some pairs of captions, and what a report must say of the judge that gave them."""
+
     verdicts: pd.DataFrame  # A row a pair: each field (NaN if not required) and Content (NaN if the call failed).
     caveat: str
     provenance: dict[str, Any]
@@ -41,7 +43,7 @@ def judge_pairs(references: Sequence[Reference], captions: Sequence[str], scorin
     """Judge each distinct pair once."""
     check(scoring)
     places: dict[tuple[Reference, str], int] = {}
-    where = [places.setdefault(pair, len(places)) for pair in zip(references, captions, strict=True)]
+    place_of_pair = [places.setdefault(pair, len(places)) for pair in zip(references, captions, strict=True)]
     provenance: dict[str, Any] = {"judge": scoring.judge, "distinct_pairs": len(places)}
     if scoring.judge == "embedded":
         verdicts, caveat = [embedded.verdict(*pair) for pair in places], EMBEDDED_CAVEAT
@@ -51,5 +53,5 @@ def judge_pairs(references: Sequence[Reference], captions: Sequence[str], scorin
         server = ServerJudge(scoring)
         verdicts, caveat = server.verdicts(list(places)), ""
         provenance |= server.provenance()
-    table = pd.DataFrame(np.array(verdicts, float).reshape(-1, len(FIELDS))[where], columns=list(FIELDS))
+    table = pd.DataFrame(np.array(verdicts, float).reshape(-1, len(FIELDS))[place_of_pair], columns=list(FIELDS))
     return Judged(table.assign(Content=table.mean(axis=1)), caveat, provenance)

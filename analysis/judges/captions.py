@@ -36,7 +36,9 @@ class Reference(NamedTuple):
     motion: tuple[str, ...]
 
 
-class Reading(NamedTuple):
+class CaptionParts(NamedTuple):
+    """The verbs, objects and tools that a caption names, in its own words."""
+
     verbs: tuple[str, ...]  # The main one first.
     objects: tuple[str, ...]
     tools: tuple[str, ...]
@@ -64,16 +66,23 @@ def _index(groups: Iterable[str]) -> dict[str, Meanings]:
     return {phrase: frozenset(found) for phrase, found in index.items()}
 
 
+class _Lexicon(NamedTuple):
+    verbs: dict[str, Meanings]  # By a phrase's roots.
+    nouns: dict[str, Meanings]
+    motions: dict[str, str]  # Each verb meaning's class of motion.
+
+
 @lru_cache(maxsize=1)
-def _lexicon() -> tuple[dict[str, Meanings], dict[str, Meanings], dict[str, str]]:
-    """Verbs' meanings, nouns' meanings, and each verb meaning's motion. Built on first use: the lemmas load slowly."""
+def _lexicon() -> _Lexicon:
+    """Built on first use, since the lemmas load slowly."""
     motions = {group: motion for motion, groups in vocabulary.VERBS.items() for group in groups}
-    return _index(motions), _index(vocabulary.NOUNS), motions
+    return _Lexicon(_index(motions), _index(vocabulary.NOUNS), motions)
 
 
 @lru_cache(maxsize=_CACHED)
 def verb_meanings(phrase: str) -> Meanings:
-    verbs, roots = _lexicon()[0], _roots(phrase)
+    """The groups of synonyms that a verb is in. An unknown verb means only itself."""
+    verbs, roots = _lexicon().verbs, _roots(phrase)
     first = roots.partition(" ")[0]
     return verbs.get(roots) or verbs.get(first) or frozenset([first])
 
@@ -81,19 +90,22 @@ def verb_meanings(phrase: str) -> Meanings:
 @lru_cache(maxsize=_CACHED)
 def motions(verb: str) -> tuple[str, ...]:
     """The motion classes that a verb may imply, that of the group which it heads first."""
-    classes, name = _lexicon()[2], _roots(verb)
-    groups = sorted(
-        verb_meanings(verb) & classes.keys(), key=lambda g: ([*map(_roots, g.split(", ")), name].index(name), g)
-    )
+    classes, name = _lexicon().motions, _roots(verb)
+
+    def place_in(group: str) -> tuple[int, str]:
+        return [*map(_roots, group.split(", ")), name].index(name), group
+
+    groups = sorted(verb_meanings(verb) & classes.keys(), key=place_in)
     return tuple(dict.fromkeys(classes[group] for group in groups))
 
 
 @lru_cache(maxsize=_CACHED)
 def noun_meanings(phrase: str, head_only: bool) -> Meanings:
     """What a noun phrase names: its last thing with `head_only`, and otherwise every thing in it."""
-    nouns = _lexicon()[1]
+    nouns = _lexicon().nouns
     words = [word for word in _words(phrase) if word not in _FILLERS or word == "up"]
-    roots = [root(word) for word in [word for word in words if word not in _QUALIFIERS] or words]
+    telling = [word for word in words if word not in _QUALIFIERS]
+    roots = [root(word) for word in telling or words]
     found: set[str] = set()
     while roots:
         size = next((size for size in (3, 2) if " ".join(roots[-size:]) in nouns), 1)
@@ -104,11 +116,12 @@ def noun_meanings(phrase: str, head_only: bool) -> Meanings:
 
 
 @lru_cache(maxsize=_CACHED)
-def read(caption: str) -> Reading:
+def read(caption: str) -> CaptionParts:
+    """The parts of a caption, such as "cut" (a verb), "pear" (an object) and "knife" (a tool)."""
     text = _HANDS.sub(" ", caption.lower())
     if use := _USE.search(text):  # "Use the knife to cut the pear" is "cut the pear with the knife".
         text = f"{use[2]} with {use[1]}"
-    words, known = _words(text), _lexicon()[0]
+    words, known = _words(text), _lexicon().verbs
     verbs: list[str] = []
     phrases: list[tuple[str, list[str]]] = [("", [])]  # Each noun phrase, and the preposition before it.
     may_be_verb, place = True, 0
@@ -119,7 +132,8 @@ def read(caption: str) -> Reading:
             # The particle may follow at once ("turn off the tap") or come last ("turn the tap off").
             particles = [p for p in (*following, words[-1]) if p in _PARTICLES and _roots(f"{word} {p}") in known]
             verbs.append(" ".join([word, *particles[:1]]))
-            place += bool(particles) and particles[:1] == following
+            if particles and particles[:1] == following:
+                place += 1
             phrases.append(("", []))
             may_be_verb = False
         elif word in _PREPOSITIONS or word in ("and", "then", "while", ",", ";"):
@@ -133,7 +147,7 @@ def read(caption: str) -> Reading:
     tools = [phrase for before, phrase in named if before in ("with", "using")]
     direct = [phrase for before, phrase in named if not before]
     others = [phrase for _, phrase in named if phrase not in tools]
-    return Reading(tuple(verbs), tuple(dict.fromkeys(direct or others[:1])), tuple(dict.fromkeys(tools)))
+    return CaptionParts(tuple(verbs), tuple(dict.fromkeys(direct or others[:1])), tuple(dict.fromkeys(tools)))
 
 
 @lru_cache(maxsize=_CACHED)

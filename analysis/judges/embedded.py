@@ -21,12 +21,15 @@ def _says(caption: str) -> tuple[Meanings, Meanings, Meanings]:
 
 
 def verdict(reference: Reference, caption: str) -> Verdict:
+    """For each field, the share of the reference's required values that `caption` names."""
     actions, things, moves = _says(caption)
     # The reference's own words say all that it requires, even a field that they only imply.
     same = caption.casefold().strip(" .") == reference.caption.casefold().strip(" .")
 
     def mean(found: list[bool]) -> float:
-        return math.nan if not found else 1.0 if same else sum(found) / len(found)
+        if not found:
+            return math.nan
+        return 1.0 if same else sum(found) / len(found)
 
     return (
         mean([not actions.isdisjoint(verb_meanings(verb)) for verb in reference.verb]),

@@ -59,14 +59,15 @@ def read_replies(unread: Sequence[tuple[Item, str]], scoring: ScoringParameters)
     """Have each reply read, given with its item as that was shown. Equal replies to equal questions are read once."""
     endpoint = endpoint_of(scoring)
     cases = [_case(item, reply) for item, reply in unread]
-    distinct = {PROMPT + json.dumps(case, ensure_ascii=False): case for case in cases}
+    distinct = {_prompt(case): case for case in cases}
     prompts = list(distinct)
     verdicts, failures = ask_each(endpoint, prompts, lambda place, text: _verdict(text), scoring)
     claimed = {prompts[place]: verdict for place, verdict in verdicts.items() if verdict["answer"] is not None}
     proven = {prompt: _proven(verdict, distinct[prompt]) for prompt, verdict in claimed.items()}
     # No rule can prove a paraphrase. So before one counts, the reader must find no answer in a reply that has none.
     paraphrased = [distinct[prompt] for prompt, reading in proven.items() if _is_paraphrase(reading, distinct[prompt])]
-    if answers_itself := bool(paraphrased) and _answers_itself(paraphrased[0], endpoint, scoring):
+    answers_itself = bool(paraphrased) and _answers_itself(paraphrased[0], endpoint, scoring)
+    if answers_itself:
         proven = dict.fromkeys(proven)
     provenance = {
         "reader_answers_itself": answers_itself,
@@ -76,7 +77,7 @@ def read_replies(unread: Sequence[tuple[Item, str]], scoring: ScoringParameters)
         "readings_dropped": sum(reading is None for reading in proven.values()),
         "reader_failures": len(failures),
     }
-    return Readings([proven.get(PROMPT + json.dumps(case, ensure_ascii=False)) for case in cases], provenance)
+    return Readings([proven.get(_prompt(case)) for case in cases], provenance)
 
 
 def _is_paraphrase(reading: Reading | None, case: dict[str, Any]) -> bool:
@@ -84,8 +85,13 @@ def _is_paraphrase(reading: Reading | None, case: dict[str, Any]) -> bool:
 
 
 def _answers_itself(case: dict[str, Any], endpoint: Endpoint, scoring: ScoringParameters) -> bool:
-    prompt = PROMPT + json.dumps(case | {"reply": CONTROL}, ensure_ascii=False)
-    return ask_each(endpoint, [prompt], lambda place, text: _verdict(text), scoring)[0][0]["answer"] is not None
+    """Whether the reader finds an answer to this question in a reply that holds none."""
+    verdicts, _ = ask_each(endpoint, [_prompt(case | {"reply": CONTROL})], lambda place, text: _verdict(text), scoring)
+    return verdicts[0]["answer"] is not None
+
+
+def _prompt(case: dict[str, Any]) -> str:
+    return PROMPT + json.dumps(case, ensure_ascii=False)
 
 
 def _case(item: Item, reply: str) -> dict[str, Any]:

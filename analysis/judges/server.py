@@ -1,4 +1,4 @@
-"""A language model as the judge, as in EgoActionBench's paper. Its prompt is not public, so this one is ours."""
+"""A language model as the judge, with a prompt of our own."""
 
 import json
 import math
@@ -30,6 +30,8 @@ _FAILED: Verdict = (math.nan,) * 4
 
 
 class ServerJudge:
+    """Asks a served model about each pair of captions, and counts the calls that failed or gave false evidence."""
+
     def __init__(self, scoring: ScoringParameters) -> None:
         self.scoring = scoring
         self.endpoint = Endpoint.of(scoring.judge, scoring.judge_base_url, role="judge")
@@ -38,6 +40,7 @@ class ServerJudge:
         self.unsupported: list[str] = []
 
     def provenance(self) -> dict[str, Any]:
+        """The server, the prompt and the counts so far, for provenance.json."""
         counts = {"failed_calls": len(self.failures), "matches_without_evidence": len(self.unsupported)}
         return {"judge_base_url": self.endpoint.address, "judge_prompt": PROMPT} | counts
 
@@ -60,9 +63,9 @@ class ServerJudge:
             if len(entries) != len(values) or any(entry["match"] not in (True, False) for entry in entries):
                 raise ValueError(name)
             quotes = [_words(str(entry.get("evidence") or "")) for entry in entries if entry["match"]]
-            false = [quote for quote in quotes if not quote.strip() or quote not in _words(caption)]
-            unsupported += false
-            scores.append((len(quotes) - len(false)) / len(values) if values else math.nan)
+            invented = [quote for quote in quotes if not quote.strip() or quote not in _words(caption)]
+            unsupported += invented
+            scores.append((len(quotes) - len(invented)) / len(values) if values else math.nan)
         self.unsupported += unsupported
         return scores[0], scores[1], scores[2], scores[3]
 

@@ -43,7 +43,7 @@ def iou(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 
 def matched_iou(gold: Intervals, predicted: Intervals) -> np.ndarray:
-    """Each gold interval's IoU, in time order, under the one-to-one matching with the greatest total."""
+    """(N,) each gold interval's IoU, in time order, under the one-to-one matching with the greatest total."""
     overlap = iou(spans(gold), spans(predicted))
     rows, columns = linear_sum_assignment(overlap, maximize=True)
     scores = np.zeros(len(overlap))
@@ -52,12 +52,14 @@ def matched_iou(gold: Intervals, predicted: Intervals) -> np.ndarray:
 
 
 def union_iou(gold: Intervals, predicted: Intervals) -> float:
+    """The IoU of all the gold intervals together with all the predicted ones together."""
     a, b = spans(gold), spans(predicted)
     either = _covered(spans(np.concatenate([a, b])))
     return (_covered(a) + _covered(b) - either) / either if either else 0.0
 
 
 def _covered(ordered: np.ndarray) -> float:
+    """The seconds that (N, 2) spans in time order cover, with overlaps counted once."""
     reached = np.maximum.accumulate(np.concatenate([[-np.inf], ordered[:, 1]]))
     return float(np.maximum(0, ordered[:, 1] - np.maximum(ordered[:, 0], reached[:-1])).sum())
 
@@ -78,10 +80,10 @@ def grounding_units(items: pd.DataFrame, predictions: Sequence[Intervals]) -> pd
     rows, values = [], []
     for row, (gold, predicted) in enumerate(zip(items["gold"], predictions, strict=True)):
         scores = matched_iou(gold, predicted)
-        question = np.array([1, len(predicted), scores.mean(), union_iou(gold, predicted)])
+        of_question = (1, len(predicted), scores.mean(), union_iou(gold, predicted))
         for place, ((start, end), score) in enumerate(zip(spans(gold), scores, strict=True)):
             rows.append(row)
-            values.append((end - start, score, *question * (place == 0)))
+            values.append((end - start, score, *(of_question if place == 0 else (0, 0, 0, 0))))
     names = ["length", "iou", "is_question", "is_predicted", "question_iou", "union_iou"]
     scored = pd.DataFrame(values, columns=names, dtype=float)
     hits = {f"hit@{t}": (scored["iou"] >= t - SLACK).astype(float) for t in THRESHOLDS}

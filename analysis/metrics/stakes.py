@@ -42,8 +42,8 @@ def _counts(task: Task, units: pd.DataFrame, groups: Groups) -> pd.DataFrame:
     if task.doubts is None or task.doubts.empty:
         return pd.DataFrame(columns=COUNT_COLUMNS, dtype=int)
     ids, names = units["item_id"].to_numpy()[groups.rows], groups.table["group"].to_numpy()[groups.codes]
-    held = pd.DataFrame({"item_id": ids, "group": names}).drop_duplicates()
-    counts = held.merge(task.doubts).groupby(["group", "doubt"]).size().unstack(fill_value=0)
+    members = pd.DataFrame({"item_id": ids, "group": names}).drop_duplicates()
+    counts = members.merge(task.doubts).groupby(["group", "doubt"]).size().unstack(fill_value=0)
     return counts.reindex(columns=list(DOUBTS), fill_value=0).add_prefix("n_")
 
 

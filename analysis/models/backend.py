@@ -21,7 +21,9 @@ class Model(Protocol):
 
     name: str
 
-    def generate(self, frames: Sequence[Image.Image], prompt: str) -> str: ...
+    def generate(self, frames: Sequence[Image.Image], prompt: str) -> str:
+        """The reply to `prompt`, about these frames. There are none in a run without video."""
+        ...
 
 
 @dataclass(frozen=True)

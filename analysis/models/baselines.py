@@ -44,6 +44,8 @@ class Baseline(Backend):
             return Answer(error="the clip's length is unknown, since its video is not at hand")
 
         def span() -> list[float]:
-            return sorted(round(draw.random() * duration, 2) for _ in "ab") if self.rule == "RANDOM" else [0, duration]
+            if self.rule == "RANDOM":
+                return sorted(round(draw.random() * duration, 2) for _ in range(2))
+            return [0, duration]
 
         return Answer(self.reply_with_times(span))

@@ -57,6 +57,8 @@ def checked(model: object) -> Model:
 
 
 class Custom(Backend):
+    """The back end around an object of the user's that has `name` and `generate`."""
+
     runs_here = True
 
     def __init__(self, model: Model) -> None:
@@ -73,6 +75,7 @@ class Custom(Backend):
         return self._original
 
     def has_finished(self) -> None:
+        """Note what answering has changed in the model, so that the next run does not take it for another model."""
         for name, now in fingerprint(self.model).items():
             if now != self._now.get(name):
                 _before[self.model.name, name, now] = self._original.get(name)

@@ -40,6 +40,8 @@ def fingerprint(model: object) -> dict[str, str]:
 
 
 class _Walk:
+    """Follows a model's attributes, and the names that its functions use, through all of the user's code."""
+
     def __init__(self, home: str) -> None:
         self.home = home  # The model's own module counts as the user's, even where it is installed.
         self.code: set[str] = set()
@@ -47,6 +49,7 @@ class _Walk:
         self._seen: dict[int, object] = {}
 
     def note(self, named: Mapping[str, Any]) -> None:
+        """Record each value under its name, unless the name says that it is a secret."""
         for name, value in named.items():
             if not _SECRET.search(name):
                 self.values[name] = self.summary(value)
@@ -66,7 +69,7 @@ class _Walk:
             return [inner(part) for part in value]
         if isinstance(value, set | frozenset):
             return sorted(str(inner(part)) for part in value)
-        if isinstance(value, np.ndarray) and value.dtype != object:
+        if isinstance(value, np.ndarray):
             return [value.shape, hashlib.sha256(value.tobytes()).hexdigest()]
         if isinstance(value, pd.DataFrame | pd.Series):
             return value.to_csv()

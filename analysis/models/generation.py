@@ -31,7 +31,9 @@ class Generation:
     def identity(self) -> dict[str, Any]:
         """Those that are not at their default. The seed counts only for a model that samples."""
         settings = {name: value for name, value in vars(self).items() if value and name != "seed"}
-        return settings | {"seed": self.seed} if self.temperature else settings
+        if self.temperature:
+            settings["seed"] = self.seed
+        return settings
 
     def messages(self, content: Any, system_content: Any) -> list[dict[str, Any]]:
         """A chat of one turn, after the system prompt if there is one."""

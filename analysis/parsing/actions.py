@@ -16,15 +16,19 @@ from analysis.parsing.times import seconds
 
 HANDS = ("left", "right", "both")
 
-_TOKEN = re.compile(
-    r"""(?P<text>"(?:[^"\\\n]|\\.)*+"?|(?<!\w)'(?:[^'\\\n]|\\.)*+'?|[^\s"{}\[\],:]++(?::\d[\d:.]*+)?)(?P<key>\s*+:)?"""
-    r"|(?P<bracket>[{}\[\]])"
-)
+# A closing quote may be missing, where the reply was cut off.
+_DOUBLE_QUOTED = r'"(?:[^"\\\n]|\\.)*+"?'
+_SINGLE_QUOTED = r"(?<!\w)'(?:[^'\\\n]|\\.)*+'?"
+_UNQUOTED = r'[^\s"{}\[\],:]++(?::\d[\d:.]*+)?'  # A word, a number, or a time such as 00:05.
+_BRACKET = r"[{}\[\]]"
+_TOKEN = re.compile(rf"(?P<text>{_DOUBLE_QUOTED}|{_SINGLE_QUOTED}|{_UNQUOTED})(?P<key>\s*+:)?|(?P<bracket>{_BRACKET})")
 _HAND = re.compile(r"(left|right|both)[_ -]?(?:hands?)?")
 _ACTION_KEYS = {"start", "end", "caption"}
 
 
 class Action(NamedTuple):
+    """One predicted action, with its times in seconds."""
+
     hand: str
     start: float
     end: float
@@ -33,12 +37,14 @@ class Action(NamedTuple):
 
 
 class Actions(NamedTuple):
+    """A reply's actions, and whether the reply ended inside their list."""
+
     actions: list[Action]
     cut_off: bool
 
 
 @dataclass
-class _Box:
+class _Container:
     """An open object or array."""
 
     is_array: bool
@@ -50,13 +56,13 @@ class _Box:
 
 def parse_actions(reply: str) -> Actions | None:
     """The actions of `reply`, or None if it holds no list of them. A later JSON block replaces the lists it repeats."""
-    stack: list[_Box] = []
-    lists: dict[str, tuple[int, list[Action]]] = {}
-    block = 0
+    stack: list[_Container] = []
+    lists: dict[str, tuple[int, list[Action]]] = {}  # By hand: the block that last gave its list, and the list.
+    block = 0  # Counts the outermost brackets.
 
     def list_for(name: str) -> list[Action]:
-        for box in stack[-2:]:
-            box.holds_actions = True
+        for container in stack[-2:]:
+            container.holds_actions = True
         name = _hand(name)
         if name not in lists or lists[name][0] != block:
             lists[name] = (block, [])
@@ -65,8 +71,9 @@ def parse_actions(reply: str) -> Actions | None:
     for token in _TOKEN.finditer(final_text(reply)):
         top, bracket = stack[-1] if stack else None, token["bracket"]
         if bracket in ("{", "["):
-            block += top is None
-            stack.append(_Box(bracket == "[", "" if top is None or top.is_array else top.key))
+            if top is None:
+                block += 1
+            stack.append(_Container(bracket == "[", "" if top is None or top.is_array else top.key))
             if bracket == "[" and _hand(stack[-1].name) in HANDS:
                 list_for(stack[-1].name)
         elif top is None:
@@ -89,14 +96,17 @@ def parse_actions(reply: str) -> Actions | None:
             list_for(top.name).append(_action({"caption": _unquoted(token["text"])}, top.name))
     if not lists:
         return None
-    return Actions([action for _, found in lists.values() for action in found], any(b.holds_actions for b in stack))
+    actions = [action for _, found in lists.values() for action in found]
+    return Actions(actions, cut_off=any(container.holds_actions for container in stack))
 
 
 def _unquoted(text: str) -> str:
     if text[0] == '"' and "\\" in text:
         with suppress(ValueError):
             return str(json.loads(text)).encode(errors="replace").decode()
-    return text.strip(text[0]) if text[0] in "\"'" else "" if text in ("null", "None") else text
+    if text[0] in "\"'":
+        return text.strip(text[0])
+    return "" if text in ("null", "None") else text
 
 
 def _hand(name: str) -> str:

@@ -1,4 +1,4 @@
-"""Times as people write them. Intervals and EgoActionBench's actions both read theirs here."""
+"""Times as people write them. The parsers of intervals and of actions both read theirs here."""
 
 import math
 import re
@@ -11,6 +11,7 @@ _MILLISECONDS = r"(?:milliseconds?|msecs?|ms)"
 _WORD_ENDS = r"(?![A-Za-z])"
 _THEN = r"\.?,? ?(?:and )?"
 
+# "01:05", "1:01:05.5", "00:01,500"
 _CLOCK = r"\d{1,3}+(?::\d\d?+){1,2}+(?:\.\d++|,\d{1,3}+(?![\d:]))?+(?!:?\d)"
 # "1 minute and 5 seconds", "1m5s", "1 min 5", "1'05"
 _IN_PARTS = (

@@ -37,14 +37,14 @@ def resample(sums: Sums, seed: int, n_boot: int) -> np.ndarray:
     terms = np.concatenate([sums.numerators, sums.denominators], dtype=np.float32)
     # Models share their denominators: multiply each distinct row once.
     seen: dict[bytes, int] = {}
-    where = np.array([seen.setdefault(row.tobytes(), len(seen)) for row in terms])
-    distinct = terms[np.unique(where, return_index=True)[1]]
+    distinct_row = np.array([seen.setdefault(row.tobytes(), len(seen)) for row in terms])
+    distinct = terms[np.unique(distinct_row, return_index=True)[1]]
     weights = resampling_weights(terms.shape[1], n_boot, seed)
     draws = np.empty((len(sums.table), n_boot), np.float32)
     step = max(1, _CHUNK_CELLS // max(terms.shape))
     for start in range(0, n_boot, step):
         totals = distinct @ weights[start : start + step].astype(np.float32).T
-        draws[:, start : start + step] = sums.combine(*np.split(totals[where], 2))
+        draws[:, start : start + step] = sums.combine(*np.split(totals[distinct_row], 2))
     return draws
 
 
@@ -68,7 +68,7 @@ def summarise(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 def small_sample(variance: np.ndarray, effective_clusters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The variance without the bootstrap's (G - 1) / G shrinkage, and Student's degrees of freedom."""
+    """(S,) the variance without the bootstrap's (G - 1) / G shrinkage, and Student's degrees of freedom."""
     freedom = np.maximum(effective_clusters - 1, 1)
     return variance * (freedom + 1) / freedom, freedom
 
@@ -76,8 +76,9 @@ def small_sample(variance: np.ndarray, effective_clusters: np.ndarray) -> tuple[
 def intervals(sums: Sums, draws: np.ndarray) -> pd.DataFrame:
     """`sums.table` with estimate, ci_low and ci_high in percent, and the interval's method.
 
-    `percentile` where the data can carry it. Otherwise `wilson`: the percentile interval, widened to hold Wilson's at
-    the effective sample size with Student's t (Korn and Graubard's adjustment). `none` for under three clusters.
+    `draws` is (S, B), from `resample`. The method is `percentile` where the data can carry it. Otherwise it is
+    `wilson`: the percentile interval, widened to hold Wilson's at the effective sample size with Student's t (Korn and
+    Graubard's adjustment). With under three clusters it is `none`.
     """
     p, clusters = sums.estimates(), sums.effective_clusters
     low, high, variance = summarise(draws)
@@ -94,12 +95,12 @@ def intervals(sums: Sums, draws: np.ndarray) -> pd.DataFrame:
         centre, half = (p + k / 2) / (1 + k), np.sqrt(k * p * (1 - p) + k**2 / 4) / (1 + k)
     low, high = np.where(thin, np.fmin(low, centre - half), low), np.where(thin, np.fmax(high, centre + half), high)
 
-    none = (sums.table["n_clusters"].to_numpy() < FEWEST_CLUSTERS) | np.isnan(p)
+    no_interval = (sums.table["n_clusters"].to_numpy() < FEWEST_CLUSTERS) | np.isnan(p)
     return sums.table.assign(
         estimate=100 * p,
-        ci_low=np.where(none, np.nan, 100 * np.clip(low, 0, p)),
-        ci_high=np.where(none, np.nan, 100 * np.clip(high, p, 1)),
-        method=np.select([none, thin], ["none", "wilson"], "percentile"),
+        ci_low=np.where(no_interval, np.nan, 100 * np.clip(low, 0, p)),
+        ci_high=np.where(no_interval, np.nan, 100 * np.clip(high, p, 1)),
+        method=np.select([no_interval, thin], ["none", "wilson"], "percentile"),
     )
 
 

@@ -21,8 +21,18 @@ def scores_and_pairs(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Scores by model, metric and group, with rank intervals overall; and the differences of `pairs` (default all).
 
-    `by` names columns of the units, or holds each model's groups; it is empty for the overall scores.
-    Holm's correction is over all the pairs and groups of one metric.
+    Args:
+        units: Each model's table of units.
+        metrics: What to estimate.
+        by: Columns of the units, or each model's groups. It is empty for the overall scores.
+        seed: Decides the resamples.
+        n_boot: The number of resamples.
+        pairs: The models to subtract, as (a, b) for a minus b.
+
+    Returns:
+        The scores, with a row for each model, metric and group and the columns of `bootstrap.intervals`; and the
+        differences, with a row for each pair, metric and group and the columns of `paired.differences`. Their `p_holm`
+        is corrected over all the pairs and groups of one metric.
     """
     clusters = cluster_index(pd.concat([table[["cluster"]].drop_duplicates() for table in units.values()]))
     parts = [
@@ -44,7 +54,7 @@ def scores_and_pairs(
     table = pd.concat([table, gaps], axis=1)
     table["p_holm"] = table.groupby("metric")["p"].transform(paired.holm)
     if not by:
-        for metric, own in scores.groupby("metric"):
-            ranks = paired.rank_intervals(own["model"], table[table["metric"] == metric])
-            scores.loc[own.index, ["rank_best", "rank_worst"]] = np.column_stack(ranks)
+        for metric, ranked in scores.groupby("metric"):
+            ranks = paired.rank_intervals(ranked["model"], table[table["metric"] == metric])
+            scores.loc[ranked.index, ["rank_best", "rank_worst"]] = np.column_stack(ranks)
     return scores, table

@@ -13,16 +13,16 @@ def on_common_items(covered: Mapping[str, set[str]]) -> list[str]:
     cannot cut all the others down to its items, and a run that lacks only a few is not lost.
     """
     needed = max(2, (len(covered) + 1) // 2)
-    holders = Counter(item for items in covered.values() for item in items)
-    usual = {item for item, count in holders.items() if count >= needed}
+    runs_with_item = Counter(item for items in covered.values() for item in items)
+    usual = {item for item, count in runs_with_item.items() if count >= needed}
     first = max(covered, key=lambda name: (len(covered[name] & usual), len(covered[name])))
-    chosen, shared, fewest = {first}, covered[first], 1.0
+    chosen, shared, fewest_shared = {first}, covered[first], 1.0
     while rest := [name for name in covered if name not in chosen]:
         nearest = max(rest, key=lambda name: len(covered[name] & shared))
-        if len(covered[nearest] & shared) < fewest:
+        if len(covered[nearest] & shared) < fewest_shared:
             break
         chosen.add(nearest)
         shared = shared & covered[nearest]
         if len(chosen) == needed:
-            fewest = NEARLY_ALL * len(shared)
+            fewest_shared = NEARLY_ALL * len(shared)
     return [name for name in covered if name in chosen]

@@ -10,10 +10,13 @@ from analysis.stats.bootstrap import FEWEST_CLUSTERS, small_sample, summarise
 from analysis.stats.sums import ENOUGH_CLUSTERS, Sums
 
 LEVEL = 0.05
+_PAIRS_AT_ONCE = 256  # Each pair takes a row of B draws, so all at once could fill the memory.
 
 
 def differences(sums: Sums, draws: np.ndarray, a: Sequence[int], b: Sequence[int]) -> pd.DataFrame:
     """Statistics `a` minus statistics `b` (rows of `sums.table`): difference, ci_low, ci_high, se in points, and p.
+
+    `draws` is (S, B), from `bootstrap.resample`. The result has a row for each entry of `a` and `b`.
 
     The interval is the percentile one, widened to Student's for a macro mean and where clusters are few. p is
     Student's, from the cluster-robust standard error: it has no floor at 1 / n_boot for Holm's correction to run into,
@@ -23,8 +26,8 @@ def differences(sums: Sums, draws: np.ndarray, a: Sequence[int], b: Sequence[int
     estimates, shares, influence = sums.estimates(), sums.shares(), sums.influence()
     gap = estimates[first] - estimates[second]
     low, high, variance, differing = np.zeros((4, len(gap)))
-    for start in range(0, len(gap), 256):
-        part = slice(start, start + 256)
+    for start in range(0, len(gap), _PAIRS_AT_ONCE):
+        part = slice(start, start + _PAIRS_AT_ONCE)
         low[part], high[part], _ = summarise(draws[first[part]] - draws[second[part]])
         variance[part] = ((influence[first[part]] - influence[second[part]]) ** 2).sum(1)
         differing[part] = (np.abs(shares[first[part]] - shares[second[part]]) > 1e-12).sum(1)
@@ -43,9 +46,10 @@ def differences(sums: Sums, draws: np.ndarray, a: Sequence[int], b: Sequence[int
     # k clusters that differ cannot be stronger evidence than all k falling on one side.
     p = np.minimum(1, np.maximum(p, 2.0 ** (1 - differing)))
     counts = sums.table["n_clusters"].to_numpy()
-    none = (np.minimum(counts[first], counts[second]) < FEWEST_CLUSTERS) | np.isnan(gap)
+    untestable = (np.minimum(counts[first], counts[second]) < FEWEST_CLUSTERS) | np.isnan(gap)
     spread = {"ci_low": 100 * np.maximum(low, -1), "ci_high": 100 * np.minimum(high, 1), "se": 100 * se, "p": p}
-    return pd.DataFrame({"difference": 100 * gap} | {name: np.where(none, np.nan, v) for name, v in spread.items()})
+    spread = {name: np.where(untestable, np.nan, values) for name, values in spread.items()}
+    return pd.DataFrame({"difference": 100 * gap} | spread)
 
 
 def holm(p: pd.Series) -> pd.Series:

@@ -1,6 +1,7 @@
 """Blind probes: how far the options' text alone gives the answer away.
 
 Each takes the questions' option lists and gives every option a merit. The pick is the option with the most.
+For Q questions, the merits are a list of Q arrays, each with one number an option.
 """
 
 import re
@@ -13,12 +14,13 @@ FOLDS = 5
 
 
 def credit(merits: Sequence[np.ndarray], gold: Sequence[int]) -> np.ndarray:
-    """Each question's score. Options tied for first place share the point."""
+    """(Q,) each question's score, given the right option's place. Options tied for first place share the point."""
     tops = [merit >= merit.max() - 1e-9 for merit in merits]
     return np.array([top[place] / top.sum() for top, place in zip(tops, gold, strict=True)])
 
 
 def longest(options: Options) -> list[np.ndarray]:
+    """An option's length in characters."""
     return [np.array([len(text) for text in texts], float) for texts in options]
 
 

@@ -2,6 +2,9 @@
 
 A table of units has a `cluster` column, facets, and numeric columns. Every metric is a weighted mean of ratios of
 those columns' sums, so a resample of clusters needs nothing but the sums of each cluster.
+
+Shapes in this package are written with four letters: S statistics (a metric in a group), T terms (the ratios that
+make up the statistics), C clusters and B resamples.
 """
 
 from collections.abc import Sequence
@@ -18,6 +21,8 @@ ENOUGH_CLUSTERS = 30  # Below this many effective clusters, the data says too li
 
 @dataclass(frozen=True)
 class Ratio:
+    """One column's sum over another's. The column "one" is 1 for every unit, so by default this is a plain mean."""
+
     numerator: str
     denominator: str = "one"
     weight: float = 1
@@ -44,6 +49,7 @@ class Metric:
 
 
 def share(name: str, numerator: str, denominator: str = "one", *, beside: bool = True) -> Metric:
+    """A metric that is a single ratio: the sum of the column `numerator` over that of `denominator`."""
     return Metric(name, (Ratio(numerator, denominator),), beside=beside)
 
 
@@ -66,6 +72,7 @@ class Sums:
 
     @property
     def starts(self) -> np.ndarray:
+        """(S,) the place of each statistic's first term."""
         return np.cumsum(self.sizes) - self.sizes
 
     def combine(self, numerators: np.ndarray, denominators: np.ndarray) -> np.ndarray:
@@ -85,6 +92,7 @@ class Sums:
             return total / np.add.reduceat(weights, self.starts)
 
     def estimates(self) -> np.ndarray:
+        """(S,) each statistic on the data as it is, from 0 to 1."""
         return self.combine(self.numerators.sum(1, keepdims=True), self.denominators.sum(1, keepdims=True))[:, 0]
 
     def shares(self) -> np.ndarray:
@@ -120,6 +128,7 @@ class Sums:
 
 
 def join(parts: Sequence[Sums]) -> Sums:
+    """The statistics of all `parts`, one after another. The parts must be over the same C clusters."""
     arrays = ("numerators", "denominators", "weights", "sizes", "macro", "effective_clusters")
     table = pd.concat([part.table for part in parts], ignore_index=True)
     return Sums(table, *(np.concatenate([getattr(part, name) for part in parts]) for name in arrays))
@@ -133,15 +142,25 @@ def cluster_index(units: pd.DataFrame) -> pd.Index:
 def tally(
     units: pd.DataFrame, metrics: Sequence[Metric], by: Sequence[str] | Groups, clusters: pd.Index | None
 ) -> Sums:
-    """Sum `units` for each metric in each group. `by` names columns of `units`, or holds the groups themselves.
+    """Sum `units` for each metric in each group.
 
-    With no `clusters` all units are pooled, which is enough for estimates without intervals.
+    Args:
+        units: A row a unit, with `cluster` and the columns that the metrics name.
+        metrics: The M metrics.
+        by: Columns of `units`, or the G groups themselves. With no column, all units are one group.
+        clusters: The C clusters, from `cluster_index`. With None all units are pooled into one, which is enough for
+            estimates without intervals.
+
+    Returns:
+        The sums of S = M * G statistics, with the groups of one metric adjacent.
     """
     groups = by if isinstance(by, Groups) else Groups.of(units[list(by)])
     rows, n_groups = groups.rows, len(groups.table)
-    cluster, width = (0, 1) if clusters is None else (clusters.get_indexer(units["cluster"])[rows], len(clusters))
+    cluster = 0 if clusters is None else clusters.get_indexer(units["cluster"])[rows]
+    width = 1 if clusters is None else len(clusters)
 
     def sums(column: str, term: np.ndarray, n_terms: int) -> np.ndarray:
+        """(n_terms, C) a column's sum in each term and cluster."""
         values = np.ones(len(rows)) if column == "one" else units[column].to_numpy(float)[rows]
         return np.bincount(term * width + cluster, values, n_terms * width).reshape(-1, width)
 

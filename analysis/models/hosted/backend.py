@@ -25,8 +25,10 @@ class Hosted(Backend):
 
     def __init__(self, parameters: ModelParameters) -> None:
         generation = Generation.of(parameters)
-        if ours := sorted(generation.gen_args.keys() & {"model", "messages", "stream", "n"}):
-            raise InputError(f"gen_args cannot set {' or '.join(ours)} in a request. Take that out of `-p gen_args`.")
+        if reserved := sorted(generation.gen_args.keys() & {"model", "messages", "stream", "n"}):
+            raise InputError(
+                f"gen_args cannot set {' or '.join(reserved)} in a request. Take that out of `-p gen_args`."
+            )
         self.endpoint = Endpoint.of(parameters.model, parameters.base_url)
         if not parameters.dry_run:
             self.endpoint.check_key()
@@ -43,6 +45,7 @@ class Hosted(Backend):
         self.chat = Chat(self.endpoint, self.timeout, self.retries, self.generation)
 
     def prepare(self, clip: Clip) -> None:
+        """Encode the clip as it will be sent: as one MP4, or as a JPEG a frame."""
         if self.sends_video and len(clip.frames) > 1:
             _encoded[clip] = [_part("video_url", "video/mp4", as_mp4(clip))]
             return

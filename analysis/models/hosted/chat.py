@@ -152,6 +152,7 @@ class Chat:
         """Change what we chose to send, if the server names it. What the user chose is never dropped."""
         if not failure.blames_request or failure.exceeds_window:
             return False
+        # `named` holds the request's fields that the server complains of, and `chosen` those that the user has set.
         named = {name for name in request if failure.says(rf"(?<![a-z_]){re.escape(name)}(?![a-z_])")}
         chosen = dict.fromkeys(self.generation.gen_args, "gen_args")
         if self.generation.temperature:

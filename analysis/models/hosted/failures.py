@@ -7,6 +7,7 @@ from typing import Any
 from analysis.core.errors import InputError
 from analysis.models.hosted.endpoint import Endpoint
 
+# Patterns for what servers say. `_WINDOW`, `_PROMPT` and `_OUTPUT_CAP` each capture a number of tokens.
 _CREDIT = r"insufficient.(quota|credit|balance|fund)|credit balance|more credits|key limit exceeded|billing.hard.limit"
 _KEY = r"(invalid|incorrect|expired|missing|valid) (\S+ ){0,2}api.key|api.key.{0,20}(valid|expired|missing|leaked)"
 _NO_SUCH_MODEL = r"model.{0,80}(not found|not exist|pinned)|(invalid|unknown) model|not a valid model|pinned to"
@@ -117,6 +118,5 @@ def _too_many_images(failure: Failure, server: str, sent: int) -> str:
     most = max(lower, default="N, with N below that")
     return (
         f"{server} does not take {sent} images in a request ({failure}). Type `-p frames {most}` (beside `-p fps`, "
-        "it caps "
-        "the rate), or `-p video_input video` if the server takes a video."
+        "it caps the rate), or `-p video_input video` if the server takes a video."
     )

@@ -124,7 +124,7 @@ def _latest_commit(repository: str, file: str, revision: str | None) -> str:
 class Checkpoint:
     """Where a model's parts come from. All three are one source for a whole model."""
 
-    own: Source  # What the user named: a whole model, or an adapter such as a LoRA.
+    named: Source  # What the user named: a whole model, or an adapter such as a LoRA.
     weights: Source
     processor: Source
 
@@ -132,19 +132,19 @@ class Checkpoint:
     def find(cls, model: str, model_args: dict[str, Any]) -> "Checkpoint":
         """The checkpoint that `model` names. `model_args` may give its `revision`, `base` and `processor`."""
         try:
-            own = Source.find(model, model_args.get("revision"), ("config.json", _ADAPTER))
+            named = Source.find(model, model_args.get("revision"), ("config.json", _ADAPTER))
         except LookupError as error:
             raise InputError(f"Cannot find the model: {error}. Give `-p model` {WAYS}.") from None
-        if own.commit is None and "revision" in model_args:
+        if named.commit is None and "revision" in model_args:
             raise InputError(f"{model} is a folder, which has no revisions. Take revision out of `-p model_args`.")
-        weights = _base(own, model_args.get("base")) if own.file(_ADAPTER) else own
-        if weights is own and "base" in model_args:
+        weights = _base(named, model_args.get("base")) if named.file(_ADAPTER) else named
+        if weights is named and "base" in model_args:
             raise InputError(f"{model} is a whole model and needs no base. For its processor, write processor=NAME.")
-        return cls(own, weights, _processor(own, weights, model_args.get("processor")))
+        return cls(named, weights, _processor(named, weights, model_args.get("processor")))
 
     def sources(self) -> dict[str, Source]:
         """Each distinct source, under the name of the setting that holds its revision."""
-        sources = {"revision": self.own}
+        sources = {"revision": self.named}
         for setting, source in (("base_revision", self.weights), ("processor_revision", self.processor)):
             if source not in sources.values():
                 sources[setting] = source
@@ -163,7 +163,7 @@ def _base(adapter: Source, given: str | None) -> Source:
         ) from None
 
 
-def _processor(own: Source, weights: Source, given: str | None) -> Source:
+def _processor(named: Source, weights: Source, given: str | None) -> Source:
     """The nearest whole processor: the checkpoint's own, its base's, or that of the training run's folder."""
     marks = ("preprocessor_config.json", "processor_config.json")
 
@@ -175,9 +175,9 @@ def _processor(own: Source, weights: Source, given: str | None) -> Source:
             return Source.find(given, None, marks)
         except LookupError as error:
             raise InputError(f"Cannot find the processor: {error}. Correct processor in `-p model_args`.") from None
-    nearby = [own, weights]
-    if own.commit is None and Path(own.name).name.startswith("checkpoint-"):  # As Trainer saves them.
-        nearby.append(Source(str(Path(own.name).parent)))
+    nearby = [named, weights]
+    if named.commit is None and Path(named.name).name.startswith("checkpoint-"):  # As Trainer saves them.
+        nearby.append(Source(str(Path(named.name).parent)))
     if found := next(filter(is_whole, nearby), None):
         return found
     with suppress(LookupError):
@@ -185,6 +185,6 @@ def _processor(own: Source, weights: Source, given: str | None) -> Source:
         if is_whole(trained_from):
             return trained_from
     raise InputError(
-        f"{own.name} has no processor files, and does not name a model that has them. Type "
+        f"{named.name} has no processor files, and does not name a model that has them. Type "
         "`-p model_args processor=NAME`, with the model that it was trained from."
     )

@@ -56,12 +56,12 @@ class Engine:
         """An answer for each question, in order. The questions of a clip are adjacent."""
         alone: list[Question] = []  # Questions that share no clip are batched across clips.
         for clip, group in groupby(questions, key=lambda question: question.clip):
-            own = list(group)
-            if clip is None or self.shares_clips is False or (len(own) == 1 and self._size(None) > 1):
-                alone += own
+            of_clip = list(group)
+            if clip is None or self.shares_clips is False or (len(of_clip) == 1 and self._batch_size_for(None) > 1):
+                alone += of_clip
             else:
                 yield from self._batched(alone, None)
-                yield from self._batched(own, self._shared(own[0]))
+                yield from self._batched(of_clip, self._shared(of_clip[0]))
                 alone = []
         yield from self._batched(alone, None)
 
@@ -115,13 +115,13 @@ class Engine:
                 cache.batch_repeat_interleave(len(questions))
         return {"input_ids": torch.tensor(ids), "attention_mask": torch.tensor(mask), self.writer.cache_name: cache}
 
-    def _size(self, prefix: _Prefix | None) -> int:
+    def _batch_size_for(self, prefix: _Prefix | None) -> int:
         may_batch = self.family.pads_inside if prefix else self.batches_clips
         return self.batch_size if may_batch else 1
 
     def _batched(self, questions: Sequence[Question], prefix: _Prefix | None) -> Iterator[Answer]:
         while questions:
-            size = self._size(prefix)
+            size = self._batch_size_for(prefix)
             batch, questions = questions[:size], questions[size:]
             yield from self.room.answers(batch, partial(self._once, prefix=prefix))
 

@@ -54,7 +54,9 @@ class Inputs:
     def text(self, question: Question) -> str:
         """The whole prompt, while the clip is still a placeholder."""
         clip = question.clip
-        kinds = [] if clip is None else ["video"] if self._as_video(clip) else ["image"] * len(clip.frames)
+        if clip is None:
+            return self._template([], question.prompt)
+        kinds = ["video"] if self._as_video(clip) else ["image"] * len(clip.frames)
         return self._template(kinds, question.prompt)
 
     def _adds_start(self, text: str) -> bool:

@@ -47,7 +47,9 @@ def load(checkpoint: Checkpoint, load_args: Mapping[str, Any]) -> Loaded:
     except InputError:
         raise
     except Exception as error:  # Each library on the way has errors of its own.
-        raise InputError(f"Cannot load {checkpoint.own.name} ({brief(error)}). {_way_out(error, load_args)}") from None
+        raise InputError(
+            f"Cannot load {checkpoint.named.name} ({brief(error)}). {_way_out(error, load_args)}"
+        ) from None
     family = FAMILIES.get(model.config.model_type, Family())
     if family.mend_processor:
         family.mend_processor(processor)
@@ -74,19 +76,20 @@ def placement_note(places: set[str]) -> str | None:
 
 
 def _processor(checkpoint: Checkpoint, trusted: bool) -> Any:
-    source, own = checkpoint.processor, checkpoint.own
+    source, named = checkpoint.processor, checkpoint.named
     processor = AutoProcessor.from_pretrained(source.name, revision=source.commit, trust_remote_code=trusted)
     if not isinstance(processor, transformers.ProcessorMixin):
         raise ValueError(f"{source.name} has no processor for images and text")
-    if source != own and own.file("tokenizer.json") and own.file("tokenizer_config.json"):  # It may have added tokens.
+    # The checkpoint's own tokenizer comes first, since training may have added tokens to it.
+    if source != named and named.file("tokenizer.json") and named.file("tokenizer_config.json"):
         processor.tokenizer = transformers.AutoTokenizer.from_pretrained(
-            own.name, revision=own.commit, trust_remote_code=trusted
+            named.name, revision=named.commit, trust_remote_code=trusted
         )
     return processor
 
 
 def _model(checkpoint: Checkpoint, arguments: dict[str, Any]) -> tuple[Any, list[str]]:
-    weights, own = checkpoint.weights, checkpoint.own
+    weights, named = checkpoint.weights, checkpoint.named
     # Mismatched sizes are let through here only to be named below.
     checked = {"revision": weights.commit, "output_loading_info": True, "ignore_mismatched_sizes": True}
     model, found = AutoModelForImageTextToText.from_pretrained(weights.name, **arguments | checked)
@@ -95,12 +98,12 @@ def _model(checkpoint: Checkpoint, arguments: dict[str, Any]) -> tuple[Any, list
     warnings = []
     if unused := sorted(found["unexpected_keys"]):
         warnings.append(f"{len(unused):,} of the checkpoint's weights have no place in the model, such as {unused[0]}")
-    if own != weights:
+    if named != weights:
         require("local", "An adapter", "peft")
-        found = model.load_adapter(own.name, adapter_kwargs={"revision": own.commit}, ignore_mismatched_sizes=True)
-        _refuse(own.name, "missing", found.missing_keys)
-        _refuse(own.name, "of another shape", [key for key, *_ in found.mismatched_keys])
-        _refuse(own.name, f"without a place in {weights.name}", found.unexpected_keys)
+        found = model.load_adapter(named.name, adapter_kwargs={"revision": named.commit}, ignore_mismatched_sizes=True)
+        _refuse(named.name, "missing", found.missing_keys)
+        _refuse(named.name, "of another shape", [key for key, *_ in found.mismatched_keys])
+        _refuse(named.name, f"without a place in {weights.name}", found.unexpected_keys)
     return model, warnings
 
 
@@ -115,8 +118,8 @@ def _refuse(name: str, fault: str, keys: Collection[str]) -> None:
 def _way_out(error: Exception, load_args: Mapping[str, Any]) -> str:
     if "trust_remote_code" in str(error):
         return "It brings code of its own. If you trust that code, type `-p model_args trust_remote_code=true`."
-    if named := [name for name, value in load_args.items() if name in str(error) or str(value) in str(error)]:
-        return f"Correct {named[0]} in `-p model_args`, or take it out."
+    if blamed := [name for name, value in load_args.items() if name in str(error) or str(value) in str(error)]:
+        return f"Correct {blamed[0]} in `-p model_args`, or take it out."
     return (
         "Check that its files are whole and that transformers supports it as an image-text-to-text model, or serve it "
         "and type `-p model openai:NAME`."

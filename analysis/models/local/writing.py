@@ -63,16 +63,16 @@ class Writer:
         }
         if self.generation.temperature:
             arguments |= {"do_sample": True, "temperature": self.generation.temperature, "top_k": 0}
-        own = {name: value for name, value in self.generation.gen_args.items() if name != "chat_template_kwargs"}
-        if unknown := sorted(own.keys() - transformers.GenerationConfig().to_dict().keys()):
+        gen_args = {name: value for name, value in self.generation.gen_args.items() if name != "chat_template_kwargs"}
+        if unknown := sorted(gen_args.keys() - transformers.GenerationConfig().to_dict().keys()):
             raise InputError(f"generate takes no argument {', '.join(unknown)}. Correct `-p gen_args`.")
-        if own.get("do_sample") and not self.generation.temperature:
+        if gen_args.get("do_sample") and not self.generation.temperature:
             raise InputError("do_sample needs a temperature above 0. Type `-p temperature 0.7`, for example.")
-        if own.get("num_return_sequences", 1) != 1:
+        if gen_args.get("num_return_sequences", 1) != 1:
             raise InputError("A run holds one reply a question. Take num_return_sequences out of `-p gen_args`.")
-        if "stop_strings" in own:
-            own["tokenizer"] = self.tokenizer
-        return arguments | own
+        if "stop_strings" in gen_args:
+            gen_args["tokenizer"] = self.tokenizer
+        return arguments | gen_args
 
     def read(self, tensors: Mapping[str, Any]) -> tuple[Any, Any]:
         """Let the model read a prompt and write nothing: its cache, and the log-probabilities of its next token."""
@@ -144,7 +144,7 @@ class Writer:
         return str(self.tokenizer.decode([token for token in tokens if token not in self.hidden]))
 
     def _label_tokens(self, labels: set[str]) -> dict[int, str]:
-        """The tokens that spell a label, with or without a space before it. None if some label has no such token."""
+        """The tokens that spell a label, with or without a space before it. Empty if a label has no such token."""
         found = {}
         for label in labels:
             for spelling in (label, f" {label}"):

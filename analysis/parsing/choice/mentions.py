@@ -13,6 +13,7 @@ from analysis.parsing.phrases import Phrases
 from analysis.parsing.sentences import MOST_PLACES, REACH, sentence_after, sentence_before
 from analysis.parsing.stance import DENIAL, is_dismissed, is_meant
 
+# Goes after a label's first character: it must not continue a word, a formula, or a number such as "2.5".
 _ALONE = r"(?<![A-Za-z0-9À-ɏ'\\^/=].)(?<!\d[.,:].)"
 _YES_OR_NO = re.compile(rf"\b{YES_OR_NO.pattern}")
 
@@ -26,6 +27,7 @@ _NAMES_NO_OPTION = Phrases(
     r"see, try, call, let, define, denote, regarding, considering, examining, evaluating, analy[sz]ing, first, next, "
     r"then, now, and, or, but, user, human, skip, drop, remove"
 )
+# A line that opens as "B.", "- (2)" or "Option B:" do.
 _LIST_ENTRY = re.compile(r"^[-• ]{0,3}(?:\w{1,12} )?\(?(?:[A-Za-z]|\d\d?)[.):]", re.M)
 _NAMES_THE_LIST = Phrases("options, choices, each")
 _FIRST_WORDS = re.compile(r"[^.\n]{0,40}(?:[Nn]o\. )?")
@@ -175,8 +177,8 @@ def _stands_apart(text: str, mention: _Mention) -> bool:
     """Whether a sentence that is only a label closes the reply, and is not the last entry of a list."""
     if mention.pick.end < len(text) - 2:
         return False
-    earlier, _, own_line = text[: mention.start].rpartition("\n")
-    if earlier and own_line.startswith(("-", "•")):
+    earlier, _, this_line = text[: mention.start].rpartition("\n")
+    if earlier and this_line.startswith(("-", "•")):
         return False
     previous_line = earlier.rstrip().rpartition("\n")[2]
     if previous_line.endswith(":"):

@@ -11,6 +11,7 @@ from analysis.parsing.markup import plain
 _WORD = re.compile(r"(?<!\w)-?\d+(?:[.,]\d+)*|\w+|[%<>=+]")
 _REACH = 60  # How far to look for the next word.
 _ENDS_CLAUSE = re.compile(r"[)\]\"']*(?:$|[\n,;:!。]|\.(?!\d)| ?[–—(]| - | (?:because|since|as)\b)")
+# "No, ..." and "Yes because", but not "no rope" or "No. 2".
 YES_OR_NO = re.compile(
     r"(?i:yes|yeah|yep|no|nope)(?=[)\]\"']*(?:$|[\n,;:!]|\.(?! ?\d\b)| ?[–—(]| -|-- )"
     r"| (?:because|since|as|it|he|she|they|the|there|this|his|her|their)\b)"

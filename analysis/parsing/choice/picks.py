@@ -15,6 +15,7 @@ OPTION_NOUN = any_of(
 LABEL_END = r"(?![A-Za-z0-9À-ɏ°%]|[-–.,:/]\d|['-][A-Za-z]{2}|'[a-z]|\.[A-Za-z]\.)"
 _NOUN = rf"(?i:{OPTION_NOUN} ?(?:number |no\. ?|letter )?:? ?)"
 _LABEL = re.compile(rf"(?P<noun>{_NOUN})?[(\['<]?(?P<label>[A-Za-z]|\d{{1,2}}){LABEL_END}[)\]'>]?")
+# What joins two labels, as in "A or maybe B", "A/B" and "A, B".
 _SECOND_LABEL = re.compile(
     r"(?P<joint>[.,]? ?\(?(?i:or|and/or|and|as well as|&|/|\+|或|和|、|vs\.?) ?|[,;] ?| - |[ -])"
     r"(?i:(?:maybe|possibly|perhaps|also|else|even|probably) ){0,2}"

@@ -19,6 +19,7 @@ _ADVERB = any_of(
 )
 _IS = rf"(?:is|remains|(?:would|should|must|will|has to|seems to|appears to)(?: {_ADVERB})? be)\b"
 _ABOUT = r"(?:,? (?:to|for|from|among|based|that|which|of|in|given|according|describing|matching)\b[^.:\n]{0,90}?)?"
+# What leads from a cue to the answer: " to this question, therefore, is", or just ":".
 _LINK = rf"{_ABOUT},?(?: {_ADVERB},?)?(?: {_IS}| ?[:=]| ?[-–—→](?![a-z]{{2}})|(?=\n))"
 
 # The cues are matched against lower-case text. Each opens with a fixed word, which keeps the search fast.
@@ -46,6 +47,7 @@ _OWN_ANSWER = re.compile(
     rf"(?:(?:{PRAISE}|and|only|one|single|likely|actual|real|short|selected|chosen|predicted|revised|corrected|"
     r"updated|appropriate|accurate|overall|possible|matching|multiple.choice) )*$"
 )
+# An announced answer that is none of the options: "none", or a label that the question does not have.
 _NO_OPTION = re.compile(
     r"(?i:none|neither|unknown|unclear|n/a|not (?:among|listed|in|one)|cannot)\b|\(?[A-Z]{1,8}[.)]?(?:\n|$)|[B-Z][.)] "
 )

@@ -30,11 +30,11 @@ _SHORT = 400  # A longer reply without a span may praise one thing and fault ano
 _EMPTY_LIST = re.compile(r"\[\s?\]")
 _ONE_WORD_NO = re.compile(r"\W{0,3}(?:none|never|no)\W{0,3}")
 _EXCEPTION = re.compile(r"\b(?:but|except|until|however|although|only|before|after|apart|other than)\b|\d")
-# Starts and ends in lists of their own, a row of three numbers, or a span that is marked as no fault.
-_ODD_DATA = re.compile(
-    r"\bend\w*(?: times?)?'?: \[|\[\s?[\d.]++,\s?[\d.]++,\s?\d|(?<!correct): false\b|correct: true\b"
-    r"|(?:label|status|form|type): (?:correct|good|fine|normal|no error)\b"
-)
+_LIST_OF_ENDS = r"\bend\w*(?: times?)?'?: \["
+_ROW_OF_THREE_NUMBERS = r"\[\s?[\d.]++,\s?[\d.]++,\s?\d"
+_FLAGGED_AS_NO_FAULT = r"(?<!correct): false\b|correct: true\b"
+_LABELLED_AS_NO_FAULT = r"(?:label|status|form|type): (?:correct|good|fine|normal|no error)\b"
+_ODD_DATA = re.compile(rf"{_LIST_OF_ENDS}|{_ROW_OF_THREE_NUMBERS}|{_FLAGGED_AS_NO_FAULT}|{_LABELLED_AS_NO_FAULT}")
 
 
 def parse_intervals(reply: str, *, cut_off: bool = False) -> list[Interval] | None:

@@ -24,6 +24,7 @@ _EMPTY_WORDS = Phrases(
 _LIST_ENTRY = re.compile(
     r"[-•\s\[(]*(?:\w+ \d+: |\d+\) |from |[^:]{1,12}: [^,]{1,12}, [a-z ()]{1,16}: )?_[\])]?(?::| [-–—(]|, \w+:)"
 )
+# Captures the first three letters of what a remark ends by denying: "sag" in "no hip sagging".
 _NO_SUCH = re.compile(r"\bno (?:[a-z]+ )*?([a-z]{3})[a-z]*\W*$")
 _DOES_NOT = re.compile(r"\b(?:do|does|did|is|are)(?: not|n't)\b|\bno\b")
 

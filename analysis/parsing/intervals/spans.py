@@ -18,6 +18,7 @@ _RANGE = re.compile(rf"(?:\.| mark)?[°%]? ?{_TO} ?{_ABOUT}")
 _AND = re.compile(rf"(?: mark)?[°%]? (?:and|&) {_ABOUT}")
 _BETWEEN = re.compile(rf"(?:between|start and end(?: times| timestamps)?(?: are)?):? {_ABOUT}$")
 _UNTIL = re.compile(rf",? and (?:stays|remains|continues|persists|lasts)[a-z ]{{0,20}} until {_ABOUT}")
+# The brackets of "[2, 5]". A label may come first or last in them, as in "['sag', 2, 5]".
 _PAIR_OPENS = re.compile(r"[\[(]\s?(?:[a-z'][^\[\](){}\d]{0,80},\s?)?$")
 _PAIR_CLOSES = re.compile(r"\s?(?:,\s?[a-z'][^\[\]{}]{0,200})?[\])]")
 _NEGATIVE = re.compile(r"(?:[\[(]|(?:start|end|time): )-$")

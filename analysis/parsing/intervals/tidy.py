@@ -5,16 +5,20 @@ import re
 from analysis.parsing.intervals.number_words import in_digits
 from analysis.parsing.markup import plain
 
+# "<start>", "<|end_time|>", but not "<|begin_of_box|>"
 _NAMING_TAG = re.compile(
     r"<\|?(?!\w{3,5}_of_box)((?:start|begin|end|stop|from|to|frame)\w{0,12}|\w{1,12}_(?:start|end))\|?>", re.I
 )
 _CAMEL_CASE = re.compile(r"(start|begin|end|stop|frame|time)(?=[A-Z])")
 _A_TIME = r"(?:t ?= ?)?\d[\d:.]{0,14}(?: ?(?:s|secs?|seconds?|ms))?"
+# "[3 s]", "(00:03)", "<3.0>", "{3}" or "'3'"
 _WRAPPED_TIME = re.compile(rf"\[({_A_TIME})\]|\(({_A_TIME})\)|<\|?({_A_TIME})\|?>|\{{({_A_TIME})\}}|'({_A_TIME})'")
 _UNIT_IN_BRACES = re.compile(r"\{ ?(s|secs?|seconds?|ms|min|to) ?\}")
 # A whole reply such as "3, 8", "{3, 8}" or "<3.0><8.0>".
 _BARE_PAIR = re.compile(r"\A[{<]?(\d[\d.:]{0,12})(?:, |> ?<)(\d[\d.:]{0,12})(?<=\d)[}>]?\Z")
+# "[2,5]", whose comma is no decimal point.
 _TIGHT_PAIR = re.compile(r"([\[(]\s?-?[\d.]{1,20}),(?=-?[\d.]{1,20}\s?(?:[\])]|,\s?[\"']))")
+# "{s: 2, e: 5}"
 _SHORT_KEYS = re.compile(r"\{\s?(?:s|t0|t1|in): ([\d.:]{1,20}),\s?(?:e|t1|t2|out):")
 _CSV_HEADER = re.compile(r"start[a-z ()]{0,12}, ?end[a-z ()]{0,12}(?:,[a-z ]{1,20}){0,4}")
 _RULE_CELL = re.compile(r":?-+:?")

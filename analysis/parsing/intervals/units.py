@@ -69,13 +69,13 @@ def in_seconds(text: str, spans: list[Span]) -> list[Timed]:
     default = (scale_of(declared[1]) or _NOT_TIME) if declared else None
     headings: dict[Form, float] = {}  # "Frames:" holds for the later spans of the same form.
     timed = []
-    for span, own in zip(spans, scales, strict=True):
+    for span, written in zip(spans, scales, strict=True):
         heading = None if span.first.scale or span.second.scale else _scale_before(span.first)
         if heading is not None:
             headings[span.form] = heading
         elif _TIME_BEFORE.search(span.first.lead):
             headings.pop(span.form, None)
-        scale = own if own is not None else headings.get(span.form, default)
+        scale = written if written is not None else headings.get(span.form, default)
         if scale == _NOT_TIME or (scale is None and not _could_be_time(text, span)):
             continue
         is_sure = scale is not None or span.form in (Form.ENDS, Form.LENGTH)
