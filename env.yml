@@ -24,6 +24,7 @@ dependencies:
   - psutil>=5.9
   - pyarrow>=17
   - pydantic>=2.9
+  - pydantic-core>=2.23
   - pylatexenc>=2.10
   - scikit-learn>=1.6
   - scipy>=1.15

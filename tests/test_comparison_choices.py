@@ -113,7 +113,7 @@ def test_ranks_tests_and_power_agree(others):
 
 
 def test_long_replies_are_scored_whole_and_kept_short(monkeypatch):
-    monkeypatch.setattr("analysis.results.comparison._ROOM", 4000)
+    monkeypatch.setattr("analysis.results.entrants._ROOM", 4000)
     store("long", ["Let me look. " * 99 + "Answer: A.\n" + "That is all. " * 99] * 10)
     store("short", ["Answer: B"] * 10)
     compared = scores()[0]

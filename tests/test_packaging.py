@@ -1,11 +1,14 @@
+import ast
 import re
 import subprocess
 import sys
 import tomllib
 import zipfile
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import yaml
+from packaging.utils import canonicalize_name
 
 from analysis.cli import main
 from tests.support import ROOT
@@ -31,6 +34,30 @@ def test_env_yml_and_pyproject_agree():
     expected = {CONDA_NAMES.get(name, name): bound for name, bound in wanted.items() if name not in FROM_PIP}
     assert {name: bound for name, bound in bounds(conda).items() if name not in ("python", "pip")} == expected
     assert pip == {"pip": ["-e ."]}
+
+
+def imported_modules(folder):
+    """The top-level name of every module that a file under `folder` imports, also inside a function."""
+    names = set()
+    for path in folder.rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import):
+                names.update(alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom) and node.level == 0:
+                names.add(node.module)
+    return {name.partition(".")[0] for name in names}
+
+
+def test_every_library_that_the_package_imports_is_declared():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = [line for name, lines in project["optional-dependencies"].items() if name != "dev" for line in lines]
+    declared = {canonicalize_name(name) for name in bounds(project["dependencies"] + extras)}
+    modules = imported_modules(ROOT / "analysis") - sys.stdlib_module_names - {"analysis"}
+    providers = packages_distributions()
+    undeclared = [
+        module for module in modules if declared.isdisjoint(map(canonicalize_name, providers.get(module, [module])))
+    ]
+    assert undeclared == [] and {"PIL", "torch"} <= modules
 
 
 def test_a_wheel_lays_out_a_workspace_on_its_own():

@@ -82,4 +82,4 @@ def test_iou_reproduces_qvhighlights(shared):
     best = np.array(
         [intervals.matched_iou(gold[row["qid"]], [row["pred_relevant_windows"][0][:2]]).max() for row in rows]
     )
-    assert [round(100 * (best >= t - intervals.SLACK).mean(), 2) for t in (0.5, 0.7)] == [53.94, 34.84]
+    assert [round(100 * (best >= t - 1e-9).mean(), 2) for t in (0.5, 0.7)] == [53.94, 34.84]

@@ -172,10 +172,8 @@ def test_rotation_exposes_a_constant_answer_and_spares_one_that_knows():
 
 def test_baselines():
     longest = run("baseline:longest", limit=None).items
-    assert all(
-        len(options["ABCD".index(answer)]) == max(map(len, options))
-        for options, answer in longest[["options", "answer"]].to_numpy()
-    )
+    for options, answer in longest[["options", "answer"]].to_numpy():
+        assert not any(len(option) > len(options["ABCD".index(answer)]) for option in options)
     assert set(analysis.evaluate("exact", "baseline:B", data="demo").items["answer"]) == {"2"}
     whole, part = (
         run("baseline:random", limit=n, runs_dir=f"r{n}").items.set_index("item_id")["answer"] for n in (None, 10)

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from scipy import stats
-from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.proportion import proportion_confint
 
 from analysis.metrics.choice import ACCURACY, macro
 from analysis.stats import paired, regression
@@ -19,7 +19,7 @@ def difference(a, b, by=(), n_boot=2000):
 def test_equal_models_are_told_apart_one_time_in_twenty():
     rng = np.random.default_rng(0)
     sizes = [rng.integers(5, 35, 64) for _ in range(2000)]
-    a, b = (pd.concat([clustered(rng, 64, own).assign(study=n) for n, own in enumerate(sizes)]) for _ in "ab")
+    a, b = (pd.concat([clustered(rng, 64, size).assign(study=n) for n, size in enumerate(sizes)]) for _ in "ab")
     pairs = difference(a, b, ["study"])
     assert len(pairs) == 2000
     assert 0.03 <= (pairs["p"] < 0.05).mean() <= 0.07
@@ -42,17 +42,21 @@ def test_identical_runs_get_p_of_one_and_an_interval_with_width():
     units = clustered(np.random.default_rng(2), 40, np.full(40, 5))
     [row] = difference(units, units).to_dict("records")
     assert (row["difference"], row["p"]) == (0, 1)
-    assert row["ci_high"] == pytest.approx(100 * (1 - 0.025 ** (1 / 40))) == -row["ci_low"]
+    _, exact = proportion_confint(0, 40, method="beta")  # Clopper and Pearson's bound after 0 of 40.
+    assert row["ci_high"] == pytest.approx(100 * exact) == -row["ci_low"]
 
 
 def test_four_differing_clusters_cannot_be_significant():
     a = pd.DataFrame({"cluster": range(200), "score": 1.0})
-    assert difference(a, a.assign(score=1.0 * (a["cluster"] >= 4)))["p"].item() == 2 / 2**4
+    assert difference(a, a.assign(score=1.0 * (a["cluster"] >= 4)))["p"].item() == pytest.approx(
+        stats.binomtest(4, 4).pvalue
+    )
 
 
-def test_holm_agrees_with_statsmodels():
+def test_holm_by_hand():
     p = pd.Series([0.04, 0.001, np.nan, 0.03, 0.5, 0.03])
-    assert paired.holm(p).dropna().tolist() == pytest.approx(multipletests(p.dropna(), method="holm")[1])
+    # Five tests were made. In order they are multiplied by 5, 4, 3, 2 and 1, and none may fall below an earlier one.
+    assert paired.holm(p).tolist() == pytest.approx([0.12, 0.005, np.nan, 0.12, 0.5, 0.12], nan_ok=True)
 
 
 def test_a_rank_is_open_as_far_as_the_tests_leave_it():
@@ -64,7 +68,7 @@ def test_a_rank_is_open_as_far_as_the_tests_leave_it():
 
 def test_copies_of_one_answer_have_their_count_as_design_effect():
     units = pd.DataFrame({"cluster": np.repeat(range(10), 7), "score": np.repeat([0, 1] * 5, 7)})
-    sums = [tally(own, [ACCURACY], (), cluster_index(own)) for own in (units, units.assign(cluster=range(70)))]
+    sums = [tally(table, [ACCURACY], (), cluster_index(table)) for table in (units, units.assign(cluster=range(70)))]
     assert paired.design_effect(*sums) == pytest.approx([7])
     assert paired.detectable(1) == pytest.approx(1.96 + 0.8416, abs=1e-3)
 

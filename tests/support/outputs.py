@@ -50,8 +50,10 @@ def check_report(done, folder, synthetic):
     )
     pictures = sorted((folder / "figures").glob("*.png"))
     assert pictures and all(b"/FontFile2" in path.with_suffix(".pdf").read_bytes() for path in pictures)
-    own = [path for path in folder.rglob("*") if path.suffix in (".csv", ".tex", ".html") and "paper-" not in path.name]
-    assert all(("Synthetic demo data" in path.read_text()) == synthetic for path in own)
+    ours = [
+        path for path in folder.rglob("*") if path.suffix in (".csv", ".tex", ".html") and "paper-" not in path.name
+    ]
+    assert all(("Synthetic demo data" in path.read_text()) == synthetic for path in ours)
     table = pd.read_csv(folder / "metrics.csv")
     spread = table.dropna(subset="ci_low")
     assert (spread["ci_low"] <= spread["estimate"]).all() and (spread["estimate"] <= spread["ci_high"]).all()

@@ -34,9 +34,9 @@ def coverage(studies, clusters, accuracy, correlation, size=19):
     for batch in np.array_split(range(studies), 1 + studies // 250):
         # Each study of a batch is a group; they share cluster names, and so resamples, but not data.
         sizes = rng.integers(1 + size // 4, 1 + size * 7 // 4, len(batch) * clusters)
-        own = np.repeat(range(len(sizes)), sizes)
-        score = answers(rng, own, accuracy, correlation)
-        units = pd.DataFrame({"study": own // clusters, "cluster": own % clusters, "score": score})
+        cluster = np.repeat(range(len(sizes)), sizes)
+        score = answers(rng, cluster, accuracy, correlation)
+        units = pd.DataFrame({"study": cluster // clusters, "cluster": cluster % clusters, "score": score})
         table = scores_and_pairs({"m": units}, [ACCURACY], ["study"], int(batch[0]), 1000)[0]
         covered += list((table["ci_low"] <= 100 * accuracy) & (100 * accuracy <= table["ci_high"]))
     return 100 * np.mean(covered)

@@ -42,8 +42,9 @@ def test_the_frames_are_the_right_frames(decoder, name, codec, options):
     clip = read_clip(path, Sampling(4, decoder=decoder))
     assert [clips.index_of(frame) for frame in clip.frames] == [0, 33, 66, 99]
     assert (clip.times, clip.duration, clip.warning) == (pytest.approx([0, 1.32, 2.64, 3.96]), pytest.approx(4), "")
-    for count in (7, 32, 61):
-        assert indices(path, frames=count, decoder=decoder) == np.linspace(0, 99, count, dtype=int).tolist()
+    assert indices(path, frames=7, decoder=decoder) == [0, 16, 33, 49, 66, 82, 99]
+    for count in (32, 61):  # In whole numbers, so that no rounding is shared with the code.
+        assert indices(path, frames=count, decoder=decoder) == [99 * n // (count - 1) for n in range(count)]
     assert indices(path, frames=1, decoder=decoder) == [50]
 
 
@@ -63,7 +64,7 @@ def test_a_stream_copy_cut_starts_at_the_cut():
     ffmpeg("-ss", "0.6", "-i", "whole.mp4", "-c", "copy", "cut.mp4")
     assert indices("cut.mp4", frames=3) == [15, 67, 119]
     assert clip_duration(Path("cut.mp4")) == pytest.approx(105 / 25)
-    with pytest.raises(VideoError, match="stream-copy cut. Use -p decoder av"):
+    with pytest.raises(VideoError, match="stream-copy cut. Use `-p decoder av`"):
         indices("cut.mp4", frames=3, decoder="decord")
 
 
