@@ -7,6 +7,7 @@ from analysis.core import libraries
 from analysis.core.errors import InputError
 
 if TYPE_CHECKING:
+    from analysis.benchmarks.tabular import from_table
     from analysis.models.backend import Model
     from analysis.report import plots
     from analysis.report.opening import open_report
@@ -22,6 +23,7 @@ __all__ = [
     "audit",
     "compare",
     "evaluate",
+    "from_table",
     "list_runs",
     "load",
     "open_report",
@@ -35,6 +37,7 @@ _HOMES = {
     "audit": "results.auditing",
     "compare": "results.comparison",
     "evaluate": "results.evaluation",
+    "from_table": "benchmarks.tabular",
     "list_runs": "results.evaluation",
     "load": "results.evaluation",
     "Model": "models.backend",

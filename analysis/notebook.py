@@ -7,6 +7,8 @@ from typing import Any
 from IPython.core.getipython import get_ipython
 
 from analysis import benchmarks
+from analysis.benchmarks import BenchmarkLike
+from analysis.benchmarks.base import Benchmark
 from analysis.core import cells, progress
 from analysis.core.errors import InputError
 from analysis.core.parameters import ParameterError
@@ -22,9 +24,13 @@ _Done = type("SystemExit", (Exception,), {"_render_traceback_": lambda self: ["A
 _watched: set[str] = set()  # The results whose cell of parameters is watched in this kernel.
 
 
-def run(benchmark: str, namespace: dict[str, Any]) -> tuple[Scored, Report]:
+def run(benchmark: BenchmarkLike, namespace: dict[str, Any]) -> tuple[Scored, Report]:
     """A benchmark notebook's scored run, and its report. A dry run ends the notebook here."""
-    with _parameters(namespace, defaults_of(benchmarks.get(benchmark)), "scored") as values:
+    packaged = benchmarks.all_benchmarks().get(benchmark) if isinstance(benchmark, str) else None
+    known = defaults_of(packaged) if packaged else [*defaults_of(Benchmark()), "answer_is"]
+    with _parameters(namespace, known, "scored") as values:
+        if values.pop("benchmark", benchmark) != benchmark:
+            raise InputError(f"This notebook is for {benchmark}. Give `-p benchmark` to notebooks/benchmark.ipynb.")
         scored = evaluation.evaluate(benchmark, **values)
     if isinstance(scored, Estimate):
         progress.say(f"\n{scored!r}")  # On a line of its own, below papermill's progress bar.

@@ -5,7 +5,6 @@ Items are a table with a row a question: `item_id`, `task`, `cluster` (its sourc
 """
 
 import json
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import resources
@@ -13,16 +12,20 @@ from typing import Any, cast
 
 import pandas as pd
 
+from analysis.benchmarks import grounding
 from analysis.benchmarks.release import Release
+from analysis.core.errors import InputError
 from analysis.core.parameters import DataParameters, ScoringParameters
 from analysis.core.records import Grade, Item
-from analysis.core.row import Row
+from analysis.core.row import Row, column_name
 from analysis.metrics.choice import accuracy_task
 from analysis.metrics.task import Task
 from analysis.parsing.choice import parse_choice
 
 # Parameters of features that the package has for all, and that make sense for some benchmarks only.
 OPTIONAL_PARAMETERS = ("rotate", "option_order", "allow_mismatch", "judge")
+PREFIX = "meta_"  # Before the name of a column of the data, to keep it apart from ours.
+MOST_GROUPS = 40  # A column with more values is no facet, unless it is named as one.
 
 
 @dataclass
@@ -38,19 +41,21 @@ class Outcome:
 Scores = Outcome  # The released name.
 
 
-class Benchmark(ABC):
+class Benchmark:
     """A benchmark's definition. A subclass sets the attributes that differ, and writes `read`."""
 
-    name: str
-    title: str
-    hub: str
-    annotations: Sequence[str]  # Patterns of the files to take from the Hub: never the videos.
+    name = ""
+    title = ""
+    note = ""  # What every output must say.
+    hub: str | None = None  # The data set on the Hugging Face Hub.
+    annotations: Sequence[str] = ()  # Patterns of the files to take from the Hub: never the videos.
     id_pattern = ".+"  # What the release's ids look like, so that a foreign file is refused before any download.
     video_folder = "videos"  # Where the videos are under the video root, if that folder exists.
     videos_on_hub = True
 
     facets: Sequence[str] = ()
     long_names: Mapping[str, str] = {}  # For a facet's value that is a code, what a figure prints.
+    columns: Sequence[str] = ()  # The further columns that came from a table.
     stratum = "task"  # `limit` samples within each value of this column.
     data_parameters: type[DataParameters] = DataParameters  # A subclass adds the benchmark's own.
     optional_parameters: Sequence[str] = ("rotate",)  # Those of OPTIONAL_PARAMETERS that apply.
@@ -58,7 +63,9 @@ class Benchmark(ABC):
     filters: Mapping[str, str] = {}  # A parameter that chooses items, and the column that it looks at.
     derived_tasks: Sequence[str] = ()  # Scored from two replies to other tasks, whose items share a `pair`.
     timed_tasks: Sequence[str] = ()  # Tasks whose analysis needs each clip's length from its file.
+    grounding_tasks: Sequence[str] = ()  # Tasks whose answers are intervals.
     has_options = True
+    has_clusters = True  # Whether `cluster` is a source video. If not, each question is a cluster of its own.
     shuffles = False  # Whether the options' order comes from the seed.
 
     frames: int | None = 32
@@ -69,9 +76,21 @@ class Benchmark(ABC):
     option_line = "{label}. {text}"
     varying_fields: Sequence[str] = ("question", "options")  # They differ by item, so a user's template needs them.
 
-    @abstractmethod
+    def __repr__(self) -> str:
+        return f"<Benchmark {self.name}>"
+
     def read(self, release: Release, parameters: Any) -> list[Item]:
         """The items of a folder in the release's layout. `parameters` is an instance of `data_parameters`."""
+        raise InputError(f"{self.title} has no questions. Give its class a method `read`.")
+
+    def for_workers(self) -> "Benchmark":
+        """What a cluster's workers get with each clip. It need not hold the questions."""
+        return self
+
+    def column_for(self, facet: str) -> str:
+        """The column of the items that a table's column became: `Task` is `meta_task`, since `task` is ours."""
+        name = column_name(facet)
+        return next((column for column in (PREFIX + name, name) if column in self.columns), facet)
 
     def key(self, row: Row) -> str:
         """The `item_id` that an imported row means."""
@@ -87,9 +106,8 @@ class Benchmark(ABC):
 
     def published(self, table: str = "scores") -> pd.DataFrame:
         """A table of the scores that the authors published, in percent, from `published/` in the benchmark's folder."""
-        with (
-            resources.files(f"analysis.benchmarks.{self.name}").joinpath("published", f"{table}.csv").open("rb") as file
-        ):
+        path = resources.files(f"analysis.benchmarks.{self.name}") / "published" / f"{table}.csv"
+        with path.open("rb") as file:
             return pd.read_csv(file)
 
     def described(self, items: pd.DataFrame) -> pd.DataFrame:
@@ -102,6 +120,8 @@ class Benchmark(ABC):
 
     def grade(self, item: Item, response: str) -> Grade:
         """A reply's `answer` (None if unreadable) and `score`, and any further columns. It is given "" for no reply."""
+        if item.get("task") in self.grounding_tasks:
+            return grounding.grade(item, response)
         answer = parse_choice(response, item["labels"], item["options"], cut_off=item.get("cut_off") is True)
         return {"answer": answer, "score": float(answer is not None and answer == item["gold"])}
 
@@ -111,7 +131,10 @@ class Benchmark(ABC):
 
     def score(self, items: pd.DataFrame, scoring: ScoringParameters) -> Outcome:
         """The tasks, from graded items."""
-        return Outcome({str(task): accuracy_task(rows) for task, rows in items.groupby("task", sort=False)})
+        tasks = {}
+        for task, rows in items.groupby("task", sort=False):
+            tasks[str(task)] = grounding.task(rows) if task in self.grounding_tasks else accuracy_task(rows)
+        return Outcome(tasks)
 
     def if_right(self, items: pd.DataFrame, scores: Outcome, scoring: ScoringParameters) -> dict[str, Task]:
         """The tasks as they would be if each item with a `doubt` had the right reply."""

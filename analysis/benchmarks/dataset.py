@@ -1,5 +1,6 @@
 """A benchmark's items, loaded and narrowed down, and the way to their videos."""
 
+import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -7,13 +8,16 @@ from typing import Any
 import pandas as pd
 
 from analysis.benchmarks import demos
-from analysis.benchmarks.base import Benchmark
+from analysis.benchmarks.base import PREFIX, Benchmark
+from analysis.benchmarks.declared import SHIPPED, DeclaredBenchmark, definition_of
+from analysis.benchmarks.questions import Questions
 from analysis.benchmarks.release import Release
 from analysis.benchmarks.selection import matches, sample
 from analysis.core.display import Displayed
-from analysis.core.errors import InputError, some_of
-from analysis.core.files import inside
+from analysis.core.errors import InputError
 from analysis.core.parameters import DataParameters
+from analysis.core.records import Item, extended
+from analysis.core.row import as_text
 from analysis.core.workspace import located, workspace
 from analysis.video import locate
 
@@ -39,10 +43,16 @@ class Dataset(Displayed):
         return f"{self.benchmark.title} (synthetic)" if self.synthetic else self.benchmark.title
 
     def about(self) -> dict[str, Any]:
-        """What a run keeps about its data."""
+        """What run.json keeps about a run's benchmark and data."""
         root = str(self.video_root.absolute()) if self.video_root else None
-        about = {"origin": self.origin, "version": self.version, "synthetic": self.synthetic, "video_root": root}
-        return about | {"size": self.size} if self.size else about
+        data = {"origin": self.origin, "version": self.version, "synthetic": self.synthetic, "video_root": root}
+        about: dict[str, Any] = {
+            "benchmark": self.benchmark.name,
+            "data": data | {"size": self.size} if self.size else data,
+        }
+        if self.benchmark.name not in SHIPPED:
+            about["definition"] = definition_of(self.benchmark)
+        return about
 
     def where(self, **values: Any) -> "Dataset":
         """The items whose columns have these values, as in `where(exercise="squat", source=["UCF101"])`."""
@@ -63,6 +73,9 @@ class Dataset(Displayed):
             return self
         paths = replace(self, items=self.items[wanted].drop(columns="sha256", errors="ignore")).videos()["path"]
         found = self.items["video"][wanted].map(locate.durations(paths, self.runs_dir).round(4))
+        part = self.items[wanted].reindex(columns=["start", "end"]).astype(float)
+        found = found.astype(float).clip(upper=part["end"]) - part["start"].fillna(0)
+        found = found.where(found > 0)
         return replace(self, items=self.items.assign(duration=known.fillna(found)))
 
     def __repr__(self) -> str:
@@ -83,25 +96,75 @@ def local_folder(benchmark: Benchmark) -> Path:
     return workspace() / "data" / benchmark.name
 
 
-def load_all(benchmark: Benchmark, parameters: DataParameters) -> Dataset:
-    """Every item of the data that `parameters` name."""
-    release = _release(benchmark, parameters.data, parameters.data_revision)
-    items = table(benchmark.read(release, parameters))
-    _check(items, benchmark, release.origin)
-    version = release.checksum[:16] + (f"@{release.revision}" if release.revision else "")
-    root = video_root(benchmark, parameters) or _below(release.folder, benchmark.video_folder)
-    fetches = release.revision and benchmark.videos_on_hub and not parameters.video_root
+def load_all(benchmark: Benchmark, parameters: DataParameters, needs_clips: bool = False) -> Dataset:
+    """Every item of the data that `parameters` name. With `needs_clips`, a table's missing clips are refused."""
+    if isinstance(benchmark, DeclaredBenchmark):
+        questions = _declared(benchmark, parameters)
+    else:  # A release may lack clips by design, as FitAQA's does. Their questions become errors of the run.
+        questions, needs_clips = _released(benchmark, parameters), False
+    clips_in = questions.video_root if needs_clips or parameters.video_root else None
+    questions.check(benchmark.max_tokens, clips_in, needs_clips)
     return Dataset(
         benchmark,
-        items,
-        release.origin,
-        version,
-        release.synthetic,
-        root,
+        table(questions.items),
+        questions.origin,
+        questions.version,
+        questions.synthetic,
+        questions.video_root,
         parameters.store,
-        release if fetches else None,
-        len(items),
+        questions.release,
+        questions.size or len(questions.items),
+        benchmark.note,
     )
+
+
+def _released(benchmark: Benchmark, parameters: DataParameters) -> Questions:
+    release = _release(benchmark, parameters.data, parameters.data_revision)
+    items = [_completed(item, benchmark) for item in benchmark.read(release, parameters)]
+    fetches = release.revision and benchmark.videos_on_hub and not parameters.video_root
+    return Questions(
+        items,
+        [f"item {number}" for number in range(1, len(items) + 1)],
+        release.origin,
+        release.checksum[:16] + (f"@{release.revision}" if release.revision else ""),
+        video_root(benchmark, parameters) or _below(release.folder, benchmark.video_folder),
+        advice=f"Check that it is the {benchmark.title} release.",
+        synthetic=release.synthetic,
+        release=release if fetches else None,
+    )
+
+
+def _completed(item: Item, benchmark: Benchmark) -> Item:
+    """An item as a subclass's `read` gave it, with text for its ids, which a file may hold as numbers."""
+    if absent := [key for key in ("item_id", "task", "cluster", "question") if item.get(key) is None]:
+        raise InputError(f"An item of {benchmark.title} has no {' or '.join(absent)}. Make `read` give each item that.")
+    if isinstance(item.get("duration"), str):
+        raise InputError(f"An item's duration is its clip's length in seconds. Call that facet {PREFIX}duration.")
+    ids = {key: as_text(value) for key in ("item_id", "cluster", "video") if (value := item.get(key)) is not None}
+    return extended(item, labels=item.get("labels", []), options=item.get("options", []), **ids)
+
+
+def _declared(benchmark: DeclaredBenchmark, parameters: DataParameters) -> Questions:
+    """The questions that a benchmark holds itself, with their videos' paths relative to the video root."""
+    if parameters.data_revision:
+        raise InputError(f"{benchmark.title} is not read from the Hub. Leave out `-p data_revision`.")
+    if benchmark.questions is None:
+        raise InputError(f"Nothing here defines {benchmark.title}'s questions. Restore benchmarks/{benchmark.name}.py.")
+    questions = benchmark.questions
+    root = video_root(benchmark, parameters) or questions.video_root
+    paths = [Path(item["video"]) for item in questions.items if "video" in item]
+    if not paths or not all(path.is_absolute() for path in paths):
+        return replace(questions, video_root=root)
+    if root is None or not all(path.is_relative_to(root.absolute()) for path in paths):
+        shared = Path(os.path.commonpath([path.parent for path in paths]))
+        base, root = shared, root if parameters.video_root else shared  # The user's root holds a copy of that folder.
+    else:
+        base = root.absolute()
+    items = [
+        item | {"video": Path(item["video"]).relative_to(base).as_posix()} if "video" in item else item
+        for item in questions.items
+    ]
+    return replace(questions, items=items, video_root=root)
 
 
 def video_root(benchmark: Benchmark, parameters: DataParameters) -> Path | None:
@@ -123,27 +186,18 @@ def _release(benchmark: Benchmark, data: str | None, revision: str | None) -> Re
     if data == "demo":
         return Release(demos.folder(benchmark.name), "demo")
     if revision or (data is None and not local_folder(benchmark).exists()):
+        if not benchmark.hub:
+            raise InputError(
+                f"{benchmark.title} is not on the Hub. Put its files in {local_folder(benchmark)}, or type "
+                "`-p data FOLDER`."
+            )
         return Release.from_hub(benchmark.hub, benchmark.annotations, local_folder(benchmark), revision)
     if not (folder := located(data) if data else local_folder(benchmark)).is_dir():
         raise InputError(
-            f"The data {folder} is not a folder. Give `-p data` the release's top folder, or type `-p data demo`."
+            f"The data {folder} is not a folder. Give `-p data` the release's top folder, or type `-p data demo`. A "
+            "table of your own questions goes to notebooks/benchmark.ipynb, as `-p benchmark FILE`."
         )
     return Release(folder, data or f"data/{benchmark.name}")
-
-
-def _check(items: pd.DataFrame, benchmark: Benchmark, origin: str) -> None:
-    advice = f"Check that it is the {benchmark.title} release."
-    if items.empty:
-        raise InputError(f"{origin} holds no items. {advice}")
-    if repeated := list(items["item_id"][items["item_id"].duplicated()].unique()):
-        raise InputError(f"{origin} has the id {some_of(repeated)} twice. {advice}")
-    if unknown := sorted(set(items["task"]) - set(benchmark.max_tokens)):
-        raise InputError(f"{origin} has the unknown task {some_of(unknown)}. {advice}")
-    rows = zip(items["item_id"], items["labels"], items["gold"], strict=True)
-    if strays := [f"{gold!r} of {item_id}" for item_id, labels, gold in rows if labels and gold not in labels]:
-        raise InputError(f"{origin}: the answer {some_of(strays)} is not one of its options. {advice}")
-    for video in items["video"].unique():
-        inside(Path(), video)
 
 
 def narrowed(data: Dataset, parameters: DataParameters) -> Dataset:

@@ -24,13 +24,13 @@ def templates(benchmark: Benchmark, file: str | None, with_video: bool) -> dict[
     known = {*FIELDS, "prompt", "timing", "instruction"}
     if unknown := sorted(used - known):
         raise InputError(f"The template {file} has the unknown field {{{unknown[0]}}}. {suggest(unknown[0], known)}")
-    needed = benchmark.varying_fields if benchmark.has_options else ()
+    needed = benchmark.varying_fields if benchmark.has_options or benchmark.grounding_tasks else ()
     if "prompt" not in used and (lacking := [f"{{{name}}}" for name in needed if name not in used]):
         raise InputError(f"The template {file} would not ask the question. Add {' and '.join(lacking)}, or {{prompt}}.")
     parts = {"timing": _TIMING if with_video else ""}
     return {
-        task: _fill(_fill(custom, {"prompt": own}), parts | {"instruction": benchmark.instructions[task]}).strip()
-        for task, own in benchmark.templates.items()
+        task: _fill(_fill(custom, {"prompt": usual}), parts | {"instruction": benchmark.instructions[task]}).strip()
+        for task, usual in benchmark.templates.items()
     }
 
 
@@ -41,6 +41,7 @@ def name(benchmark: Benchmark, stored: dict[str, str]) -> str:
 
 
 def render(template: str, option_line: str, item: Item, clip: Clip | None) -> str:
+    """The prompt for one item: a template with its fields filled in."""
     duration = item.get("duration") or (clip.duration if clip else None)
     times = clip.times if clip else []
     pairs = zip(item["labels"], item["options"], strict=True)

@@ -8,15 +8,19 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from analysis.core import jsonfiles
+from analysis.core import jsonfiles, tables
 from analysis.core.errors import InputError, brief
 from analysis.core.files import digest, sha256
+from analysis.core.row import column_name
+from analysis.core.sheets import Header
 
 SYNTHETIC_MARK = "SYNTHETIC.txt"
 
 
 @dataclass
 class Release:
+    """The folder that a benchmark's `read` takes its files from. It keeps a checksum of those that were read."""
+
     folder: Path
     origin: str  # As the user named it, or the Hub id.
     revision: str | None = None  # The Hub's commit; None for a folder.
@@ -46,6 +50,7 @@ class Release:
 
     @property
     def synthetic(self) -> bool:
+        """Whether the folder is marked as generated data."""
         return (self.folder / SYNTHETIC_MARK).exists()
 
     @property
@@ -54,6 +59,7 @@ class Release:
         return digest(self._read)
 
     def files(self, pattern: str, optional: bool = False) -> list[Path]:
+        """The files that match a pattern, in order. Unless they are `optional`, there must be one."""
         found = sorted(path for path in self.folder.glob(pattern) if not path.name.startswith("."))
         if not found and not optional:
             raise InputError(
@@ -63,13 +69,36 @@ class Release:
         return found
 
     def note(self, path: Path) -> None:
+        """Count a file into the checksum."""
         self._read[path.relative_to(self.folder).as_posix()] = sha256(path)
 
-    def records(self, path: Path, required: Sequence[str]) -> list[dict[str, Any]]:
-        """The rows of a JSON, JSON Lines or Parquet file, through `datasets`."""
+    def records(self, path: Path, required: Sequence[str] = ()) -> list[dict[str, Any]]:
+        """The rows of a JSON, JSON Lines, Parquet, CSV, TSV or xlsx file. Each must have the `required` fields."""
+        self.note(path)
+        is_sheet = path.suffix.lower() in (".csv", ".tsv", ".xlsx")
+        rows = self._from_sheet(path, required) if is_sheet else self._through_datasets(path)
+        for number, row in enumerate(rows, 1):
+            if absent := [name for name in required if row.get(name) is None]:
+                raise InputError(
+                    f"{path}, record {number}: {absent[0]} is missing. Mend it, or download the file again."
+                )
+        return rows
+
+    @staticmethod
+    def _from_sheet(path: Path, required: Sequence[str]) -> list[dict[str, Any]]:
+        """Cells are text, under names in lower case. A required one is also under the name that was asked for."""
+        wanted = {name: column_name(name) for name in required}
+        columns = set(wanted.values())
+        header = Header(
+            lambda names: len(names) > 1 and (not wanted or any(n in names for n in wanted.values())), "rows"
+        )
+        records = [record for _, record in tables.read(path, header).records]
+        return [{**record, **{name: record.get(column) for name, column in wanted.items()}} for record in records]
+
+    @staticmethod
+    def _through_datasets(path: Path) -> list[dict[str, Any]]:
         import datasets
 
-        self.note(path)
         datasets.disable_progress_bars()
         # A fresh cache each time: `datasets` knows a file by its name and date, and would serve an edited one stale.
         with tempfile.TemporaryDirectory() as cache:
@@ -86,11 +115,6 @@ class Release:
                 raise InputError(
                     f"Cannot read {path} ({brief(error.__cause__ or error)}). Download it again."
                 ) from None
-        for number, row in enumerate(rows, 1):
-            if absent := [name for name in required if row.get(name) is None]:
-                raise InputError(
-                    f"{path}, record {number}: {absent[0]} is missing. Mend it, or download the file again."
-                )
         return rows
 
     @cached_property

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from analysis.benchmarks.base import PREFIX
 from analysis.core.errors import InputError, suggest
 from analysis.core.files import digest
 
@@ -19,6 +20,7 @@ def matches(items: pd.DataFrame, values: Mapping[str, Any]) -> pd.Series:
     """
     keep = pd.Series(True, items.index)
     for column, wanted in values.items():
+        column = _column_for(column, wanted, items)
         if column not in items:
             raise InputError(f"The items have no column {column}. {suggest(column, map(str, items))}")
         if callable(wanted):
@@ -35,6 +37,15 @@ def matches(items: pd.DataFrame, values: Mapping[str, Any]) -> pd.Series:
     if not keep.any():
         raise InputError(f"No item has {selection_in_words(values)}. Ask for less.")
     return keep
+
+
+def _column_for(name: str, wanted: Any, items: pd.DataFrame) -> str:
+    """A table's own `task` is `meta_task`. That is the one meant, where our `task` has none of these values."""
+    theirs = PREFIX + name
+    if theirs not in items or name not in items:
+        return name
+    keys = {_key(value) for value in _listed(wanted)}
+    return name if keys & set(items[name].astype(object).explode().map(_key)) else theirs
 
 
 def selection_in_words(values: Mapping[str, Any]) -> str:

@@ -42,16 +42,19 @@ def _videos(arguments: argparse.Namespace) -> int:
         arguments.benchmark, data=arguments.data, video_root=arguments.video_root, runs_dir=arguments.runs_dir
     )
     videos = data.videos(search=True)
+    if videos.empty:
+        raise InputError(f"{data.title} names no videos. Give its table a column `video`.")
     sources = data.items.drop_duplicates("video").set_index("video").get("source", "all")
     videos.insert(0, "source", sources)
     counts = (
         videos.groupby(["source", "state"]).size().unstack(fill_value=0).reindex(columns=list(STATES), fill_value=0)
     )
-    print(f"Videos under {data.video_root}{' (synthetic)' * data.synthetic}\n{counts.rename_axis(columns=None)}")
+    mark = " (synthetic)" if data.synthetic else ""
+    print(f"Videos under {data.video_root}{mark}\n{counts.rename_axis(columns=None)}")
     for state in STATES[1:]:
         rows = videos[videos["state"] == state]
         for video, path in rows["path"].head(5).items():
-            print(f"{state}: {video}" + f" is {path}" * (state == "renamed"))
+            print(f"{state}: {video} is {path}" if state == "renamed" else f"{state}: {video}")
         if len(rows) > 5:
             print(f"{state}: {len(rows) - 5:,} more; --csv FILE lists all")
     if arguments.csv:
@@ -110,7 +113,7 @@ def _parser() -> argparse.ArgumentParser:
     command.set_defaults(run=_merge)
 
     command = commands.add_parser("videos", help="report which videos are found, renamed, wrong or missing")
-    command.add_argument("benchmark", nargs="?", default="fitaqa")
+    command.add_argument("benchmark", nargs="?", default="fitaqa", help="a name, or a table's path")
     command.add_argument("--data", help="the release's folder, or demo")
     command.add_argument("--video-root")
     command.add_argument("--runs-dir", help="where checksums are cached")
@@ -129,13 +132,14 @@ def _parser() -> argparse.ArgumentParser:
 
     command = commands.add_parser("sweep", help="run models over benchmarks, then compare them")
     command.add_argument("--models", nargs="+", required=True)
-    command.add_argument("--benchmarks", nargs="+", required=True)
+    command.add_argument("--benchmarks", nargs="+", required=True, help="names, or tables' paths")
     command.add_argument("-p", "--parameter", nargs=2, action="append", default=[], metavar=("NAME", "VALUE"))
     command.set_defaults(run=_sweep)
     return parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command, and return its exit status."""
     arguments = _parser().parse_args(argv)
     try:
         return int(arguments.run(arguments))

@@ -14,13 +14,13 @@ def shipped() -> Path:
 
 def notebook_path(name: str) -> Path:
     """The workspace's own copy, which the user may have edited, or else the package's."""
-    own = workspace() / "notebooks" / f"{name}.ipynb"
-    return own if own.exists() else shipped() / own.name
+    copy = workspace() / "notebooks" / f"{name}.ipynb"
+    return copy if copy.exists() else shipped() / copy.name
 
 
 def lay_out(folder: Path) -> list[Path]:
     """Copy the notebooks into `folder/notebooks`. Returns those that were there already, which are left alone."""
-    for name in ("notebooks", "data", "runs", "reports"):
+    for name in ("notebooks", "benchmarks", "data", "runs", "reports"):
         (folder / name).mkdir(parents=True, exist_ok=True)
     kept = []
     for notebook in sorted(shipped().glob("*.ipynb")):

@@ -6,35 +6,45 @@ from typing import Any
 import papermill
 
 from analysis import benchmarks
+from analysis.benchmarks.names import is_path
 from analysis.cli.layout import notebook_path
 from analysis.core import progress
 from analysis.core.errors import InputError, brief
 from analysis.core.files import slug
 from analysis.core.workspace import workspace
 from analysis.results.parameters import CompareParameters, EvaluationParameters, foreign_to
+from analysis.runs import definitions
 
 
 def sweep(models: Sequence[str], names: Sequence[str], given: Mapping[str, Any]) -> list[str]:
-    """Returns what failed. One failure does not stop the rest."""
-    chosen = [benchmarks.get(name) for name in names]
+    """Run each model on each benchmark, and return what failed. One failure does not stop the rest."""
+    chosen = {name: definitions.find(name, _for(name, given)) for name in names}
     if single := " and ".join(sorted(given.keys() & {"model", "predictions", "out_dir"})):
         raise InputError(f"A sweep makes several reports, so one {single} cannot serve. Leave out {single}.")
     # A parameter of one benchmark, such as `subset`, does not trouble the others.
-    taken = {one.name: {name: given[name] for name in given if name not in foreign_to(one)} for one in chosen}
-    for benchmark in chosen:
-        EvaluationParameters.checked(benchmark, taken[benchmark.name])
+    taken = {}
+    for name, benchmark in chosen.items():
+        taken[name] = {key: value for key, value in _for(name, given).items() if key not in foreign_to(benchmark)}
+        EvaluationParameters.checked(benchmark, {key: taken[name][key] for key in taken[name].keys() - {"answer_is"}})
     failures: list[str] = []
     done: dict[str, list[str]] = {}
-    for benchmark in chosen:
+    for name, benchmark in chosen.items():
+        notebook, parameters = benchmark.name, taken[name]
+        if notebook not in benchmarks.all_benchmarks() or not notebook_path(notebook).exists():
+            notebook, parameters = "benchmark", parameters | {"benchmark": name}
         for model in models:
-            parameters = taken[benchmark.name] | {"model": model}
-            if run := _execute(benchmark.name, parameters, f"{model} on {benchmark.name}", failures):
+            if run := _execute(notebook, parameters | {"model": model}, f"{model} on {benchmark.name}", failures):
                 done.setdefault(benchmark.name, []).append(run)
     everything = {"all": [run for runs in done.values() for run in runs]} if len(done) > 1 else {}
     shared = {name: value for name, value in given.items() if name in CompareParameters.model_fields}
     for name, runs in (done | everything).items():
         _execute("compare", shared | {"benchmark": name, "models": runs}, f"compare on {name}", failures)
     return failures
+
+
+def _for(benchmark: str, given: Mapping[str, Any]) -> dict[str, Any]:
+    """`answer_is` is for the tables among the benchmarks."""
+    return {name: value for name, value in given.items() if name != "answer_is" or is_path(benchmark)}
 
 
 def _execute(notebook: str, parameters: dict[str, Any], what: str, failures: list[str]) -> str | None:

@@ -16,7 +16,9 @@ class Item(TypedDict, total=False):
     options: list[str]
     gold: Any  # A label, intervals or actions. A log's failed row may not know it.
     video: str  # Relative to the video root. A log may not know it.
-    duration: float
+    start: float  # With `end`, the seconds of the video that are shown. Other times count from `start`.
+    end: float
+    duration: float  # Of what is shown.
     sha256: str | None
     cut_by_user: bool  # Then another checksum than `sha256` only warns.
     rotation: int  # How far the options are turned, as the item is shown.

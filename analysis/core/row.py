@@ -12,7 +12,7 @@ from analysis.core.errors import InputError
 
 MAX_REPLY_CHARACTERS = 1_000_000
 # In order of preference: a table with a `question_id` and a `video_id` is about questions.
-ID_COLUMNS = ("item_id", "question_id", "segment_id", "id", "video_id", "custom_id", "index")
+ID_COLUMNS = ("item_id", "question_id", "segment_id", "id", "video_id", "custom_id", "index", "qid")
 _VERDICTS = dict.fromkeys(("1", "true", "yes"), True) | dict.fromkeys(("0", "false", "no"), False)
 
 Record = Mapping[str, Any]
@@ -20,6 +20,8 @@ Record = Mapping[str, Any]
 
 @dataclass
 class Row:
+    """One reply in a file of predictions, with all that the file says about its question."""
+
     id: str
     response: str = ""
     error: str | None = None
@@ -34,6 +36,7 @@ class Row:
     logged_answer: str | None = None
     logged_correct: bool | None = None
     fields: Record = field(default_factory=dict)
+    position: int | None = None  # lmms-eval's `doc_id`: the question's place in its data, which is no id.
     # Filled in by the reader.
     format: str = ""
     file: str = ""
@@ -91,7 +94,11 @@ def as_verdict(value: Any) -> bool | None:
 
 def split_prompt(prompt: str) -> tuple[str, list[str], list[str]]:
     """A logged prompt's question, labels and options: the lines `A. ...`, `B. ...` or `Option 1: ...`, in order."""
-    lines = list(re.finditer(r"^(?:\(?([A-Z])[.):]|Option\s(\d+):)[^\S\n]+(.*)$", prompt, re.M))
+    pattern = r"^(?i:options:|choices:)?[^\S\n]*(?:\(?([A-Z])[.):]|Option\s(\d+):)[^\S\n]+(.*)$"
+    lines = list(re.finditer(pattern, prompt, re.M))
+    # Subtitles or an example may come first, with such lines of their own.
+    starts = [place for place, line in enumerate(lines[:-1]) if (line[1] or line[2]) in ("A", "1")]
+    lines = lines[starts[-1] :] if starts else []
     labels = [line[1] or line[2] for line in lines]
     counted = [str(n) for n in range(1, len(lines) + 1)], [chr(ord("A") + n) for n in range(min(len(lines), 26))]
     if len(lines) < 2 or labels not in counted:

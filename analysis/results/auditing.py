@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from analysis import benchmarks
-from analysis.benchmarks import dataset
+from analysis.benchmarks import BenchmarkLike, dataset
 from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.dataset import Dataset
 from analysis.core.display import Displayed
@@ -16,13 +16,13 @@ from analysis.metrics.choice import ACCURACY
 from analysis.metrics.stakes import with_stakes
 from analysis.metrics.task import Task
 from analysis.results import reviewing
-from analysis.results.evaluation import rescore
+from analysis.results.evaluation import rescore, take_table
 from analysis.results.marks import SYNTHETIC, joined, marked
 from analysis.results.parameters import AuditParameters, without_foreign
 from analysis.results.review import Review
 from analysis.results.reviewing import Reviewed
 from analysis.results.scored import METRIC_COLUMNS
-from analysis.runs import settings, store
+from analysis.runs import definitions, settings, store
 from analysis.runs.importers import joining, reading
 from analysis.stats import probes
 from analysis.stats.contest import scores_and_pairs
@@ -64,13 +64,15 @@ class Audit(Displayed):
         return f"<Audit of {self.data.benchmark.title}: {len(self.items):,} items>"
 
 
-def audit(benchmark: str, **parameters: Any) -> Audit:
+def audit(benchmark: BenchmarkLike, **parameters: Any) -> Audit:
     """Probe a benchmark's options, from `data` or from a log with its own questions. No model, no video."""
-    definition = benchmarks.get(benchmark)
-    values = without_foreign(definition, parameters) | {"benchmark": benchmark}
+    definition = definitions.find(benchmark, parameters)
+    parameters.pop("answer_is", None)
+    table = take_table(parameters)
+    values = without_foreign(definition, parameters) | {"benchmark": definition.name}
     check_names(values, [*AuditParameters.model_fields, *definition.parts])
     checked, selection = AuditParameters.taken_from(values), definition.data_parameters.taken_from(values)
-    data = _questions(definition, selection, checked.predictions)
+    data = _questions(definition, selection, checked.predictions if table is None else table)
     items = data.items[data.items["options"].map(len) > 1].sort_values("item_id", ignore_index=True)
     items, reviewed = _reviewed_and_probed(items, data, checked)
 
@@ -79,11 +81,12 @@ def audit(benchmark: str, **parameters: Any) -> Audit:
         units = {name: rows.assign(score=rows[name]) for name in (*PROBES, "chance")}
         facets = [*data.benchmark.facets_of(rows), *(name for name in reviewed.facets if rows[name].notna().any())]
         for by in [(), *([facet] for facet in facets)]:
-            table, gaps = scores_and_pairs(
+            estimates, gaps = scores_and_pairs(
                 units, [ACCURACY], by, checked.seed, checked.n_boot, [(p, "chance") for p in PROBES]
             )
-            chance = table[table["model"] == "chance"].set_index("group")["estimate"]
-            scores.append(table[table["model"] != "chance"].assign(task=task, chance=table["group"].map(chance)))
+            chance = estimates[estimates["model"] == "chance"].set_index("group")["estimate"]
+            of_probes = estimates[estimates["model"] != "chance"]
+            scores.append(of_probes.assign(task=task, chance=of_probes["group"].map(chance)))
             leaks.append(gaps.assign(task=task))
     found = pd.concat(leaks, ignore_index=True).rename(columns={"model_a": "model"}).drop(columns=["model_b", "se"])
     # One family for the whole audit: a clean benchmark shows no leak at all 19 times in 20.
@@ -100,7 +103,7 @@ def audit(benchmark: str, **parameters: Any) -> Audit:
 
 def _caveat(data: Dataset, scope: str, reviewed: list[Reviewed]) -> str:
     sentences = [SYNTHETIC if data.synthetic else "", f"Covers {scope}." if scope else ""]
-    return joined([*sentences, *(one.caveat for one in reviewed)])
+    return joined([*sentences, data.note, *(one.caveat for one in reviewed)])
 
 
 def _reviewed_and_probed(items: pd.DataFrame, data: Dataset, checked: AuditParameters) -> tuple[pd.DataFrame, Reviewed]:
@@ -129,15 +132,14 @@ def _reviewed_and_probed(items: pd.DataFrame, data: Dataset, checked: AuditParam
     return kept.assign(**columns), Reviewed(review, "the probes", items, excluded, (), facets, without, warnings)
 
 
-def _questions(benchmark: Benchmark, selection: DataParameters, predictions: str | None) -> Dataset:
+def _questions(benchmark: Benchmark, selection: DataParameters, predictions: Any) -> Dataset:
     if not benchmark.has_options:
         choices = [name for name, other in benchmarks.all_benchmarks().items() if other.has_options]
         raise InputError(f"{benchmark.title} has no options to audit. Give `-p benchmark` one of {', '.join(choices)}.")
-    if not predictions:
+    if predictions is None:
         return dataset.load_all(benchmark, selection)
-    rows = reading.read(predictions).rows
-    data = joining.questions(benchmark, rows, selection)
-    return data.where(item_id=list(joining.by_item(rows, data.items["item_id"], benchmark)[0]))
+    data, rows, _ = joining.joined(benchmark, reading.read(predictions, needs_ids=False).rows, selection)
+    return data.where(item_id=list(rows))
 
 
 def _probed(items: pd.DataFrame, kind: str, seed: int) -> pd.DataFrame:
@@ -161,9 +163,14 @@ def _runs(data: Dataset, items: pd.DataFrame, checked: AuditParameters) -> tuple
     tables = [pd.DataFrame(columns=[*METRIC_COLUMNS, "method"])]
     reviewed = []
     for label, run in zip(settings.labels(runs), runs, strict=True):
-        scored = rescore(run, ScoringParameters(runs_dir=checked.runs_dir, review=checked.review))
+        scored = rescore(
+            run, ScoringParameters(runs_dir=checked.runs_dir, review=checked.review), at_hand=data.benchmark
+        )
         reviewed.append(scored.reviewed)
         answered = scored.items.query("status != 'missing'")
+        if isinstance(data.benchmark, DeclaredBenchmark):  # An earlier table may have had other questions.
+            now = right_answers(items).reindex(answered["item_id"])
+            answered = answered[right_answers(answered).to_numpy() == now.to_numpy()]
         for task, rows in items.merge(answered[["item_id", "score", "doubt"]]).groupby("task", sort=False):
             table = scores_and_pairs({label: rows}, [ACCURACY], ["probes"], checked.seed, checked.n_boot)[0]
             if_right = Task(rows.assign(score=rows["score"].where(rows["doubt"].isna(), 1.0)), [ACCURACY])

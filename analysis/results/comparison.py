@@ -6,6 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from analysis.benchmarks import BenchmarkLike
+from analysis.benchmarks.names import name_of
 from analysis.core.display import Displayed
 from analysis.core.errors import InputError, suggest
 from analysis.metrics.stakes import STAKE_COLUMNS
@@ -66,7 +68,7 @@ class Comparison(Displayed):
         return f"<Comparison of {len(self.runs)} runs>"
 
 
-def compare(benchmark: str, models: Models = None, **parameters: Any) -> Comparison:
+def compare(benchmark: BenchmarkLike, models: Models = None, **parameters: Any) -> Comparison:
     """Compare runs of one benchmark, or of `all`. It takes the compare notebook's parameters.
 
     `models` holds names of models or stored runs, or scored runs, which may be filtered or assigned to. As a dict, it
@@ -74,8 +76,8 @@ def compare(benchmark: str, models: Models = None, **parameters: Any) -> Compari
     a `reference`, only that model is tested against each other one, and Holm's correction is over those pairs.
     """
     names = entrants.names_of(models)
-    given = CompareParameters.checked(parameters | {"benchmark": benchmark, "models": names})
-    by_benchmark, notes = entrants.gather(models, given)
+    given = CompareParameters.checked(parameters | {"benchmark": name_of(benchmark), "models": names})
+    by_benchmark, notes = entrants.gather(benchmark, models, given)
     if given.reference:
         given = given.model_copy(update={"reference": _label_of(given.reference, by_benchmark)})
     contests = []

@@ -6,11 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from analysis import benchmarks
-from analysis.core.errors import InputError
+from analysis.benchmarks.base import Benchmark
+from analysis.benchmarks.declared import DeclaredBenchmark
+from analysis.core.errors import InputError, some_of, suggest
 from analysis.results.evaluation import rescore
 from analysis.results.parameters import CompareParameters
 from analysis.results.scored import Scored
-from analysis.runs import settings, store
+from analysis.runs import definitions, settings, store
+from analysis.runs.importers import carried
 from analysis.runs.store import Run
 
 _ROOM = 40_000_000  # Characters of replies that all the runs together keep in memory.
@@ -24,19 +27,67 @@ def names_of(models: Any) -> Any:
     return [one.run.name if isinstance(one, Scored) else one for one in _listed(models)]
 
 
-def gather(models: Any, given: CompareParameters) -> tuple[list[dict[str, Scored]], list[str]]:
+def gather(benchmark: Any, models: Any, given: CompareParameters) -> tuple[list[dict[str, Scored]], list[str]]:
     """For each benchmark its scored runs, by label; and notes on those that were left out."""
-    everything = given.benchmark == "all"
-    names = list(benchmarks.all_benchmarks()) if everything else [benchmarks.get(given.benchmark).name]
+    names, at_hand = _benchmark_names(models, given), benchmark if isinstance(benchmark, Benchmark) else None
     if _scored_among(models):
-        scored, notes = _as_given(models, names, given), list[str]()
+        scored, notes = _as_given(models, names, given, at_hand), list[str]()
     else:
         runs = _stored(names, given)
         runs, notes = _of_one_kind(_named(runs, given.models) if given.models else runs, given.models)
-        scored = [rescore(run, given, _ROOM // len(runs)) for run in runs]
+        if given.benchmark == "all":
+            runs = [run for run in runs if _can_be_scored(run, notes)]
+        scored = [rescore(run, given, _ROOM // len(runs), at_hand) for run in runs]
     labels = dict(zip(map(id, models.values()), map(str, models), strict=True)) if isinstance(models, Mapping) else {}
     by_benchmark = ([one for one in scored if one.benchmark.name == name] for name in names)
-    return [_labelled(held, labels) for held in by_benchmark if held], notes
+    labelled = [_labelled(held, labels) for held in by_benchmark if held]
+    for held in labelled:
+        _check_same_questions(held)
+    return labelled, notes
+
+
+def _benchmark_names(models: Any, given: CompareParameters) -> list[str]:
+    held = [*store.benchmark_names(given.store), *(one.benchmark.name for one in _scored_among(models))]
+    if given.benchmark == "all":
+        return list(dict.fromkeys([*benchmarks.all_benchmarks(), *held]))
+    if given.benchmark not in held and not benchmarks.is_defined(given.benchmark):
+        advice = suggest(given.benchmark, {*benchmarks.all_benchmarks(), *held})
+        raise InputError(f"There is no benchmark {given.benchmark} with a run in {given.store}. {advice}")
+    return [given.benchmark]
+
+
+def _can_be_scored(run: Run, notes: list[str]) -> bool:
+    """One benchmark whose code is gone does not stop the comparison of all the others."""
+    try:
+        definitions.benchmark_of(run)
+    except InputError as error:
+        notes.append(f"Left out: {error}")
+        return False
+    return True
+
+
+def _check_same_questions(scored: dict[str, Scored]) -> None:
+    """Two tables or logs may share a name and their ids. Their runs must not pass for runs on the same questions."""
+    (first_label, first), *others = scored.items()
+    if not isinstance(first.benchmark, DeclaredBenchmark):
+        return
+    for label, other in others:
+        shared = first.items.merge(other.items, on="item_id")
+        differs = shared["options_x"].map(sorted) != shared["options_y"].map(sorted)
+        if carried.ORIGIN not in (first.data.origin, other.data.origin):  # A log words the question as its prompt did.
+            differs |= shared["question_x"] != shared["question_y"]
+        if differs.any():
+            raise InputError(
+                f"{first_label} and {label} have different questions under the ids "
+                f"{some_of(shared['item_id'][differs].tolist())}. Name runs on one version of {first.benchmark.title} "
+                "with `-p models A,B`; `analysis runs` lists them."
+            )
+        is_assigned = "cluster" in (*first.assigned, *other.assigned)
+        if not is_assigned and (shared["cluster_x"] != shared["cluster_y"]).any():
+            raise InputError(
+                f"{first_label} and {label} give their questions different source videos, so they cannot be paired. "
+                "Evaluate both on the same table, which asks no stored question again, or name others with `-p models`."
+            )
 
 
 def _listed(models: Any) -> list[Any]:
@@ -58,7 +109,7 @@ def _stored(names: list[str], given: CompareParameters) -> list[Run]:
     return runs
 
 
-def _as_given(models: Any, names: list[str], given: CompareParameters) -> list[Scored]:
+def _as_given(models: Any, names: list[str], given: CompareParameters, at_hand: Benchmark | None) -> list[Scored]:
     """The scored runs as they are, and among them those that are given by name."""
     scored = []
     for one in _listed(models):
@@ -67,7 +118,7 @@ def _as_given(models: Any, names: list[str], given: CompareParameters) -> list[S
         elif isinstance(models, Mapping):
             raise InputError(f"A dict of models holds scored runs. Open {one} with analysis.evaluate first.")
         else:
-            scored += [rescore(run, given) for run in _named(_stored(names, given), [one])]
+            scored += [rescore(run, given, at_hand=at_hand) for run in _named(_stored(names, given), [one])]
     if foreign := [repr(one) for one in scored if one.benchmark.name not in names]:
         raise InputError(f"{', '.join(foreign)} is no run of {given.benchmark}. Compare runs of one benchmark.")
     if len({one.data.synthetic for one in scored}) > 1:

@@ -6,21 +6,23 @@ from typing import Any
 
 import pandas as pd
 
-from analysis import benchmarks, judges
-from analysis.benchmarks import dataset
+from analysis import judges
+from analysis.benchmarks import BenchmarkLike, dataset
 from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.dataset import Dataset
+from analysis.benchmarks.tabular import TableBenchmark
+from analysis.core import tables
 from analysis.core.errors import InputError
 from analysis.core.parameters import DataParameters, Group, ScoringParameters
 from analysis.models import backend_for, custom
 from analysis.models.backend import Model
 from analysis.results.parameters import EvaluationParameters
-from analysis.results.review import Review
 from analysis.results.scored import Scored
 from analysis.results.scoring import score
-from analysis.runs import store
+from analysis.runs import definitions, store
 from analysis.runs.corrected import on_other_data
 from analysis.runs.estimate import Estimate, estimate
+from analysis.runs.importers.reading import IN_MEMORY
 from analysis.runs.importing import import_run
 from analysis.runs.runner import run_model
 from analysis.runs.store import Run
@@ -32,31 +34,34 @@ _ASKING = (
 )
 
 
-def load(benchmark: str, **parameters: Any) -> Dataset:
+def load(benchmark: BenchmarkLike, **parameters: Any) -> Dataset:
     """A benchmark's questions. It takes the notebooks' `data`, `video_root`, `limit`, `seed` and filters."""
-    definition = benchmarks.get(benchmark)
+    definition = definitions.find(benchmark, parameters)
+    parameters.pop("answer_is", None)
     selection = EvaluationParameters.checked(definition, parameters).data
     return dataset.narrowed(dataset.load_all(definition, selection), selection).timed()
 
 
-def evaluate(benchmark: str, model: str | Model = "baseline:random", **parameters: Any) -> Scored | Estimate:
+def evaluate(benchmark: BenchmarkLike, model: str | Model = "baseline:random", **parameters: Any) -> Scored | Estimate:
     """Run `model`, import `predictions` under its name, or open the stored run of that name; then score the replies.
 
-    It takes the notebooks' parameters (docs/parameters.md). A run that is stored in part is completed. With
-    `dry_run` it asks nothing, and returns an estimate of what is left to ask.
+    `benchmark` is a name, a table's path, or what `from_table` gave. `predictions` is a path or a DataFrame. The other
+    parameters are the notebooks' (docs/parameters.md). A run that is stored in part is completed. With `dry_run` it
+    asks nothing, and returns an estimate of what is left to ask.
     """
-    definition = benchmarks.get(benchmark)
     custom_model = None if isinstance(model, str | Path | int | float | None) else custom.checked(model)
+    definition = definitions.find(benchmark, parameters | {"model": model})
+    parameters.pop("answer_is", None)
+    table = take_table(parameters)
     given = EvaluationParameters.checked(
         definition, parameters | {"model": custom_model.name if custom_model else model}
     )
     judges.check(given.scoring)
-    Review.named(given.scoring.review, definition.name)  # A bad file stops the run before any work.
 
     if given.importing.predictions:
         _refuse(given, (*_ASKING, "dry_run"), "imported predictions")
-        run = import_run(definition, given.data, given.importing)
-        return _score_stored(run, stored_data(run, given.scoring), given)
+        run = import_run(definition, given.data, given.importing, table)
+        return _score_stored(run, stored_data(run, given.scoring, definition), given)
     if names := given.changed("reply_column", "replace"):
         raise InputError(f"{names[0]} is for an import. Add `-p predictions FILE`, or leave out `-p {names[0]}`.")
     if custom_model is None and (stored := store.named(given.data.store, definition.name, given.model.model)):
@@ -64,9 +69,19 @@ def evaluate(benchmark: str, model: str | Model = "baseline:random", **parameter
     return _ask(definition, given, custom_model)
 
 
+def take_table(parameters: dict[str, Any]) -> Any:
+    """The DataFrame that was given as `predictions`, if one was. A name takes its place among the parameters."""
+    if not tables.is_in_memory(table := parameters.get("predictions")):
+        return None
+    parameters["predictions"] = IN_MEMORY
+    return table
+
+
 def _ask(benchmark: Benchmark, given: EvaluationParameters, custom_model: Model | None) -> Scored | Estimate:
     backend = backend_for(given.model, custom_model, benchmark.baseline_reply)
-    whole = dataset.load_all(benchmark, given.data)
+    # A baseline looks at no clip, but with `video_root` it is a quick check of a new table.
+    uses_clips = (backend.needs_video or bool(given.data.video_root)) and given.asking.frames != 0
+    whole = dataset.load_all(benchmark, given.data, needs_clips=uses_clips and given.scoring.missing == "wrong")
     data = dataset.narrowed(whole, given.data).timed()
     if given.model.dry_run:
         return estimate(data, backend, given.asking)
@@ -77,9 +92,12 @@ def _open(run: Run, benchmark: Benchmark, given: EvaluationParameters) -> Scored
     _refuse(given, (*_ASKING, "frames", "fps", "tag", *benchmark.parts), f"the stored run {run.name}")
     if given.model.dry_run:
         return Estimate.of_stored(run)
-    whole = stored_data(run, given.scoring)
+    whole = stored_data(run, given.scoring, benchmark)
     if given.changed("data", "data_revision"):
-        whole = on_other_data(run, whole, given.data)
+        whole = on_other_data(run, whole, benchmark, given.data)
+    elif isinstance(benchmark, TableBenchmark) and benchmark.questions and benchmark.questions.version != whole.version:
+        note = "The table has changed since this run, which is scored on the questions and answers that it keeps."
+        whole = replace(whole, note=f"{whole.note} {note}".strip())
     return _score_stored(run, whole, given)
 
 
@@ -89,11 +107,11 @@ def _score_stored(run: Run, whole: Dataset, given: EvaluationParameters) -> Scor
     return score(run, data, given.scoring, _scope(data, whole, given.data))
 
 
-def stored_data(run: Run, parameters: Group) -> Dataset:
+def stored_data(run: Run, parameters: Group, at_hand: Benchmark | None = None) -> Dataset:
     """The questions that a run keeps with it, so that it is scored again with no download."""
-    about = run.about["data"]
+    about, benchmark = run.about["data"], definitions.benchmark_of(run, at_hand)
     return Dataset(
-        benchmark=benchmarks.get(run.about["benchmark"]),
+        benchmark=benchmark,
         items=dataset.table(run.items()),
         origin=about["origin"],
         version=about["version"],
@@ -101,19 +119,23 @@ def stored_data(run: Run, parameters: Group) -> Dataset:
         video_root=Path(about["video_root"]) if about["video_root"] else None,
         runs_dir=parameters.store,
         size=about.get("size"),
+        note=benchmark.note,
     )
 
 
-def rescore(run: Run, scoring: ScoringParameters, room: int | None = None) -> Scored:
-    """A stored run, scored on the questions that it keeps. `room` is as for `score`."""
-    return score(run, stored_data(run, scoring), scoring, room=room)
+def rescore(run: Run, scoring: ScoringParameters, room: int | None = None, at_hand: Benchmark | None = None) -> Scored:
+    """A stored run, scored on the questions that it keeps. `room` is as for `score`.
+
+    `at_hand` is the benchmark that the user gave, whose own code may be needed.
+    """
+    return score(run, stored_data(run, scoring, at_hand), scoring, room=room)
 
 
 def list_runs(runs_dir: str | Path | None = None) -> pd.DataFrame:
     """The stored runs, with the names that `model` and `models` take."""
     folder = Group.checked({"runs_dir": runs_dir}).store
     rows = []
-    for run in (run for name in benchmarks.all_benchmarks() for run in store.stored(folder, name)):
+    for run in (run for name in store.benchmark_names(folder) for run in store.stored(folder, name)):
         replies = sum("response" in reply for (_, rotation), reply in run.replies().items() if not rotation)
         names = (run.about["benchmark"], run.name, run.model)
         rows.append((*names, len(run.items()), replies, run.settings.get("frames"), run.synthetic))

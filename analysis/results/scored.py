@@ -121,6 +121,7 @@ class Scored(Displayed):
         """
         tasks = self._tasks_named(task)
         wanted = [metric] if isinstance(metric, str) else list(metric or ())
+        facets = tuple(self.benchmark.column_for(facet) if isinstance(facet, str) else facet for facet in facets)
         self._check_facets(facets)
         known = {name for one in tasks.values() for name in one.metrics}
         for name in wanted if tasks else ():

@@ -67,7 +67,7 @@ class Asker:
             if job.fault:
                 raise VideoError(job.fault)
             if self.sampling and job.path:
-                clip = read_clip(job.path, self.sampling)
+                clip = read_clip(job.path, self.sampling.of(job.items[0]))
                 self.backend.prepare(clip)
                 facts = {
                     "times": [round(time, 4) for time in clip.times],

@@ -11,12 +11,12 @@ from analysis.core.records import Item, items_of
 from analysis.runs.store import Run
 
 
-def on_other_data(run: Run, held: Dataset, parameters: DataParameters) -> Dataset:
+def on_other_data(run: Run, held: Dataset, benchmark: Benchmark, parameters: DataParameters) -> Dataset:
     """The run's own items with the gold answers of the data that `parameters` name.
 
     The replies only mean something for the questions that were shown, so any other difference is refused.
     """
-    other = _load(held, parameters)
+    other = _load(replace(held, benchmark=benchmark), parameters)
     advice = f"Leave out `-p data` and `-p data_revision` to score it as it was, or run {run.model} on that data."
     if other.synthetic != held.synthetic:
         raise InputError(f"The stored run {run.name} was made on {held.origin}, not {other.origin}. {advice}")
@@ -35,7 +35,7 @@ def on_other_data(run: Run, held: Dataset, parameters: DataParameters) -> Datase
         items=dataset.table(items),
         video_root=root,
         size=held.size,
-        note=note if corrected else "",
+        note=f"{other.note} {note}".strip() if corrected else other.note,
     )
 
 
@@ -60,6 +60,8 @@ def _difference(shown: Item, new: Item | None, was_imported: bool, benchmark: Be
         is_known = shown.get(field) and not (was_imported and field == "video")
         if is_known and str(shown[field]).split() != str(new.get(field)).split():
             return f"the {field} of {name} differs"
+    if (shown.get("start"), shown.get("end")) != (new.get("start"), new.get("end")):
+        return f"the start or the end of {name} differs"
     options = shown.get("options")
     is_reordered = options != new["options"] and "rotate" not in benchmark.optional_parameters  # A fixed order.
     if options and (sorted(options) != sorted(new["options"]) or is_reordered):

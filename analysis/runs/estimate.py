@@ -59,8 +59,8 @@ def estimate(data: Dataset, backend: Backend, parameters: AskingParameters) -> E
         plan = Plan.make(data, backend, parameters, cache)
         replies, _ = plan.held()
         pending = plan.pending(replies)
-    frames = {video: _frames(plan, video, items[0]) for video, items in pending.items()}
-    asked = [(item, count) for video, count in frames.items() if count is not None for item in pending[video]]
+    frames = {clip: _frames(plan, items[0]) for clip, items in pending.items()}
+    asked = [(item, count) for clip, count in frames.items() if count is not None for item in pending[clip]]
     measured, frame_tokens = _measured(replies, data), _frame_tokens(plan)
 
     def usage(item: Item, count: int) -> dict[str, int]:
@@ -99,13 +99,13 @@ def _price_note(price: Price | None) -> str:
     return f"That is {price}." if price else "No price is known for this model."
 
 
-def _frames(plan: Plan, video: str, item: Item) -> int | None:
+def _frames(plan: Plan, item: Item) -> int | None:
     """How many frames a clip would show, or None if it cannot be shown."""
     sampling = plan.asker.sampling
     if sampling is None or plan.videos is None:
         return 0
-    if path := plan.videos.at[video, "path"]:
-        return frame_count(path, sampling) or None
+    if path := plan.videos["path"].get(item.get("video")):
+        return frame_count(path, sampling.of(item)) or None
     if plan.data.release is None:
         return None
     at_rate = math.ceil(sampling.fps * item.get("duration", _ASSUMED_SECONDS)) if sampling.fps else None
@@ -133,4 +133,4 @@ def _measured(replies: Replies, data: Dataset) -> Mapping[str, Mapping[str, floa
         if item_id in task_of and "response" in reply and reply.get("usage"):
             rows.setdefault(task_of[item_id], []).append(reply["usage"] | {"frames": len(reply.get("times", ()))})
     names = ("input", "output", "frames")
-    return {task: {name: mean(row[name] for row in own) for name in names} for task, own in rows.items()}
+    return {task: {name: mean(row[name] for row in held) for name in names} for task, held in rows.items()}

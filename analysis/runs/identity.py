@@ -30,7 +30,7 @@ def find_run(data: Dataset, asker: Asker, parameters: AskingParameters, evidence
     """The stored run of this model on this data with these settings, or else a new one that is not on disk yet."""
     model, settings = parameters.model, _settings(data, asker, parameters)
     stem, folder = slug(model)[-60:].lstrip("._"), parameters.store / data.benchmark.name
-    about = {"benchmark": data.benchmark.name, "model": model, "settings": settings, "data": data.about()}
+    about = data.about() | {"model": model, "settings": settings}
     name = f"{stem}-{digest([model, settings])[:8]}"
     paths = sorted(folder.glob(f"{glob.escape(stem)}-*/run.json"), key=lambda path: (path.parent.name != name, path))
     for run in (Run.open(path.parent) for path in paths):

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 from analysis.benchmarks import dataset
 from analysis.benchmarks.base import Benchmark
@@ -22,22 +22,23 @@ _TOO_GOOD = 20  # So many replies that are all right are probably no model's.
 _LIKE_A_REPLY = re.compile("pred|respon|output|repl[yi]|answer|generat|complet")
 
 
-def import_run(benchmark: Benchmark, selection: DataParameters, parameters: ImportParameters) -> Run:
-    """Read `parameters.predictions`, and store them with their questions under the name in `parameters.model`."""
-    assert parameters.predictions is not None
-    log = reading.read(parameters.predictions, parameters.reply_column)
-    data = joining.questions(benchmark, log.rows, selection)
+def import_run(benchmark: Benchmark, selection: DataParameters, parameters: ImportParameters, table: Any = None) -> Run:
+    """Store predictions with their questions, under the name in `parameters.model`.
+
+    They are the DataFrame `table`, or else the files in `parameters.predictions`.
+    """
+    log = reading.read(parameters.predictions if table is None else table, parameters.reply_column, needs_ids=False)
+    data, rows, unknown = joining.joined(benchmark, log.rows, selection)
     items = {item["item_id"]: item for item in items_of(data.items)}
-    rows, unknown = joining.by_item(log.rows, items, benchmark)
-    _check_repeats(rows, benchmark)
-    items |= labelling.as_shown(items, rows, benchmark, parameters)
+    _check_repeats(rows, data.benchmark)
+    items |= labelling.as_shown(items, rows, data.benchmark, parameters)
     if not parameters.reply_column:
         _check_not_gold(rows, items)
     data = replace(data, items=dataset.table(list(items.values())))
     replies = [{"item_id": item_id} | _reply(rows[item_id]) for item_id in sorted(rows)]
 
     is_named = bool(parameters.changed("model"))
-    model = parameters.model if is_named else log.stated("model") or _own_name(parameters)
+    model = parameters.model if is_named else log.stated("model") or _file_name(parameters)
     shown = [[item_id, items[item_id]["options"] if rows[item_id].options else None] for item_id in sorted(rows)]
     settings = {
         "data": data.version,
@@ -47,11 +48,9 @@ def import_run(benchmark: Benchmark, selection: DataParameters, parameters: Impo
         "fps": parameters.fps if parameters.changed("frames", "fps") else log.stated("fps"),
         "tag": parameters.tag,
     }
-    about = {
-        "benchmark": benchmark.name,
+    about = data.about() | {
         "model": model,
         "settings": {name: value for name, value in settings.items() if value is not None},
-        "data": data.about(),
         "import": {
             "reader": keeping.READER,
             "formats": sorted({row.format for row in log.rows}),
@@ -74,7 +73,7 @@ def import_run(benchmark: Benchmark, selection: DataParameters, parameters: Impo
     return run
 
 
-def _own_name(parameters: ImportParameters) -> str:
+def _file_name(parameters: ImportParameters) -> str:
     path = Path(parameters.predictions or "").absolute()
     return path.name if path.is_dir() else path.stem
 

@@ -11,7 +11,7 @@ from analysis.core.records import Replies, items_of
 from analysis.runs import identity, store
 from analysis.runs.store import Run
 
-_AS_ASKED = ("task", "question", "labels", "options", "gold")
+_AS_ASKED = ("task", "question", "labels", "options", "gold", "start", "end")
 
 
 @dataclass

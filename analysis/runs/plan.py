@@ -23,7 +23,7 @@ from analysis.video.clip import Sampling, VideoError
 
 DEMO_FRAMES = 3  # A demo clip's start, turning point and end.
 
-Pending = dict[str, list[Item]]  # Questions, by clip.
+Pending = dict[tuple[str, float | None, float | None], list[Item]]  # Questions, by their video, start and end.
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Plan:
         sampling = _sampling(data, parameters) if backend.needs_video else None
         templates = prompts.templates(benchmark, parameters.prompt, with_video=sampling is not None)
         max_tokens = {task: parameters.max_tokens or tokens for task, tokens in benchmark.max_tokens.items()}
-        asker = Asker(backend, benchmark, sampling, templates, max_tokens, parameters.max_tokens is None)
+        asker = Asker(backend, benchmark.for_workers(), sampling, templates, max_tokens, parameters.max_tokens is None)
         evidence = identity.evidence_of(asker, cache)
         run = identity.find_run(data, asker, parameters, evidence)
         videos = data.videos(search=True) if sampling else None
@@ -99,7 +99,8 @@ class Plan:
             for rotation in range(len(item["labels"]) if self.parameters.rotate else 1):
                 shown = rotated(item, rotation)
                 if not self._stands(replies.get((item["item_id"], rotation), {}), shown):
-                    pending.setdefault(item["video"], []).append(shown)
+                    clip = (item.get("video") or item["item_id"], item.get("start"), item.get("end"))
+                    pending.setdefault(clip, []).append(shown)
         return pending
 
     def _stands(self, reply: Reply, item: Item) -> bool:
@@ -112,9 +113,12 @@ class Plan:
     def jobs(self, pending: Pending) -> Iterator[Job]:
         """A job for each clip. Drawing one downloads its clip, if the Hub has it and this machine does not."""
         videos, release = self.videos, self.data.release
-        for video, items in pending.items():
+        for (video, _, _), items in pending.items():
             if videos is None:
                 yield Job(items)
+                continue
+            if video not in videos.index:
+                yield Job(items, fault="the question names no video")
                 continue
             path: Path | None = videos.at[video, "path"] or (release.fetch(video) if release else None)
             is_other = videos.at[video, "state"] == "wrong checksum"
@@ -135,6 +139,8 @@ def _sampling(data: Dataset, parameters: AskingParameters) -> Sampling | None:
 
 
 def _check_some(videos: pd.DataFrame, data: Dataset) -> None:
+    if videos.empty:
+        raise InputError(f"{data.title} names no videos. Add a column `video`, or type `-p frames 0` to ask without.")
     absent = int(videos["path"].isna().sum())
     if data.release or not absent:
         return

@@ -4,10 +4,9 @@ import json
 import re
 from typing import Any
 
-from analysis import benchmarks
 from analysis.benchmarks import prompts
 from analysis.core.files import digest
-from analysis.runs import identity
+from analysis.runs import definitions, identity
 from analysis.runs.store import Run
 
 _OF_VIDEO = {"frame_size", "decoder", "allow_mismatch", "video_input"}
@@ -21,7 +20,7 @@ def readable(run: Run) -> dict[str, str]:
     """A run's settings as short texts. Values that differ give texts that differ."""
     settings = run.settings
     if "prompt" in settings:
-        settings["prompt"] = prompts.name(benchmarks.get(run.about["benchmark"]), settings["prompt"])
+        settings["prompt"] = prompts.name(definitions.outline_of(run), settings["prompt"])
         settings["max_tokens"] = "/".join(map(str, dict.fromkeys(settings["max_tokens"].values())))
     if fps := settings.pop("fps", None):
         settings["frames"] = f"{fps:g} a second" + (f", at most {settings['frames']}" if "frames" in settings else "")
@@ -50,7 +49,7 @@ def differing(a: Run, b: Run) -> list[str]:
         names -= _OF_VIDEO
     if "seed" not in first or "seed" not in second:  # A run states its seed only where that changes its replies.
         names -= {"seed"}
-    if "frames" in names and "imported" in first and "imported" in second and _own_tag(a) == _own_tag(b):
+    if "frames" in names and "imported" in first and "imported" in second and _tag_words(a) == _tag_words(b):
         names -= {"tag"}
     if a.model == b.model:  # Finer facts may tell apart what the settings do not.
         for fact in identity.conflicting(a.about.get("evidence", {}), b.about.get("evidence", {})):
@@ -58,7 +57,7 @@ def differing(a: Run, b: Run) -> list[str]:
     return sorted(names)
 
 
-def _own_tag(run: Run) -> list[str]:
+def _tag_words(run: Run) -> list[str]:
     """The words of a tag, without those that repeat the frame count. An import needs a tag to get a folder: `f8`."""
     words = re.findall(r"\d+(?:\.\d+)?|[^\W\d_]+", run.settings.get("tag", "").casefold())
     counts = [f"{run.settings[name]:g}" for name in ("frames", "fps") if name in run.settings]
@@ -88,8 +87,8 @@ def labels(runs: list[Run], without: str = "") -> list[str]:
     names = []
     for run in runs:
         keys = sorted({key for other in runs if other.model == run.model for key in differing(run, other)} - {without})
-        own = readable(run)
-        detail = ", ".join(f"{key}={own[key]}" for key in keys if key in own)
+        values = readable(run)
+        detail = ", ".join(f"{key}={values[key]}" for key in keys if key in values)
         names.append(f"{run.model} ({detail})" if detail else run.model)
     if without:
         return names

@@ -28,6 +28,8 @@ def _line(record: Item | Reply) -> str:
 
 @dataclass(frozen=True)
 class Run:
+    """One model's replies to one benchmark, with the questions as they were shown."""
+
     folder: Path
     about: dict[str, Any]  # run.json
     # The whole lines of replies.jsonl that are parsed already, and where in the file each ends.
@@ -35,22 +37,27 @@ class Run:
 
     @property
     def name(self) -> str:
+        """The name of the run's folder."""
         return self.folder.name
 
     @property
     def model(self) -> str:
+        """The model's name, or the name of the import."""
         return str(self.about["model"])
 
     @property
     def settings(self) -> dict[str, Any]:
+        """A copy of all that can change a reply, such as the frames and the prompt."""
         return dict(self.about["settings"])
 
     @property
     def synthetic(self) -> bool:
+        """Whether the run was made on generated data."""
         return bool(self.about["data"]["synthetic"])
 
     @classmethod
     def open(cls, folder: Path) -> "Run":
+        """The run in a folder. Only run.json is read."""
         try:
             about = json.loads((folder / "run.json").read_text(encoding="utf-8"))
             version = int(about["format"])
@@ -63,6 +70,7 @@ class Run:
         return cls(folder, about)
 
     def items(self) -> pd.DataFrame:
+        """The run's questions, a row each."""
         return pd.DataFrame(self._items())
 
     def replies(self) -> Replies:
@@ -165,11 +173,18 @@ def locked(folder: Path) -> Iterator[None]:
 
 
 def exists(folder: Path) -> bool:
+    """Whether a folder holds a run."""
     return (folder / "run.json").is_file()
 
 
 def stored(runs_dir: Path, benchmark: str) -> list[Run]:
+    """A benchmark's runs, in the order of their names."""
     return [Run.open(path.parent) for path in sorted((runs_dir / benchmark).glob("*/run.json"))]
+
+
+def benchmark_names(runs_dir: Path) -> list[str]:
+    """The benchmarks that have any run in a store."""
+    return sorted({path.parents[1].name for path in runs_dir.glob("[!.]*/*/run.json")})
 
 
 def named(runs_dir: Path, benchmark: str, name: str) -> Run | None:

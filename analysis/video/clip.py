@@ -1,10 +1,13 @@
 """Which frames to take, and the frames once taken."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 from PIL import Image
+
+from analysis.core.records import Item
 
 
 class VideoError(Exception):
@@ -20,9 +23,25 @@ class Sampling:
     size: int = 448
     decoder: Literal["av", "decord"] = "av"
     threads: int | None = None  # For one clip. It changes no pixel. None uses the cores that are worth using.
+    start: float = 0  # With `end`, the seconds of the video that the frames come from.
+    end: float = math.inf
+
+    def of(self, item: Item) -> "Sampling":
+        """The same sampling, within the part of its video that `item` is about."""
+        return replace(self, start=item.get("start", 0), end=item.get("end", math.inf))
 
     def choose(self, times: np.ndarray, duration: float) -> np.ndarray:
-        """Indices into `times`, the moments at which a clip's frames appear. No frame is taken twice."""
+        """Indices into `times`, the moments at which a video's frames appear. No frame is taken twice."""
+        if self.start == 0 and self.end == math.inf:
+            return self._spread(times, duration)
+        if self.start >= duration:
+            raise VideoError(f"the question starts at {self.start:g} s, and its video ends at {duration:.2f} s")
+        first, last = np.searchsorted(times, [self.start - 1e-6, self.end - 1e-6])
+        if first == last:  # No frame appears in so short a part, so it is the one on screen.
+            return np.array([max(first - 1, 0)])
+        return first + self._spread(times[first:last] - times[first], min(self.end, duration) - times[first])
+
+    def _spread(self, times: np.ndarray, duration: float) -> np.ndarray:
         total, count = len(times), self.frames
         if self.fps:
             moments = np.arange(0, duration - 1e-6, 1 / self.fps)
@@ -42,12 +61,15 @@ class Sampling:
         return np.minimum(np.maximum.accumulate(on_screen - steps), total - count) + steps
 
     def fit(self, width: float, height: float) -> tuple[int, int]:
+        """The width and height at which a frame is shown. None is enlarged."""
         scale = min(1, self.size / max(width, height)) if self.size else 1
         return max(1, round(width * scale)), max(1, round(height * scale))
 
 
 @dataclass(eq=False)
 class Clip:
+    """The frames that a model is shown."""
+
     frames: list[Image.Image]
     times: list[float]  # Seconds from the clip's first frame.
     duration: float

@@ -11,6 +11,7 @@ from analysis.video.timeline import Timeline
 
 
 def read(path: Path, sampling: Sampling) -> Clip:
+    """The chosen frames of a video file. A file that decord is known to misread is refused."""
     import decord
 
     def refusal(why: str) -> VideoError:

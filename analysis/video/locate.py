@@ -1,5 +1,6 @@
 """Finding each item's video, and checking that it is the one that was annotated."""
 
+import os
 from contextlib import closing
 from pathlib import Path, PurePosixPath
 
@@ -25,7 +26,7 @@ def survey(items: pd.DataFrame, root: Path, runs_dir: Path, search: bool = True)
     states = dict.fromkeys(videos.index, "missing")
     with closing(Cache(runs_dir)) as cache:
         for video in videos.index:
-            if (path := inside(root, video)).exists():
+            if path := path_of(root, video):
                 paths[video] = path
                 wrong = video in expected and path.is_file() and cache.measured(sha256, path) != expected[video]
                 states[video] = "wrong checksum" if wrong else "found"
@@ -39,6 +40,14 @@ def survey(items: pd.DataFrame, root: Path, runs_dir: Path, search: bool = True)
     return pd.DataFrame(
         {"state": states, "path": pd.Series({video: paths.get(video) for video in states}, dtype=object)}
     )
+
+
+def path_of(root: Path, video: str) -> Path | None:
+    """The file or the folder of frames that `video` names, if it is there. The name may lack its `.mp4` or the like."""
+    path = inside(root, video)
+    suffixes = ("", *_VIDEO_SUFFIXES, *map(str.upper, _VIDEO_SUFFIXES))
+    # Not Path.exists, which raises for a name that is too long.
+    return next((Path(f"{path}{suffix}") for suffix in suffixes if os.path.exists(f"{path}{suffix}")), None)  # noqa: PTH110
 
 
 def _search(folder: Path, by_checksum: dict[str, list[str]], cache: Cache) -> dict[str, Path]:

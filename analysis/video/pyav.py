@@ -19,6 +19,7 @@ _MOST_THREADS = 4
 
 
 def read(path: Path, sampling: Sampling) -> Clip:
+    """The chosen frames of a video file. Of a damaged one, they come from the part that decodes."""
     timeline = Timeline.of(path)
     count = len(timeline.shown)
     chosen = sampling.choose(timeline.times, timeline.duration())

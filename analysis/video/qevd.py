@@ -27,6 +27,8 @@ _FIELDS = ("long_range_video_file", "video_timestamps", "feedbacks", "is_transit
 
 @dataclass(frozen=True)
 class Segment:
+    """One clip, as the frames of its workout: a line of segments.jsonl."""
+
     video_name: str
     source_video: str
     start_frame: int
@@ -36,6 +38,8 @@ class Segment:
 
 @dataclass
 class Outcome:
+    """The clips that were planned, how many were written, and the workouts that could not be cut."""
+
     segments: list[Segment] = field(default_factory=list)
     written: int = 0
     broken: list[str] = field(default_factory=list)

@@ -1,5 +1,6 @@
 """A clip's frames and length, from a video file or a folder of frames."""
 
+import math
 import re
 from pathlib import Path
 
@@ -14,12 +15,19 @@ from analysis.video.timeline import Timeline
 
 
 def read_clip(path: Path, sampling: Sampling) -> Clip:
+    """The frames that `sampling` chooses. The part from its start to its end stands as a clip of its own."""
     try:
         if path.is_dir():
-            return _read_folder(path, sampling)
-        return (decord_reader if sampling.decoder == "decord" else pyav).read(path, sampling)
+            clip = _read_folder(path, sampling)
+        else:
+            clip = (decord_reader if sampling.decoder == "decord" else pyav).read(path, sampling)
     except (av.FFmpegError, OSError) as error:
         raise VideoError(f"cannot read {path.name} ({brief(error)})") from None
+    if clip.duration + 1 < sampling.end < math.inf:
+        clip.warning = clip.warning or "the video is over before the question's end, so less of it is shown"
+    clip.times = [max(time - sampling.start, 0.0) for time in clip.times]
+    clip.duration = min(sampling.end, clip.duration) - sampling.start
+    return clip
 
 
 def clip_duration(path: Path) -> float | None:

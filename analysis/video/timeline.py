@@ -41,6 +41,8 @@ def packets(stream: VideoStream) -> Iterator[av.Packet]:
 
 @dataclass(frozen=True)
 class Timeline:
+    """When each frame of a video is shown, and where decoding can start."""
+
     stamps: np.ndarray  # Each packet's presentation stamp, in decoding order.
     keyframes: np.ndarray  # The packets at which decoding can start.
     shown: np.ndarray  # The packets whose frames are shown, in the order of showing.
@@ -51,10 +53,12 @@ class Timeline:
     claimed: int  # The header's count of packets, or 0.
 
     def duration(self, frames: int | None = None) -> float:
+        """The seconds that the video lasts, or that its first `frames` do."""
         return float(self.times[:frames][-1] + self.last_lasts)
 
     @classmethod
     def of(cls, path: Path) -> "Timeline":
+        """The timeline of a video file."""
         with opened(path, probe=False) as stream:
             rows = [(p.pts, p.is_keyframe, p.is_discard, p.duration or 0) for p in packets(stream)]
             rate, tick = float(stream.guessed_rate or stream.average_rate or 25), float(stream.time_base or 0)

@@ -12,7 +12,7 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.benchmarks.base import Benchmark, Outcome
+from analysis.benchmarks.base import MOST_GROUPS, PREFIX, Benchmark, Outcome
 from analysis.benchmarks.release import Release
 from analysis.core.errors import InputError
 from analysis.core.parameters import DataParameters, Names, ScoringParameters
@@ -30,8 +30,6 @@ DIAGNOSTICS = {
 SIZES = {"full": (194, 2000, 2000, 1611, 896), "subset": (194, 250, 250, 250, 250)}
 _NAME_WORDS = dict(zip(("transition", "disambiguation", "concurrent", "interaction", "gaze"), DIAGNOSTICS, strict=True))
 _FIELDS = ("question", "options", "answer", "video_path", "segment_id")
-_EXTRA = "meta_"  # The prefix of the release's other fields, whose names we do not know in advance.
-_MOST_GROUPS = 40
 
 
 class ActionLensParameters(DataParameters):
@@ -79,11 +77,11 @@ class ActionLens(Benchmark):
 
     def described(self, items: pd.DataFrame) -> pd.DataFrame:
         """White space around a further field's value makes no group of its own."""
-        extra = [str(name) for name in items if str(name).startswith(_EXTRA)]
+        extra = [str(name) for name in items if str(name).startswith(PREFIX)]
         return items.assign(**{name: items[name].str.strip() for name in extra if items[name].notna().any()})
 
     def facets_of(self, items: pd.DataFrame) -> list[str]:
-        extra = [name for name in items if str(name).startswith(_EXTRA) and 1 < items[name].nunique() <= _MOST_GROUPS]
+        extra = [name for name in items if str(name).startswith(PREFIX) and 1 < items[name].nunique() <= MOST_GROUPS]
         return [*self.facets, *map(str, extra)]
 
     def score(self, items: pd.DataFrame, scoring: ScoringParameters) -> Outcome:
@@ -114,7 +112,7 @@ def _from_record(record: dict[str, Any], diagnostic: str) -> Item:
     extra = {name: value for name, value in record.items() if name not in (*_FIELDS, "task")}
     extra |= extra.pop("metadata") if isinstance(extra.get("metadata"), dict) else {}
     facets = {
-        _EXTRA + name: json.dumps(value, default=str) if isinstance(value, dict | list) else str(value)
+        PREFIX + name: json.dumps(value, default=str) if isinstance(value, dict | list) else str(value)
         for name, value in extra.items()
         if value is not None
     }

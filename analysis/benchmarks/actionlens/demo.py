@@ -62,6 +62,7 @@ def _question(diagnostic: int, scene: int, draw: random.Random) -> tuple[str, li
 
 
 def build(folder: Path) -> None:
+    """Write the demo's annotations and clips into `folder`, in the release's layout."""
     draw = random.Random(0)
     for part in ("dataset", "subset"):
         (folder / part).mkdir()

@@ -34,6 +34,7 @@ def swing(phase: float) -> float:
 
 
 def canvas(scene: int) -> Image.Image:
+    """An empty frame, in a colour that differs from scene to scene."""
     image = Image.new("RGB", (WIDTH, HEIGHT), (225 + scene * 7 % 25, 228 + scene * 11 % 22, 226 + scene * 13 % 27))
     draw = ImageDraw.Draw(image)
     draw.rectangle((0, FLOOR, WIDTH, HEIGHT), fill=(178, 160, 134))
@@ -44,6 +45,8 @@ def canvas(scene: int) -> Image.Image:
 def figure(
     image: Image.Image, pose: Pose, x: float = WIDTH / 2, facing: int = 1, box: str | None = None
 ) -> Image.Image:
+    """`image` with a stick figure in `pose`, and a box of that colour around it if `box` is given."""
+
     def step(start: Point, length: float, angle: float) -> Point:
         """`length` from `start`, at `angle` forward of straight up."""
         turn = math.radians(angle)
@@ -65,9 +68,11 @@ def figure(
 
 
 def save_clip(path: Path, frames: Iterable[Image.Image]) -> None:
+    """Write frames as a video file."""
     write_clip(path, map(av.VideoFrame.from_image, frames), Fraction(RATE))
 
 
 def save_json_lines(path: Path, records: Iterable[dict[str, Any]]) -> None:
+    """Write a record a line, making the folder if need be."""
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text("".join(json.dumps(record) + "\n" for record in records))

@@ -7,6 +7,8 @@ from analysis.benchmarks.demos.drawing import Pose, swing
 
 
 class Aspect(NamedTuple):
+    """One point of an exercise's form, described as done well and as done badly."""
+
     subject: str
     good: str
     bad: str

@@ -75,6 +75,7 @@ def _frame(scene: int, actions: list[Action], time: float) -> Image.Image:
 
 
 def build(folder: Path) -> None:
+    """Write the demo's annotations and clips into `folder`, in the release's layout."""
     draw, episodes = random.Random(0), []
     for scene in range(_EPISODES):
         video_id, duration = f"{('epic', 'ego4d', 'egolife')[scene % 3]}_demo_{scene:03d}", 10.0 + scene % 4 * 2

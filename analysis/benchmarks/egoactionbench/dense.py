@@ -44,12 +44,12 @@ def candidates(actions: pd.DataFrame, predictions: pd.DataFrame, threshold: floa
     both, guessed_both = ((table["hand"] == "both").to_numpy() for table in (actions, valid))
     blocks = dict(_episodes(valid["episode"].to_numpy()))
     found = [np.empty((4, 0))]
-    for episode, own in _episodes(actions["episode"].to_numpy()):
+    for episode, in_episode in _episodes(actions["episode"].to_numpy()):
         if (other := blocks.get(episode)) is not None:
-            a, b = times[own], guessed[other]
+            a, b = times[in_episode], guessed[other]
             overlap = intersection(a, b) / np.minimum(np.diff(a), np.diff(b).T)
-            i, j = np.nonzero((overlap >= threshold - SLACK) & (both[own, None] == guessed_both[other]))
-            found.append(np.stack([i + own.start, j + other.start, overlap[i, j], iou(a, b)[i, j]]))
+            i, j = np.nonzero((overlap >= threshold - SLACK) & (both[in_episode, None] == guessed_both[other]))
+            found.append(np.stack([i + in_episode.start, j + other.start, overlap[i, j], iou(a, b)[i, j]]))
     rows, columns, overlaps, tious = np.concatenate(found, axis=1)
     action, prediction = rows.astype(int), valid.index.to_numpy()[columns.astype(int)]
     same = actions["hand"].to_numpy()[action] == predictions["hand"].to_numpy()[prediction]
@@ -77,11 +77,13 @@ def match(pairs: pd.DataFrame) -> np.ndarray:
     ends = pairs[["action", "prediction"]].to_numpy()
     likeness = (pairs["Content"] + pairs["same_hand"] + pairs["tiou"]).to_numpy(float)
     found = [np.empty((0, 2), int)]
-    for _, own in _episodes(pairs["episode"].to_numpy()):
-        first = ends[own].min(0)
-        cells = ends[own] - first
+    for _, in_episode in _episodes(pairs["episode"].to_numpy()):
+        first = ends[in_episode].min(0)
+        cells = ends[in_episode] - first
         gain = np.zeros(cells.max(0) + 1)
-        gain[*cells.T] = 1 + likeness[own] / (4 * len(gain))  # All likeness together is worth less than one match.
+        gain[*cells.T] = 1 + likeness[in_episode] / (
+            4 * len(gain)
+        )  # All likeness together is worth less than one match.
         i, j = linear_sum_assignment(gain, maximize=True)
         found.append(np.column_stack([i, j])[gain[i, j] > 0] + first)
     return np.concatenate(found)

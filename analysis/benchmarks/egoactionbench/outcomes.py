@@ -12,18 +12,18 @@ SHARES = tuple(share(name.replace(" ", "_"), f"is_{name}", "is_action", beside=F
 
 def classify(actions: pd.DataFrame, predictions: pd.DataFrame, pairs: pd.DataFrame) -> np.ndarray:
     """The first outcome that holds, for actions from `dense.score` and their eligible pairs."""
-    own = pairs[pairs["same_hand"]]
+    of_its_hand = pairs[pairs["same_hand"]]
     selected = actions["selected"]
     length = actions["end"] - actions["start"]
     selected_length = selected.map(predictions["end"] - predictions["start"])
     loose, same_hand = actions["tiou"] < TIGHT - 1e-9, actions["Hand"] == 1
-    covers = selected.map(own["prediction"].value_counts())
+    covers = selected.map(of_its_hand["prediction"].value_counts())
     # Copies of one prediction are surplus, not fragments.
-    starts = own["prediction"].map(predictions["start"])[own["Content"] > 0]
-    pieces = starts.groupby(own["action"]).nunique().reindex(actions.index)
+    starts = of_its_hand["prediction"].map(predictions["start"])[of_its_hand["Content"] > 0]
+    pieces = starts.groupby(of_its_hand["action"]).nunique().reindex(actions.index)
     holds = {
         "not judged": actions["is_action"] == 0,
-        "missed": selected.isna() & ~actions.index.isin(own["action"]),
+        "missed": selected.isna() & ~actions.index.isin(of_its_hand["action"]),
         "merged": same_hand & loose & (selected_length > length) & (covers >= 2),
         "fragmented": same_hand & loose & (selected_length < length) & (pieces >= 2),
         "wrong hand": selected.notna() & ~same_hand,

@@ -11,6 +11,7 @@ _TAKES, _CLIPS_A_TAKE = 44, 2
 
 
 def build(folder: Path) -> None:
+    """Write the demo's annotations and clips into `folder`, in the release's layout."""
     draw = random.Random(0)
     activities, exercises, records = list(DOMAIN_OF), list(EXERCISES), []
     for take in range(_TAKES):

@@ -1,12 +1,11 @@
 """FitAQA: seeing, judging and locating faults of form in exercise videos."""
 
-import math
 import re
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
+from analysis.benchmarks import grounding
 from analysis.benchmarks.base import Benchmark, Outcome
 from analysis.benchmarks.fitaqa import detection
 from analysis.benchmarks.fitaqa.form_errors import DIMENSION_OF
@@ -15,14 +14,10 @@ from analysis.benchmarks.release import Release
 from analysis.benchmarks.spelling import known_spelling, one_spelling
 from analysis.core.errors import InputError
 from analysis.core.parameters import DataParameters, Names, ScoringParameters
-from analysis.core.records import Grade, Item, extended
-from analysis.metrics import choice, intervals
-from analysis.metrics.bins import second_bins
-from analysis.metrics.task import Task
-from analysis.parsing.intervals import parse_intervals
+from analysis.core.records import Item, extended
+from analysis.metrics import choice
 
-GROUNDING = "temporal_grounding"
-LENGTH_EDGES = (2, 5, 10, 20)
+GROUNDING = grounding.TASK
 _COMMON = ("question_id", "task", "dataset", "video_name", "action_name", "form_error", "gold")
 _LETTER = "Answer with the option letter only."
 _PERCEPTION = (choice.ACCURACY, choice.macro("question_macro_accuracy", "question"))
@@ -47,12 +42,12 @@ class FitAQA(Benchmark):
     optional_parameters = ("allow_mismatch",)  # Never `rotate`: the options' order is part of the benchmark.
     filters = {"tasks": "task", "sources": "source"}
     derived_tasks = ("paired",)
-    timed_tasks = (GROUNDING,)
+    timed_tasks = grounding_tasks = (GROUNDING,)
     max_tokens = {"perception": 16, "judgement": 16, GROUNDING: 128}
     templates = {
         "perception": "{question}\n{options}\n\n{instruction}",
         "judgement": "{question}\n{options}\n\n{instruction}",
-        GROUNDING: "{timing}{question}\n\n{instruction}",
+        GROUNDING: grounding.TEMPLATE,
     }
     instructions = {
         "perception": _LETTER,
@@ -62,10 +57,10 @@ class FitAQA(Benchmark):
 
     def read(self, release: Release, parameters: DataParameters) -> list[Item]:
         items: list[Item] = []
-        grounding = release.files(f"data/{GROUNDING}/*.parquet", optional=True)
-        for path in release.files("data/multiple_choice/*.parquet", optional=bool(grounding)):
+        long_clips = release.files(f"data/{GROUNDING}/*.parquet", optional=True)
+        for path in release.files("data/multiple_choice/*.parquet", optional=bool(long_clips)):
             items += map(_choice, release.records(path, (*_COMMON, "question", "options", "correct_form_option")))
-        for path in grounding:
+        for path in long_clips:
             items += map(_grounding, release.records(path, (*_COMMON, "error_detail")))
         return items
 
@@ -73,16 +68,6 @@ class FitAQA(Benchmark):
         """Runs stored by earlier versions hold each grounding clip as a cluster of its own."""
         workouts = items["cluster"].where(items["task"] != GROUNDING, items["cluster"].map(_workout))
         return items.assign(cluster=workouts, exercise=one_spelling(items["exercise"]))
-
-    def grade(self, item: Item, response: str) -> Grade:
-        if item["task"] != GROUNDING:
-            return super().grade(item, response)
-        written = parse_intervals(response, cut_off=item.get("cut_off") is True)
-        return {
-            "answer": None if written is None else intervals.spans(written).tolist(),
-            "score": float(intervals.matched_iou(item["gold"], written or []).mean()),
-            **intervals.irregularities(written or [], item.get("duration", math.nan)),
-        }
 
     def score(self, items: pd.DataFrame, scoring: ScoringParameters) -> Outcome:
         rows = dict(list(items.groupby("task")))
@@ -94,7 +79,7 @@ class FitAQA(Benchmark):
         if len(tasks) == 2:
             tasks["paired"] = paired_task(tasks["perception"], tasks["judgement"])
         if GROUNDING in rows:
-            tasks[GROUNDING] = _grounding_task(rows[GROUNDING])
+            tasks[GROUNDING] = grounding.task(rows[GROUNDING], with_r1=False)
         return Outcome(tasks)
 
 
@@ -148,18 +133,6 @@ def _grounding(record: dict[str, Any]) -> Item:
         "gold": gold,
         "cut_by_user": True,  # Such clips rarely match the checksum byte for byte, so a mismatch only warns.
     }
-
-
-def _grounding_task(items: pd.DataFrame) -> Task:
-    def units(predictions: list[Any]) -> pd.DataFrame:
-        table = intervals.grounding_units(items, predictions)
-        return table.assign(gold_length=second_bins(table["length"], LENGTH_EDGES))
-
-    answered = [answer if isinstance(answer, list) else [] for answer in items["answer"]]
-    task = Task(units(answered), intervals.HEADLINE, intervals.OTHERS)
-    if items["duration"].isna().any():  # The annotations give no clip's length; only its file does.
-        return task
-    return replace(task, constants={"whole clip": units([[[0, duration]] for duration in items["duration"]])})
 
 
 BENCHMARK = FitAQA()

@@ -17,6 +17,7 @@ _SOURCES = ("QEVD-FIT-300k", "EgoExo-Fitness", "Kinetics-700", "UCF101")
 
 
 def build(folder: Path) -> None:
+    """Write the demo's annotations and clips into `folder`, in the release's layout."""
     draw = random.Random(0)
     names = list(EXERCISES)
     choices: list[dict[str, Any]] = []

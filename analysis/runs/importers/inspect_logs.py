@@ -32,7 +32,7 @@ def rows(path: Path) -> list[Row]:
     epochs: dict[str, list[Row]] = {}
     for sample in sorted(log.samples or [], key=lambda sample: sample.epoch):
         epochs.setdefault(str(sample.id), []).append(_row(sample, path))
-    return [_with_repeats(own) for own in epochs.values()]
+    return [_with_repeats(samples) for samples in epochs.values()]
 
 
 def _row(sample: Any, path: Path) -> Row:
@@ -45,7 +45,7 @@ def _row(sample: Any, path: Path) -> Row:
         response=text,
         error=error,
         cut_off="max_tokens" in stops,
-        question=sample.input if isinstance(sample.input, str) else "",
+        question=sample.input if isinstance(sample.input, str) else _last_user_text(sample.input),
         labels=list(ascii_uppercase[: len(sample.choices or ())]),
         options=list(sample.choices or ()),
         gold=as_text(sample.target).strip() or None,
@@ -55,6 +55,10 @@ def _row(sample: Any, path: Path) -> Row:
         file=str(path),
         place=f"sample {sample.id}, epoch {sample.epoch}",
     )
+
+
+def _last_user_text(messages: list[Any]) -> str:
+    return next((message.text.strip() for message in reversed(messages) if message.role == "user"), "")
 
 
 def _with_repeats(epochs: list[Row]) -> Row:

@@ -4,35 +4,57 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
-from analysis.benchmarks import dataset
+from analysis.benchmarks import all_benchmarks, dataset
 from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.dataset import Dataset
-from analysis.core.errors import InputError
+from analysis.benchmarks.declared import DeclaredBenchmark
+from analysis.core.errors import InputError, suggest
 from analysis.core.files import digest
 from analysis.core.parameters import DataParameters
 from analysis.core.records import Item
 from analysis.core.row import Row
-from analysis.runs.importers import plain
+from analysis.runs.definitions import UndefinedBenchmark
+from analysis.runs.importers import carried, plain, reading
 
-LOG_ORIGIN = "the log's own questions"
+
+def joined(
+    benchmark: Benchmark, rows: list[Row], parameters: DataParameters
+) -> tuple[Dataset, dict[str, Row], list[str]]:
+    """The data that `rows` answer, each item's row, and the ids that name no item."""
+    if isinstance(benchmark, UndefinedBenchmark) and carried.has_questions(rows):
+        benchmark, rows = carried.benchmark_in(rows, benchmark.title, benchmark.answer_is)
+        data = dataset.load_all(benchmark, parameters)
+    else:
+        for row in rows:
+            reading.check_id(row)
+            row.id = benchmark.key(row)
+        data = _questions(benchmark, rows, parameters)
+    return data, *_by_item(rows, data.items["item_id"], benchmark)
 
 
-def questions(benchmark: Benchmark, rows: list[Row], parameters: DataParameters) -> Dataset:
-    """The data that `rows` answer: the user's, or else the rows' own questions, or else the Hub's."""
-    for row in rows:
-        row.id = benchmark.key(row)
-    if parameters.data is not None or dataset.local_folder(benchmark).exists():
+def _questions(benchmark: Benchmark, rows: list[Row], parameters: DataParameters) -> Dataset:
+    """The user's data, or else the rows' own questions, or else the Hub's."""
+    if isinstance(benchmark, UndefinedBenchmark) and benchmark.questions is None:
+        raise InputError(
+            f"There is no benchmark {benchmark.title}, and {rows[0].file} does not hold each question's options and "
+            f"right answer. {suggest(benchmark.name, all_benchmarks())} Or give `-p benchmark` a table of them."
+        )
+    if (
+        isinstance(benchmark, DeclaredBenchmark)
+        or parameters.data is not None
+        or dataset.local_folder(benchmark).exists()
+    ):
         return dataset.load_all(benchmark, parameters)
-    own_files = {row.file for row in rows if re.fullmatch(benchmark.id_pattern, row.id)}
-    if not own_files:
+    fitting_files = {row.file for row in rows if re.fullmatch(benchmark.id_pattern, row.id)}
+    if not fitting_files:
         raise _foreign(rows, benchmark, "")
-    items = _carried([row for row in rows if row.file in own_files], benchmark)
+    items = _carried([row for row in rows if row.file in fitting_files], benchmark)
     if not items:
         return dataset.load_all(benchmark, parameters)
     _check_quotes(rows, lambda text: bool(re.fullmatch(benchmark.id_pattern, text)))
     version = digest([[item["item_id"], sorted(item["options"])] for item in items])[:16]
     root = dataset.video_root(benchmark, parameters)
-    return Dataset(benchmark, dataset.table(items), LOG_ORIGIN, version, False, root, parameters.store)
+    return Dataset(benchmark, dataset.table(items), carried.ORIGIN, version, False, root, parameters.store)
 
 
 def _carried(rows: list[Row], benchmark: Benchmark) -> list[Item]:
@@ -70,12 +92,12 @@ def _loose(item_id: str) -> str:
     return re.sub(r"^0+(?=\d)|\.0+$", "", bare) if re.fullmatch(r"\d+(\.0+)?", bare) else bare
 
 
-def by_item(rows: list[Row], known: Iterable[str], benchmark: Benchmark) -> tuple[dict[str, Row], list[str]]:
+def _by_item(rows: list[Row], known: Iterable[str], benchmark: Benchmark) -> tuple[dict[str, Row], list[str]]:
     """Each item's row, and the ids that name no item."""
     ids, alike = set(known), defaultdict(list)
     for item_id in sorted(ids):
         alike[_loose(item_id)].append(item_id)
-    joined: dict[str, Row] = {}
+    row_of: dict[str, Row] = {}
     unknown = []
     # A failure gives way to a reply: batches are retried, and ExAct's scripts repeat an id with a stray video.
     for row in sorted(rows, key=lambda row: (row.error is not None, row.logged_correct is None)):
@@ -85,14 +107,14 @@ def by_item(rows: list[Row], known: Iterable[str], benchmark: Benchmark) -> tupl
         if not found:
             unknown.append(row.id)
         elif row.error is None:
-            _check_same(joined.setdefault(found[0], row), row)
+            _check_same(row_of.setdefault(found[0], row), row)
         else:
-            joined.setdefault(found[0], row)
-    if not joined:
+            row_of.setdefault(found[0], row)
+    if not row_of:
         raise _foreign(rows, benchmark, f", and the data has ids like {min(ids)!r}")
-    if missing := {name for item_id in ids - joined.keys() for name in (item_id, item_id.rpartition("/")[2])}:
+    if missing := {name for item_id in ids - row_of.keys() for name in (item_id, item_id.rpartition("/")[2])}:
         _check_quotes(rows, missing.__contains__)
-    return joined, sorted(set(unknown))
+    return row_of, sorted(set(unknown))
 
 
 def _check_same(first: Row, second: Row) -> None:

@@ -3,12 +3,15 @@
 from string import ascii_uppercase
 
 from analysis.benchmarks.base import Benchmark
+from analysis.benchmarks.declared import DeclaredBenchmark
+from analysis.benchmarks.tabular import answers
+from analysis.core import options
 from analysis.core.errors import InputError
 from analysis.core.parameters import ImportParameters
 from analysis.core.records import Item, extended
 from analysis.core.row import Row
 from analysis.parsing.choice import parse_choice
-from analysis.runs.importers import exact_results, options, plain
+from analysis.runs.importers import exact_results, plain
 
 _SAMPLE = 200  # Replies that are enough to tell letters from numbers.
 _FEWEST_NUMBERS = 5  # Replies that are enough to tell a column of numbers from a model that went astray.
@@ -45,7 +48,12 @@ def as_shown(
     # ExAct's own scripts are known to number the options from 1.
     unsure = [(row, shown[key]) for key, row in answered.items() if row.format != exact_results.NAME]
     numbered = [(row, item) for row, item in unsure if item["labels"][0].isdigit()]
-    _check_letters([(row, item) for row, item in unsure if not item["labels"][0].isdigit()])
+    lettered = [(row, item) for row, item in unsure if not item["labels"][0].isdigit()]
+    reading = _proven_reading(lettered) if isinstance(benchmark, DeclaredBenchmark) else None
+    if reading in ("index0", "index1"):
+        return {item_id: _relabelled(item, _numbers(item, int(reading[-1]))) for item_id, item in shown.items()}
+    if reading is None:
+        _check_letters(lettered)
     if _picks_letters(numbered[:_SAMPLE]):
         return {item_id: _relabelled(item, _letters(item)) for item_id, item in shown.items()}
     _check_first_number(numbered)
@@ -65,6 +73,26 @@ def _letters(item: Item) -> list[str]:
     return list(ascii_uppercase[: len(item["labels"])])
 
 
+def _numbers(item: Item, first: int) -> list[str]:
+    return [str(first + place) for place in range(len(item["labels"]))]
+
+
+def _proven_reading(replies: list[tuple[Row, Item]]) -> str | None:
+    """How replies that are all numbers are meant: counted from 0 or from 1, or as texts. None unless just one fits."""
+    texts = [row.response.strip() for row, _ in replies]
+    if len(texts) < _FEWEST_NUMBERS or not all(map(str.isdigit, texts)):
+        return None
+    readings = answers.fitting(texts, [item["options"] for _, item in replies])
+    if len(readings) != 1:
+        return None
+    [(reading, places)] = readings.items()
+    # A 0 may stand for no answer, among replies that count from 1 and happen never to pick the last option. But then
+    # they would hardly be right as often as by the other count.
+    golds = [item["labels"].index(item["gold"]) for _, item in replies]
+    right, shifted = (sum(place == gold + shift for place, gold in zip(places, golds, strict=True)) for shift in (0, 1))
+    return None if reading == "index0" and shifted > 2 * right else reading
+
+
 def _comparable(texts: list[str], labels: list[str]) -> list[str]:
     if all(text.startswith(f"{label}. ") for label, text in zip(labels, texts, strict=False)):
         texts = [text.partition(" ")[2] for text in texts]
@@ -75,13 +103,13 @@ def _reordered(item: Item, row: Row) -> Item:
     if not row.options:
         return item
     labels = row.labels or item["labels"]
-    shown, own = _comparable(row.options, labels), _comparable(item["options"], item["labels"])
-    if sorted(shown) != sorted(own):
+    shown, in_data = _comparable(row.options, labels), _comparable(item["options"], item["labels"])
+    if sorted(shown) != sorted(in_data):
         raise InputError(
             f"{row.where}: the options of {row.id} are not those in the data. Give `-p data` the release that the "
             "predictions were made on."
         )
-    return _relabelled(item, labels, None if shown == own else [own.index(text) for text in shown])
+    return _relabelled(item, labels, None if shown == in_data else [in_data.index(text) for text in shown])
 
 
 def _relabelled(item: Item, labels: list[str], order: list[int] | None = None) -> Item:
@@ -114,18 +142,18 @@ def _other_order(row: Row, item: Item) -> str | None:
     """A table's column, under a name that we do not know, that lists the options otherwise than `item` does."""
     if row.format != plain.NAME or "shuffled_options" in row.fields:
         return None
-    own = _comparable(item["options"], item["labels"])
-    places = [[str(first + n) for n in range(len(own))] for first in (0, 1)]
+    in_data = _comparable(item["options"], item["labels"])
+    places = [[str(first + n) for n in range(len(in_data))] for first in (0, 1)]
     for name, cell in row.fields.items():
         if name not in (*plain.REPLY_COLUMNS, *options.COLUMNS) and cell != row.response:
             labels, texts = options.of_cell(cell) or ([], [])
             listed = _comparable(texts, labels or item["labels"])
-            for usual in [own] if row.options else [own, *places]:
+            for usual in [in_data] if row.options else [in_data, *places]:
                 if listed != usual and sorted(listed) == sorted(usual):
                     return name
     for name, texts in options.lists_in(row.fields) if not row.options else ():
         listed = _comparable(texts, item["labels"])
-        if listed != own and sorted(listed) == sorted(own):
+        if listed != in_data and sorted(listed) == sorted(in_data):
             return name
     return None
 

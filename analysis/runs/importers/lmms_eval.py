@@ -1,6 +1,7 @@
 """lmms-eval's `--log_samples` files, versions 0.2 to 0.7."""
 
 import re
+from pathlib import Path
 from typing import Any
 
 from analysis.core.row import Record, Row, as_text, as_verdict, id_column, split_prompt
@@ -28,9 +29,7 @@ def row(record: Record) -> Row:
     # `doc_id` is a position and `doc_hash` is the same in every row. From 0.4 on the id is only in the metric's dict.
     doc = record["doc"] if isinstance(record.get("doc"), dict) else {}
     metrics = [value for name, value in record.items() if isinstance(value, dict) and name not in ("doc", "arguments")]
-    holder = next((part for part in (doc, *metrics) if id_column(part)), None)
-    if holder is None:
-        raise ValueError("it has no item id, in `doc` or in a metric, and `doc_id` is only a position. Log the id")
+    ids = [as_text(part[name]) for part in (doc, *metrics) if (name := id_column(part))]
     merged = {name: value for part in metrics for name, value in part.items()}
     question, labels, options = split_prompt(as_text(record.get("input")))
     if not options and isinstance(doc.get("options"), list):
@@ -38,7 +37,8 @@ def row(record: Record) -> Row:
     verdicts = [merged.get(name) for name in ("correct", "is_correct", "score")] + [record.get("exact_match")]
     response = as_text(record.get("resps") or record.get("filtered_resps"))  # `resps` is the text before filters.
     return Row(
-        id=as_text(holder[id_column(holder)]),
+        id=ids[0] if ids else "",
+        position=record["doc_id"],
         response=response,
         error=response if response.lstrip().startswith(_FAILED) else None,
         question=question,
@@ -51,6 +51,16 @@ def row(record: Record) -> Row:
         logged_correct=next((verdict for verdict in map(as_verdict, verdicts) if verdict is not None), None),
         fields=merged | doc,
     )
+
+
+def task_of(row: Row) -> str:
+    """The task that a row is from, by the name of its file. It is "" for a row from another tool."""
+    if row.format != NAME:
+        return ""
+    stem = Path(row.file).stem
+    if "samples_" not in stem:  # Up to 0.2.2, the file is named after the task alone.
+        return stem if row.file.endswith(".json") else "task"
+    return re.sub(r"_\d{4}-?\d\d-?\d\d[T_][\d_.:-]+$", "", stem.partition("samples_")[2])
 
 
 def is_summary(document: Any) -> bool:

@@ -4,9 +4,9 @@ import json
 import re
 from collections.abc import Collection
 
+from analysis.core import options
 from analysis.core.errors import InputError
 from analysis.core.row import ID_COLUMNS, Record, Row, as_reply, as_text, as_verdict, id_column
-from analysis.runs.importers import options
 
 NAME = "table"
 # In order of preference: beside any other of these, `answer` is the gold answer.

@@ -2,19 +2,20 @@
 
 import glob
 import json
-import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from analysis.core import jsonfiles
+from analysis.core import options, sheets, tables
 from analysis.core.errors import InputError, suggest
-from analysis.core.row import ID_COLUMNS, MAX_REPLY_CHARACTERS, Record, Row, column_name
+from analysis.core.row import ID_COLUMNS, MAX_REPLY_CHARACTERS, Record, Row, column_name, id_column
 from analysis.core.workspace import located
-from analysis.runs.importers import exact_results, inspect_logs, lmms_eval, openai_batch, plain, sheets
+from analysis.runs.importers import exact_results, inspect_logs, lmms_eval, openai_batch, plain
 
 _FORMATS: tuple[Any, ...] = (lmms_eval, exact_results, openai_batch, plain)
-_SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xlsx", ".parquet", ".eval")
+IN_MEMORY = "DataFrame"  # What stands for the file's name where there is no file.
+_SUFFIXES = (*tables.SUFFIXES, ".eval")
 _NEEDS = f"an id ({', '.join(ID_COLUMNS[:5])}) and a reply (response, prediction, output or answer)"
 
 
@@ -29,20 +30,26 @@ class Log:
     def disputed(self) -> list[str]:
         """What the summaries disagree on."""
         names = dict.fromkeys(name for summary in self.summaries for name in summary)
-        return [name for name in names if len({str(own[name]) for own in self.summaries if name in own}) > 1]
+        return [name for name in names if len({str(one[name]) for one in self.summaries if name in one}) > 1]
 
     def stated(self, name: str) -> Any:
         """The summaries' value for `name`, where they have just one."""
-        return None if name in self.disputed() else next((own[name] for own in self.summaries if name in own), None)
+        return None if name in self.disputed() else next((one[name] for one in self.summaries if name in one), None)
 
 
-def read(predictions: str, reply_column: str | None = None) -> Log:
-    """A file, a folder with all below it, or a pattern such as `logs/20260417*`."""
-    log = Log()
-    for path in _files(predictions):
-        rows = _read_file(path, log, column_name(reply_column) if reply_column else None)
-        log.rows += rows
-        log.skipped += [] if rows else [path.name]
+def read(predictions: Any, reply_column: str | None = None, needs_ids: bool = True) -> Log:
+    """A file, a folder with all below it, a pattern such as `logs/20260417*`, or a DataFrame.
+
+    Without `needs_ids`, a row of lmms-eval may have only its position.
+    """
+    log, column = Log(), column_name(reply_column) if reply_column else None
+    if tables.is_in_memory(predictions):
+        log.rows, predictions = _rows(Path(IN_MEMORY), tables.from_memory(predictions), column), "The DataFrame"
+    else:
+        for path in _files(predictions):
+            rows = _read_file(path, log, column)
+            log.rows += rows
+            log.skipped += [] if rows else [path.name]
     if not log.rows:
         way_out = (
             f"There is no column {reply_column} beside an id" if reply_column else "For a reply under another name"
@@ -53,8 +60,8 @@ def read(predictions: str, reply_column: str | None = None) -> Log:
         )
     for row in log.rows:
         row.id = row.id.strip()
-        if not row.id:
-            raise InputError(f"{row.where}: the id is empty. Fill it in, or remove the row.")
+        if needs_ids or row.position is None:
+            check_id(row)
         for one in (row, *row.repeats):
             if len(one.response) > MAX_REPLY_CHARACTERS:
                 raise InputError(
@@ -63,6 +70,17 @@ def read(predictions: str, reply_column: str | None = None) -> Log:
             if one.cut_off and not one.response.strip():
                 one.error = one.error or "the token limit was reached before the reply began"
     return log
+
+
+def check_id(row: Row) -> None:
+    """Refuse a row that cannot be joined to a question."""
+    if not row.id and row.position is not None:
+        raise InputError(
+            f"{row.where}: it has no item id, in `doc` or in a metric, and `doc_id` is only a position. Log the id; or "
+            "give `-p benchmark` a new name, to score the log on its own questions."
+        )
+    if not row.id:
+        raise InputError(f"{row.where}: the id is empty. Fill it in, or remove the row.")
 
 
 def _files(predictions: str) -> list[Path]:
@@ -84,39 +102,24 @@ def _files(predictions: str) -> list[Path]:
 
 
 def _read_file(path: Path, log: Log, reply_column: str | None) -> list[Row]:
-    jsonfiles.check_size(path, path.stat().st_size)
-    with path.open("rb") as file:
-        magic = file.read(4)
-    if path.suffix.lower() in (".pkl", ".pickle"):
-        raise InputError(
-            f"{path} is a pickle, which can run code when opened. Import the .xlsx, .tsv or .json beside it."
-        )
-    if magic == b"PAR1":
-        return _rows(path, sheets.from_parquet(path), reply_column)
-    if magic == b"PK\x03\x04":
-        sheets.check_archive(path)
-        if path.suffix.lower() == ".eval":
-            return _inspect_rows(path, reply_column)
-        rows = _rows(path, sheets.from_workbook(path, reply_column), reply_column)
-        for row in rows:
-            row.cut_off |= len(row.response) > sheets.LONGEST_CELL or sheets.fills_a_cell(row.response)
-        return rows
-    text = jsonfiles.read_text(path)
-    if not re.match(r'\s*(\{|\[\s*[\[{\]"])', text):
-        rows = _rows(path, sheets.from_text(path, text, reply_column), reply_column)
-        for row in rows:  # It may have been saved from a workbook.
-            row.cut_off |= sheets.fills_a_cell(row.response)
-        return rows
-    if _is_json_lines(text):
-        return _rows(path, ((f"line {n}", record) for n, record in jsonfiles.lines(text, path)), reply_column)
-    document = jsonfiles.parse(text, path)
-    if inspect_logs.is_log(document):
+    def is_header(names: Collection[str]) -> bool:
+        return plain.recognises(names) or (id_column(names) is not None and reply_column in names)
+
+    unique = (*ID_COLUMNS, *plain.REPLY_COLUMNS, *options.COLUMNS, "a", "b", reply_column or "answer")
+    contents = tables.read(path, sheets.Header(is_header, "predictions", unique))
+    if (contents.kind == "workbook" and path.suffix.lower() == ".eval") or inspect_logs.is_log(contents.document):
         return _inspect_rows(path, reply_column)
-    if lmms_eval.is_summary(document):
-        log.summaries.append(lmms_eval.summary(document))
+    if lmms_eval.is_summary(contents.document):
+        log.summaries.append(lmms_eval.summary(contents.document))
         return []
-    records = enumerate(_records(document, path), 1)
-    return _rows(path, ((f"record {n}", record) for n, record in records), reply_column)
+    if contents.kind == "document":
+        return _rows(path, tables.numbered(_records(contents.document, path)), reply_column)
+    rows = _rows(path, contents.records, reply_column)
+    if contents.kind in ("workbook", "text"):  # A text file may have been saved from a workbook.
+        for row in rows:
+            is_too_long = contents.kind == "workbook" and len(row.response) > sheets.LONGEST_CELL
+            row.cut_off |= is_too_long or sheets.fills_a_cell(row.response)
+    return rows
 
 
 def _inspect_rows(path: Path, reply_column: str | None) -> list[Row]:
@@ -127,11 +130,6 @@ def _inspect_rows(path: Path, reply_column: str | None) -> list[Row]:
 
 def _no_table(path: Path, form: str) -> InputError:
     return InputError(f"{path} is from {form}, whose replies have a place of their own. Leave out `-p reply_column`.")
-
-
-def _is_json_lines(text: str) -> bool:
-    first, _, rest = text.strip().partition("\n")
-    return bool(rest) and first.startswith("{") and (first.rstrip().endswith("}") or rest.lstrip().startswith('{"'))
 
 
 def _records(document: Any, path: Path) -> list[Any]:
@@ -148,6 +146,8 @@ def _records(document: Any, path: Path) -> list[Any]:
         return [{"id": path.stem, "response": json.dumps(document)}]
     if document and all(isinstance(reply, dict) and set(reply) & set(plain.HANDS) for reply in document.values()):
         return [{"id": item_id, "response": reply} for item_id, reply in document.items()]
+    if all(isinstance(record, dict) and set(record) & set(plain.REPLY_COLUMNS[:3]) for record in document.values()):
+        return [record | {"item_id": item_id} for item_id, record in document.items()]
     return []
 
 

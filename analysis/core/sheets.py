@@ -2,7 +2,8 @@
 
 import csv
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
@@ -11,12 +12,20 @@ import pandas as pd
 
 from analysis.core import jsonfiles
 from analysis.core.errors import InputError, brief
-from analysis.core.row import ID_COLUMNS, Record, column_name, id_column
-from analysis.runs.importers import options, plain
+from analysis.core.row import Record, column_name
 
 Placed = Iterator[tuple[str, Record]]  # Each record, and where in the file it is.
 LONGEST_CELL = 32_767  # A workbook cuts off what is longer, without a word.
 _HEADER_WITHIN = 50  # Lines.
+
+
+@dataclass(frozen=True)
+class Header:
+    """How the header of a kind of table is told from a title above it."""
+
+    fits: Callable[[Collection[str]], bool]  # Whether a row's cells, as column names, are the header.
+    subject: str  # What the rows are, for a message.
+    unique: Collection[str] | None = None  # The names that two columns must not share. None stands for all.
 
 
 def fills_a_cell(text: str) -> bool:
@@ -26,21 +35,20 @@ def fills_a_cell(text: str) -> bool:
     return any(LONGEST_CELL in (length, length + text.count("\n")) for length in lengths)
 
 
-def _header(rows: Iterable[Sequence[Any]], reply_column: str | None) -> int | None:
-    """The first row that names an id and a reply. What stands above it is a title."""
+def _find(rows: Iterable[Sequence[Any]], header: Header) -> int | None:
+    """The number of the row that is the header. What stands above it is a title."""
     for number, row in enumerate(islice(rows, _HEADER_WITHIN)):
-        names = set(map(column_name, row))
-        if plain.recognises(names) or (id_column(names) and reply_column in names):
+        if header.fits(set(map(column_name, row))):
             return number
     return None
 
 
-def _records(path: Path, rows: Iterator[tuple[str, list[Any]]], reply_column: str | None) -> Placed:
+def _records(path: Path, rows: Iterator[tuple[str, list[Any]]], header: Header) -> Placed:
     """The records under the first of `rows`, which is the header."""
-    place, header = next(rows)
-    names = [column_name(name) for name in header]
-    for name in (*ID_COLUMNS, *plain.REPLY_COLUMNS, *options.COLUMNS, "a", "b", reply_column or "answer"):
-        if names.count(name) > 1:
+    place, first = next(rows)
+    names = [column_name(name) for name in first]
+    for name in names if header.unique is None else header.unique:
+        if name and names.count(name) > 1:
             raise InputError(f"{path}, {place}: two columns are called {name}. Rename or remove one.")
     names = [name or f"unnamed:_{number}" for number, name in enumerate(names)]  # As pandas calls them.
     for place, row in rows:
@@ -49,19 +57,19 @@ def _records(path: Path, rows: Iterator[tuple[str, list[Any]]], reply_column: st
                 f"{path}: Expected {len(names)} fields in {place}, saw {len(row)}. Put quotes around cells that hold "
                 "the separator."
             )
-        if any(str(cell).strip() for cell in row) and row != header:  # Files that were joined repeat their header.
+        if any(str(cell).strip() for cell in row) and row != first:  # Files that were joined repeat their header.
             yield place, dict(zip_longest(names, row[: len(names)], fillvalue=""))
 
 
-def from_text(path: Path, text: str, reply_column: str | None) -> Placed:
+def from_text(path: Path, text: str, header: Header) -> Placed:
     """The records of a CSV or TSV file."""
     csv.field_size_limit(jsonfiles.MAX_FILE_BYTES)
     # One more line, so that a quote which is never closed always spans lines.
     lines = [f"{line}\n" for line in text.split("\n")] + ["\n"]
     for separator in ",\t;|":
         top = (next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True), []) for line in lines)
-        if (start := _header(top, reply_column)) is not None:
-            yield from _records(path, _text_rows(path, lines, start, separator), reply_column)
+        if (start := _find(top, header)) is not None:
+            yield from _records(path, _text_rows(path, lines, start, separator), header)
             return
 
 
@@ -70,18 +78,18 @@ def _text_rows(path: Path, lines: list[str], start: int, separator: str) -> Iter
     dialect["skipinitialspace"] = separator != "\t" and f"{separator} " in lines[start]
     reader, first = csv.reader(lines[start:], **dialect), start
     for number, cells in enumerate(reader, start + 1):
-        own = lines[first : start + reader.line_num]
-        if len(own) > 1:
+        spanned = lines[first : start + reader.line_num]
+        if len(spanned) > 1:
             try:  # Within one line, a loose quote costs nothing. Across lines, it swallows rows.
-                next(csv.reader(own, strict=True, **dialect))
+                next(csv.reader(spanned, strict=True, **dialect))
             except csv.Error:
                 raise InputError(
                     f"{path}, line {first + 1}: a quote opens a cell and does not close it properly. Remove the quote; "
                     'or put quotes around that cell, and write the one inside it as "".'
                 ) from None
-        is_one_line = len(own) == 1 and number == first + 1
+        is_one_line = len(spanned) == 1 and number == first + 1
         yield f"row {number}" if is_one_line else f"row {number} (from line {first + 1})", cells
-        first += len(own)
+        first += len(spanned)
 
 
 def check_archive(path: Path) -> None:
@@ -93,19 +101,21 @@ def check_archive(path: Path) -> None:
         raise InputError(f"{path} is a damaged archive. Save or download it again.") from None
 
 
-def from_workbook(path: Path, reply_column: str | None) -> Placed:
-    """The records of the one sheet that holds predictions."""
+def from_workbook(path: Path, header: Header) -> Placed:
+    """The records of the one sheet that has the header."""
     try:
         sheets = pd.read_excel(path, sheet_name=None, header=None, dtype=object, na_filter=False, engine="openpyxl")
     except (ValueError, KeyError, OSError, SyntaxError) as error:
         raise InputError(f"Cannot read {path} as a workbook ({brief(error)}). Save it as .xlsx or .csv.") from None
     cells = {name: sheet.to_numpy().tolist() for name, sheet in sheets.items()}
-    found = {name: start for name, rows in cells.items() if (start := _header(rows, reply_column)) is not None}
+    found = {name: start for name, rows in cells.items() if (start := _find(rows, header)) is not None}
     if len(found) > 1:
-        raise InputError(f"{path} has predictions on the sheets {', '.join(map(str, found))}. Save one of them alone.")
+        raise InputError(
+            f"{path} has {header.subject} on the sheets {', '.join(map(str, found))}. Save one of them alone."
+        )
     for name, start in found.items():
         placed = ((f"row {number}", row) for number, row in enumerate(cells[name][start:], start + 1))
-        yield from _records(path, placed, reply_column)
+        yield from _records(path, placed, header)
 
 
 def from_parquet(path: Path) -> Placed:

@@ -1,4 +1,4 @@
-"""The options that a model was shown, in each form that pandas, numpy and other tools save them."""
+"""A question's options, in each form that pandas, numpy and other tools save them."""
 
 import ast
 import json
@@ -23,7 +23,7 @@ def of_record(record: Record) -> Shown:
     """A table row's options. Raises ValueError where they cannot be read, or where two columns disagree."""
     found = _spread_over_columns(record)
     for name in COLUMNS:
-        if _is_blank(record.get(name)) or record[name] in ("None", "null", "nan"):
+        if is_blank(record.get(name)) or record[name] in ("None", "null", "nan"):
             continue
         if (shown := of_cell(record[name])) is None:
             raise ValueError(
@@ -46,7 +46,7 @@ def of_cell(cell: Any) -> Shown | None:
         _, labels, texts = split_prompt(value)
         return (labels, texts) if texts else None
     if isinstance(value, dict):
-        return _by_label([(label, text) for label, text in value.items() if not _is_blank(text)]) if value else ([], [])
+        return _by_label([(label, text) for label, text in value.items() if not is_blank(text)]) if value else ([], [])
     if not isinstance(value, list | tuple):
         return None
     if value and all(isinstance(option, dict) and "text" in option for option in value):
@@ -55,7 +55,7 @@ def of_cell(cell: Any) -> Shown | None:
         value = [option["text"] for option in value]
     if any(isinstance(option, dict | list | tuple) for option in value):
         return None
-    texts = [as_text(option) for option in value if not _is_blank(option)]
+    texts = [as_text(option) for option in value if not is_blank(option)]
     labelled = [match.groups() for text in texts if (match := re.fullmatch(rf"{_LABEL}[.):]\s+(.*)", text, re.S))]
     return (_by_label(labelled) if texts and len(labelled) == len(texts) else None) or ([], texts)
 
@@ -68,7 +68,7 @@ def lists_in(record: Record) -> Iterator[tuple[str, list[str]]]:
     by_stem: dict[str, list[str]] = {}
     for name, cell in record.items():
         yield from ((name, texts) for texts in _lists_in_cell(structure(cell)))
-        if not _is_blank(cell):
+        if not is_blank(cell):
             by_stem.setdefault(name[:-1], []).append(name)
     for names in (sorted(names) for names in by_stem.values() if len(names) > 1):
         yield "`, `".join(names), [as_text(record[name]) for name in names]
@@ -105,7 +105,7 @@ def _spread_over_columns(record: Record) -> dict[str, Shown]:
     """Options in the columns `A`, `B`, ..., or in `option_a`, `option_1` or `a0` and those that follow."""
     families: dict[str, dict[str, Any]] = {}
     for name, cell in record.items():
-        if (match := _SPREAD.fullmatch(name)) and not _is_blank(cell):
+        if (match := _SPREAD.fullmatch(name)) and not is_blank(cell):
             families.setdefault(match["stem"], {})[match["label"].upper()] = cell
     found: dict[str, Shown] = {}
     for stem, cells in families.items():
@@ -134,7 +134,13 @@ def _by_label(pairs: list[tuple[Any, ...]]) -> Shown | None:
     return None
 
 
-def _is_blank(cell: Any) -> bool:
+def is_one_option(column: str) -> bool:
+    """Whether a column's name is that of one option, such as `b`, `option_2` or `a0`."""
+    return _SPREAD.fullmatch(column) is not None
+
+
+def is_blank(cell: Any) -> bool:
+    """Whether a cell holds nothing, or only white space."""
     return cell is None or cell != cell or (isinstance(cell, str) and not cell.strip())
 
 

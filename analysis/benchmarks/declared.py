@@ -1,0 +1,36 @@
+"""A benchmark as plain data, which a run keeps so that it opens without the file that defined the benchmark."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from analysis.benchmarks.base import Benchmark
+from analysis.benchmarks.questions import Questions
+
+SHIPPED = ("actionlens", "egoactionbench", "exact", "fitaqa")
+_ATTRIBUTES = (
+    *("title", "note", "facets", "columns", "stratum", "has_options", "has_clusters", "shuffles"),
+    *("grounding_tasks", "timed_tasks", "optional_parameters", "frames", "fps", "max_tokens"),
+    *("templates", "instructions", "option_line", "varying_fields"),
+)
+_SCORING_METHODS = ("grade", "score", "described")
+
+
+class DeclaredBenchmark(Benchmark):
+    """A benchmark with no code of its own. `questions` is None where only a log or a stored run will bring them."""
+
+    video_folder = ""
+
+    def __init__(self, name: str, definition: Mapping[str, Any], questions: Questions | None = None) -> None:
+        self.name, self.title, self.questions = name, name, questions
+        vars(self).update({key: value for key, value in definition.items() if key in _ATTRIBUTES})
+
+    def for_workers(self) -> Benchmark:
+        return DeclaredBenchmark(self.name, definition_of(self))
+
+
+def definition_of(benchmark: Benchmark) -> dict[str, Any]:
+    """A benchmark's attributes as JSON values. `methods` names those with which it scores in a way of its own."""
+    definition = {name: getattr(benchmark, name) for name in _ATTRIBUTES}
+    methods = [name for name in _SCORING_METHODS if getattr(type(benchmark), name) is not getattr(Benchmark, name)]
+    return dict(json.loads(json.dumps(definition | {"methods": methods})))

@@ -1,0 +1,88 @@
+"""A benchmark's questions as they were read, and all that is wrong with them in one message."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from analysis.benchmarks.release import Release
+from analysis.core.errors import InputError, some_of
+from analysis.core.files import inside
+from analysis.core.records import Item
+from analysis.video.locate import path_of
+
+NO_OPTION = "The answer is not one of its options"
+_MOST_LISTED = 20  # Rows, for each kind of fault.
+
+Faults = dict[str, list[str]]  # For each kind of fault, the rows that have it.
+
+
+@dataclass(frozen=True)
+class Questions:
+    """Items that are not checked yet. `places` says where each one stands in its file, as in "row 7"."""
+
+    items: list[Item]
+    places: list[str]
+    origin: str
+    version: str
+    video_root: Path | None
+    faults: Faults = field(default_factory=dict)  # Those that came up in reading.
+    advice: str = "Mend or remove those rows."
+    synthetic: bool = False
+    release: Release | None = None  # Where missing clips can be downloaded from.
+    size: int | None = None  # How many items there are in all, where these are only some.
+    note: str = ""
+
+    def check(self, tasks: Collection[str], clips_in: Path | None = None, needs_clips: bool = False) -> None:
+        """Refuse faulty questions, and list the clips that are not in the folder `clips_in` with them.
+
+        With `needs_clips`, a missing clip is reason enough.
+        """
+        if not self.items:
+            raise InputError(f"{self.origin} holds no items. {self.advice}")
+        faults = self._faults(tasks)
+        missing = self._missing(clips_in) if clips_in and (faults or needs_clips) else []
+        if not faults and not missing:
+            return
+        advice = [self.advice] if faults else []
+        if missing:
+            faults[f"The clip is not under {clips_in}"] = missing
+            advice.append(
+                "For the clips, correct `-p video_root`; or type `-p missing skip` to leave their questions out, or "
+                "`-p frames 0` to ask without video."
+            )
+        listed = [f"{kind}: {some_of(rows, _MOST_LISTED)}." for kind, rows in faults.items()]
+        raise InputError(f"{self.origin} cannot be used as it is. {' '.join([*listed, *advice])}")
+
+    def _faults(self, tasks: Collection[str]) -> Faults:
+        faults: Faults = defaultdict(list, {kind: list(rows) for kind, rows in self.faults.items()})
+        places_of = defaultdict(list)
+        for place, item in zip(self.places, self.items, strict=True):
+            places_of[item["item_id"]].append(place)
+            if item["task"] not in tasks:
+                faults["It has an unknown task"].append(f"{place} ({item['task']})")
+            if item["labels"] and item.get("gold") not in item["labels"]:
+                faults[NO_OPTION].append(f"{place} ({item.get('gold')!r} of {item['item_id']})")
+            if item.get("video") and not is_inside(item["video"]):
+                faults["The video's path leaves its folder"].append(f"{place} ({item['video']})")
+        for item_id, places in places_of.items():
+            if len(places) > 1:
+                faults["An id stands twice or more"].append(f"{item_id} (in {some_of(places)})")
+        return dict(faults)
+
+    def _missing(self, root: Path) -> list[str]:
+        videos = [item.get("video", "") for item in self.items]
+        if not any(videos):
+            return []
+        absent = {video for video in set(videos) if not video or (is_inside(video) and not path_of(root, video))}
+        rows = zip(self.places, videos, strict=True)
+        return [f"{place} ({video or 'none is named'})" for place, video in rows if video in absent]
+
+
+def is_inside(video: str) -> bool:
+    """Whether a video's path is relative, and stays inside the folder of videos."""
+    try:
+        inside(Path(), video)
+    except InputError:
+        return False
+    return True

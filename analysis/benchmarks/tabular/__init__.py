@@ -1,0 +1,138 @@
+"""A benchmark from a table with a row a question.
+
+`columns` finds which column holds what, `items` makes an item of each row, `answers` works out how the right answers
+are written, and `facets` keeps the other columns.
+"""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from analysis.benchmarks import grounding, names
+from analysis.benchmarks.declared import DeclaredBenchmark
+from analysis.benchmarks.questions import Questions
+from analysis.benchmarks.tabular import columns, source
+from analysis.benchmarks.tabular.columns import Columns
+from analysis.benchmarks.tabular.facets import further_columns
+from analysis.benchmarks.tabular.items import ItemReader
+from analysis.benchmarks.tabular.source import Table
+from analysis.core.errors import InputError
+from analysis.core.files import digest
+from analysis.core.records import extended
+from analysis.core.row import Row, as_text
+from analysis.core.workspace import located
+
+INDEPENDENT = "No column names the source video, so the intervals treat the questions as independent."
+# Other values in these make a separate run. The order of the rows, the file's format and the facets do not.
+_VERSIONED = ("item_id", "question", "options", "gold", "video", "start", "end")
+
+Names = str | Sequence[str] | None
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a table is to be read: the arguments of `from_table`."""
+
+    named: dict[str, Names]  # The columns that the user named, by their role.
+    task: str | None = None
+    answer_is: str | None = None
+    facets: Names = None
+    video_root: Path | None = None
+
+
+class TableBenchmark(DeclaredBenchmark):
+    """The benchmark of one table."""
+
+    def __init__(self, title: str, table: Table, layout: Layout) -> None:
+        found = columns.find(table, layout.named, layout.task)
+        reader = ItemReader(table, found, layout.answer_is)
+        items = reader.read()
+        values, facets = further_columns(table, found.used, layout.facets)
+        items = [extended(item, **{name: values[name][row] for name in values}) for row, item in enumerate(items)]
+        version = digest(sorted(digest([item.get(name) for name in _VERSIONED]) for item in items))[:16]
+        root = layout.video_root or table.folder
+        questions = Questions(items, table.places, table.origin, version, root, reader.faults, reader.advice)
+
+        has_clusters = bool(found.cluster or found.video)
+        notes = reader.notes if has_clusters else [INDEPENDENT, *reader.notes]
+        definition = {"title": title, "facets": facets, "columns": list(values), "has_clusters": has_clusters}
+        definition |= {"note": " ".join(notes)} | _asking(found, questions)
+        if found.task == grounding.TASK:
+            definition["facets"] = [*facets, "gold_length"]
+        super().__init__(names.new_name(title), definition, questions)
+        self.layout, self.id_columns = layout, found.id
+
+    def key(self, row: Row) -> str:
+        """Predictions may have several id columns. Those that gave the questions their ids count."""
+        cells = [as_text(row.fields.get(name)).strip() for name in self.id_columns]
+        return "_".join(cells) if cells and all(cells) and "item_id" not in row.fields else row.id
+
+    def with_table(self, path: str) -> "TableBenchmark":
+        """The same benchmark with the questions of another file, such as a corrected copy."""
+        other = TableBenchmark(self.title, source.read(path, self.layout.named), self.layout)
+        other.name = self.name
+        return other
+
+
+def from_table(
+    table: Any,
+    name: str | None = None,
+    *,
+    id: Names = None,
+    question: str | None = None,
+    options: Names = None,
+    answer: Names = None,
+    video: str | None = None,
+    cluster: str | None = None,
+    start: str | None = None,
+    end: str | None = None,
+    answer_is: str | None = None,
+    facets: Names = None,
+    task: str | None = None,
+    video_root: str | os.PathLike[str] | None = None,
+) -> TableBenchmark:
+    """A benchmark from a DataFrame, a `datasets.Dataset` or a file. It goes wherever a benchmark's name does.
+
+    The arguments from `id` to `end` name columns, and are needed only for names that are not the usual ones. `id` may
+    be several columns, which are joined by "_". `options` is one column of lists, or a list of columns. `cluster` is
+    the source video, where that is not `video`. `start` and `end` are the seconds of the video that are shown.
+
+    `task` is multiple_choice, or temporal_grounding with intervals as the `answer`. `answer_is` is letter, text,
+    index0 or index1, where the table leaves that open. `facets` are the columns to break scores down by: by default
+    the others that have 2 to 40 values.
+
+    Faulty rows are refused when the benchmark is used, together with any missing clips.
+    """
+    named = {"id": id, "question": question, "options": options, "answer": answer, "video": video}
+    named |= {"cluster": cluster, "start": start, "end": end}
+    read = source.read(table, named)
+    if name is not None and not (isinstance(name, str) and name.strip()):
+        raise InputError(f"name must be a text, and is {name!r}. Runs are stored under it.")
+    layout = Layout(named, task, answer_is, facets)
+    if video_root is not None:
+        layout = replace(layout, video_root=located(os.fspath(video_root)).absolute())
+    return TableBenchmark(name or read.name, read, layout)
+
+
+def _asking(found: Columns, questions: Questions) -> dict[str, Any]:
+    """How the questions are asked, as far as that differs from the defaults of `Benchmark`."""
+    task = found.task
+    if task != grounding.TASK:
+        is_numbered = any(item["labels"][:1] == ["1"] for item in questions.items)
+        return {"instructions": {task: "Answer with the option number only."}} if is_numbered else {}
+    if any(len(item.get("gold", ())) > 1 for item in questions.items):
+        form = "a JSON list of [start, end] pairs in seconds"
+    else:
+        form = "one [start, end] pair in seconds"
+    return {
+        "has_options": False,
+        "optional_parameters": [],
+        "grounding_tasks": [task],
+        "timed_tasks": [task],
+        "varying_fields": ["question"],
+        "max_tokens": {task: 128},
+        "templates": {task: grounding.TEMPLATE},
+        "instructions": {task: f"Find when this happens in the video. Answer only with {form}."},
+    }

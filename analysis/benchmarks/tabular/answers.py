@@ -1,0 +1,77 @@
+"""Which option an answer means. How answers are written is settled for the whole column, never row by row."""
+
+import re
+from collections.abc import Callable, Sequence
+from string import ascii_uppercase
+
+from analysis.core.errors import InputError
+
+Options = Sequence[str]
+Places = list[int | None]  # For each row its right option, counted from 0. None where the answer is no option.
+
+
+def _loose(text: str) -> str:
+    return " ".join(text.casefold().split()).rstrip(".")
+
+
+def _by_letter(answer: str, options: Options) -> int | None:
+    """`B`, `b`, `(B)`, `Option B`, or `B. ` before that option's text."""
+    match = re.fullmatch(r"(?:option[ _]?)?\(?([a-z])(?:[.):]\s*(.*))?", answer, re.I | re.S | re.A)
+    if not match or (place := ascii_uppercase.index(match[1].upper())) >= len(options):
+        return None
+    return place if not match[2] or _loose(match[2]) in ("", _loose(options[place])) else None
+
+
+def _by_text(answer: str, options: Options) -> int | None:
+    if answer in options:
+        return options.index(answer)
+    alike = [place for place, text in enumerate(options) if _loose(text) == _loose(answer)]
+    return alike[0] if len(alike) == 1 else None
+
+
+def _by_number(first: int) -> Callable[[str, Options], int | None]:
+    def place(answer: str, options: Options) -> int | None:
+        match = re.fullmatch(r"(\d{1,4})(?:[.,]0+)?", answer)
+        return int(match[1]) - first if match and 0 <= int(match[1]) - first < len(options) else None
+
+    return place
+
+
+def _by_letter_or_text(answer: str, options: Options) -> int | None:
+    meant = {_by_letter(answer, options), _by_text(answer, options)} - {None}
+    return meant.pop() if len(meant) == 1 else None
+
+
+READINGS = {"letter": _by_letter, "text": _by_text, "index0": _by_number(0), "index1": _by_number(1)}
+_IN_WORDS = {
+    "letter": "letters",
+    "text": "the options' texts",
+    "index0": "numbers counted from 0",
+    "index1": "numbers counted from 1",
+}
+
+
+def fitting(answers: Sequence[str], options: Sequence[Options]) -> dict[str, Places]:
+    """The readings under which every answer is one of its options."""
+    return {name: places for name, places in _every_reading(answers, options).items() if None not in places}
+
+
+def right_places(answers: Sequence[str], options: Sequence[Options], answer_is: str | None) -> tuple[str, Places]:
+    """How the answers are written, and each one's place. If no reading fits all rows, that which fits most."""
+    readings = _every_reading(answers, options)
+    if answer_is is not None:
+        if answer_is not in READINGS:
+            raise InputError(f"answer_is cannot be {answer_is!r}. Give `-p answer_is` one of {', '.join(READINGS)}.")
+        return answer_is, readings[answer_is]
+    complete = fitting(answers, options)
+    if len({tuple(places) for places in complete.values()}) > 1:
+        raise InputError(
+            f"The answers could be {' or '.join(_IN_WORDS[name] for name in complete)}, and the table does not show "
+            f"which. Type {' or '.join(f'`-p answer_is {name}`' for name in complete)}; from_table takes answer_is too."
+        )
+    readings["letter or text"] = list(map(_by_letter_or_text, answers, options))
+    return min(readings.items(), key=lambda reading: reading[1].count(None))
+
+
+def _every_reading(answers: Sequence[str], options: Sequence[Options]) -> dict[str, Places]:
+    return {name: list(map(read, answers, options)) for name, read in READINGS.items()}

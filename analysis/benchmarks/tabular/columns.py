@@ -1,0 +1,118 @@
+"""Which column of a table holds what: the one that the user named, or else the first with a usual name."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import takewhile
+from string import ascii_lowercase
+from typing import Any
+
+from analysis.benchmarks import grounding
+from analysis.benchmarks.tabular.source import QUESTION_COLUMNS, Table
+from analysis.core.errors import InputError, suggest
+from analysis.core.options import is_blank
+from analysis.core.row import as_text, column_name, split_prompt
+
+MULTIPLE_CHOICE = "multiple_choice"
+USUAL = {
+    "id": ("item_id", "id", "question_id", "qid", "uid", "index"),
+    "question": QUESTION_COLUMNS,
+    "options": ("options", "choices", "candidates"),
+    "answer": ("answer", "gold", "correct_answer", "correct_option", "ground_truth", "gt", "target", "label"),
+    "video": (
+        *("video", "video_path", "video_file", "video_name", "clip", "clip_path", "file_name", "filename"),
+        *("videoid", "video_id", "vid"),
+    ),
+    "cluster": ("cluster", "source_video"),
+    "start": ("start", "start_time", "start_sec"),
+    "end": ("end", "end_time", "end_sec"),
+}
+_OPTION_COLUMN = re.compile(r"(?P<stem>(?:option|choice|candidate|opt|answer)_?|a(?=\d)|)(?:a|0|1)")
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The columns of each role: none, one, or for `id`, `options` and `answer` perhaps several."""
+
+    task: str
+    id: list[str]
+    question: list[str]
+    options: list[str]
+    answer: list[str]
+    video: list[str]
+    cluster: list[str]
+    start: list[str]
+    end: list[str]
+
+    @property
+    def used(self) -> set[str]:
+        """The columns that have a role."""
+        return {name for role in USUAL for name in getattr(self, role)}
+
+
+def find(table: Table, named: Mapping[str, Any], task: str | None) -> Columns:
+    """The columns by role. Without a `task`, a table with options is multiple choice and any other is grounding."""
+    if task not in (None, MULTIPLE_CHOICE, grounding.TASK):
+        raise InputError(f"task is {MULTIPLE_CHOICE} or {grounding.TASK}, and cannot be {task!r}.")
+    if not table.records:
+        raise InputError(f"{table.origin} holds no questions. Give it a row for each.")
+    found = {role: checked(table, names, role) for role, names in named.items() if names is not None}
+    taken = {name for names in found.values() for name in names}
+    free = [name for name in table.columns if name not in taken and not all(map(is_blank, table.cells(name)))]
+    for role, usual in USUAL.items():
+        found.setdefault(role, [name for name in usual if name in free][:1])
+    found["options"] = found["options"] or _one_column_an_option(table, free)
+    if not found["question"]:
+        raise _lacking(table, "question")
+
+    task = task or (MULTIPLE_CHOICE if _has_options(table, found) else grounding.TASK)
+    if task == grounding.TASK:
+        found["options"] = []
+        if not found["answer"] and found["start"] and found["end"]:
+            found |= {"answer": found["start"] + found["end"], "start": [], "end": []}
+    elif not _has_options(table, found):
+        raise _lacking(table, "options")
+    if not found["answer"]:
+        raise _lacking(table, "answer")
+    if len(found["answer"]) > (2 if task == grounding.TASK else 1):
+        raise InputError("answer names one column; or, for temporal grounding, those of the start and the end.")
+    return Columns(task, **found)
+
+
+def checked(table: Table, names: Any, role: str) -> list[str]:
+    """The column or columns that the user named for a role, as the table's records call them."""
+    listed = [column_name(name) for name in ([names] if isinstance(names, str | int) else names)]
+    if absent := [name for name in listed if name not in table.columns]:
+        raise InputError(f"{table.origin} has no column {absent[0]}, for {role}. {suggest(absent[0], table.columns)}")
+    return listed
+
+
+def _has_options(table: Table, found: Mapping[str, list[str]]) -> bool:
+    """They may also be lines of the question itself."""
+    questions = table.cells(found["question"][0])
+    return bool(found["options"]) or any(split_prompt(as_text(question))[2] for question in questions)
+
+
+def _one_column_an_option(table: Table, free: list[str]) -> list[str]:
+    """`A`, `B`, ..., or `option_a`, `option_1` or `a0` and those that follow."""
+    families = []
+    for first in free:
+        if match := _OPTION_COLUMN.fullmatch(first):
+            labels = ascii_lowercase if first.endswith("a") else map(str, range(int(first[-1]), len(table.columns) + 1))
+            families.append(list(takewhile(table.columns.__contains__, (match["stem"] + label for label in labels))))
+    # `a1`, `a2`, ... are only the end of `a0`, `a1`, ...
+    families = [one for one in families if len(one) > 1 and not any(one[0] in other[1:] for other in families)]
+    if len(families) > 1:
+        raise InputError(
+            f"{table.origin} could have its options in {' or in '.join(', '.join(one) for one in families)}. Remove "
+            "one set of columns, or write analysis.from_table(table, options=[...])."
+        )
+    return families[0] if families else []
+
+
+def _lacking(table: Table, role: str) -> InputError:
+    usual = ", ".join(USUAL[role][:3]) + (", or A, B, ..." if role == "options" else "")
+    return InputError(
+        f"{table.origin} has no column for the {role} ({usual}). Its columns are {', '.join(table.columns[:40])}. "
+        f'Rename one, or write analysis.from_table(table, {role}="NAME").'
+    )

@@ -1,0 +1,129 @@
+"""An item for each row of a table. A faulty row is noted and not raised, so that all can be listed together."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from string import ascii_uppercase
+from typing import Any
+
+from analysis.benchmarks import grounding
+from analysis.benchmarks.questions import NO_OPTION, Faults
+from analysis.benchmarks.tabular import answers, cells
+from analysis.benchmarks.tabular.columns import Columns
+from analysis.benchmarks.tabular.source import Table
+from analysis.core.errors import InputError
+from analysis.core.files import digest
+from analysis.core.options import is_blank
+from analysis.core.records import Item
+from analysis.core.row import split_prompt
+
+
+class ItemReader:
+    """After `read`, `faults` holds what is wrong with the rows, and `notes` what a report must say about them."""
+
+    def __init__(self, table: Table, columns: Columns, answer_is: str | None) -> None:
+        self.table, self.columns, self.answer_is = table, columns, answer_is
+        self.faults: Faults = {}
+        self.notes: list[str] = []
+        self.advice = "Mend or remove those rows."
+
+    def read(self) -> list[Item]:
+        """The items, in the table's order."""
+        items = [self._item(row) for row in range(len(self.table.records))]
+        if self.columns.task == grounding.TASK:
+            self._add_intervals(items)
+        else:
+            self._add_choices(items)
+        if len({item["item_id"] for item in items}) < len(items):
+            source = f"the column {' and '.join(self.columns.id)}" if self.columns.id else "the questions themselves"
+            self.advice += f" The ids come from {source}; a column item_id would give others."
+        return items
+
+    def _cells(self, row: int, names: list[str]) -> list[Any]:
+        return [self.table.records[row].get(name) for name in names]
+
+    def _text(self, row: int, names: list[str]) -> str:
+        return "_".join(map(cells.text, self._cells(row, names)))
+
+    @contextmanager
+    def _noting(self, row: int, names: list[str]) -> Iterator[None]:
+        """Note a ValueError as a fault of this row, beside what it has in these columns."""
+        try:
+            yield
+        except ValueError as error:
+            self._note(str(error), row, names)
+
+    def _note(self, fault: str, row: int, names: list[str]) -> None:
+        written = ", ".join(filter(None, map(cells.text, self._cells(row, names))))
+        place = self.table.places[row]
+        self.faults.setdefault(fault, []).append(f"{place} ({written[:40]!r})" if written else place)
+
+    def _item(self, row: int) -> Item:
+        columns = self.columns
+        item = Item(task=columns.task, question=self._text(row, columns.question), labels=[], options=[])
+        if columns.task != grounding.TASK and not columns.options:
+            item["question"], _, item["options"] = split_prompt(item["question"])
+        if columns.task != grounding.TASK and not item["options"]:
+            with self._noting(row, columns.options):
+                item["options"] = cells.option_texts(self._cells(row, columns.options))
+        if not item["question"]:
+            self._note("The question is empty", row, [])
+        if video := self._video(row):
+            item["video"] = video
+        with self._noting(row, columns.start + columns.end):
+            item |= self._part(row)
+
+        # Not the row's number: predictions that count their rows otherwise would meet the wrong questions.
+        item["item_id"] = self._text(row, columns.id) if columns.id else f"q{digest(item)[:10]}"
+        if any(map(is_blank, self._cells(row, columns.id))):
+            self._note("The id is empty", row, [])
+            item["item_id"] = self.table.places[row]
+        item["cluster"] = self._text(row, columns.cluster) or video or item["item_id"]
+        if columns.cluster and not self._text(row, columns.cluster):
+            self._note(f"The source video, in {columns.cluster[0]}, is empty", row, [])
+        return item
+
+    def _video(self, row: int) -> str:
+        [cell] = self._cells(row, self.columns.video) or [None]
+        path = cells.text(cell.get("path") if isinstance(cell, dict) else cell)  # A data set's Video column has dicts.
+        return path.replace("\\", "/").removeprefix("./")
+
+    def _part(self, row: int) -> Item:
+        """The seconds of its video that a question is about, where the row names any."""
+        part = Item()
+        if start := self._text(row, self.columns.start):
+            part["start"] = cells.seconds(start)
+        if end := self._text(row, self.columns.end):
+            part["end"] = cells.seconds(end)
+            if part["end"] <= part.get("start", 0):
+                raise ValueError("The end is not after the start")
+        return part
+
+    def _add_choices(self, items: list[Item]) -> None:
+        rows = [row for row, item in enumerate(items) if item["options"]]
+        written = [self._text(row, self.columns.answer) for row in rows]
+        reading, places = answers.right_places(written, [items[row]["options"] for row in rows], self.answer_is)
+        most = max(len(item["options"]) for item in items)
+        labels = list(ascii_uppercase) if most <= len(ascii_uppercase) else [str(n + 1) for n in range(most)]
+        doubled = 0
+        for row, place in zip(rows, places, strict=True):
+            if place is None:
+                self._note(f"{NO_OPTION} (read as {reading})", row, self.columns.answer)
+                continue
+            options = items[row]["options"]
+            items[row] |= {"labels": labels[: len(options)], "gold": labels[place]}
+            doubled += reading == "text" and options.count(options[place]) > 1
+        if doubled:
+            self.notes.append(f"In {doubled:,} of the questions two options have the answer's text; the first counts.")
+
+    def _add_intervals(self, items: list[Item]) -> None:
+        if self.answer_is is not None:
+            raise InputError(f"{self.table.origin} has no options for answer_is to be about. Leave out `-p answer_is`.")
+        for row, item in enumerate(items):
+            with self._noting(row, self.columns.answer):
+                gold = cells.intervals(self._cells(row, self.columns.answer))
+                first, last = item.get("start", 0), item.get("end", float("inf"))
+                if any(start < first or end > last for start, end in gold):
+                    raise ValueError("The answer, in seconds of the whole video, is not between the start and the end")
+                item["gold"] = [[round(start - first, 6), round(end - first, 6)] for start, end in gold]
+        if any(item.get("start") for item in items):
+            self.notes.append("Times count from the start of the part that a question shows.")

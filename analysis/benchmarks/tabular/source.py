@@ -1,0 +1,91 @@
+"""Reading a table of questions, from a file or from memory."""
+
+import os
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from analysis.core import tables
+from analysis.core.errors import InputError
+from analysis.core.options import is_blank
+from analysis.core.row import Record, column_name
+from analysis.core.sheets import Header, Placed
+from analysis.core.workspace import located, workspace
+
+QUESTION_COLUMNS = ("question", "query", "question_text", "sentence", "prompt")
+
+
+@dataclass(frozen=True)
+class Table:
+    """Records whose names are in lower case, and where each stands in its file."""
+
+    records: list[Record]
+    places: list[str]
+    name: str
+    origin: str
+    folder: Path | None  # Where its videos are, unless the user says otherwise.
+
+    @cached_property
+    def columns(self) -> list[str]:
+        """The name of every column, in their order."""
+        return list(dict.fromkeys(name for record in self.records for name in record))
+
+    def cells(self, column: str) -> list[Any]:
+        """A column's value in each row."""
+        return [record.get(column) for record in self.records]
+
+
+def read(table: Any, named: Mapping[str, Any]) -> Table:
+    """A DataFrame, a `datasets.Dataset` or a path as a table. `named` holds the columns that the user has named."""
+    if tables.is_in_memory(table):
+        return _table(tables.from_memory(table), "table", "the table", workspace().absolute())
+    if not isinstance(table, str | os.PathLike):
+        raise InputError(
+            f"from_table takes a DataFrame, one split of a data set, or a path, and not a {type(table).__name__}. "
+            'Write pandas.DataFrame(rows), or dataset["test"].'
+        )
+    origin = os.fspath(table)
+    if not (path := located(origin)).is_file():
+        raise InputError(f"There is no file {origin}. Correct the path of the table of questions.")
+    questions = [column_name(named["question"])] if named.get("question") else QUESTION_COLUMNS
+
+    def is_header(names: Collection[str]) -> bool:
+        return len(set(names) - {""}) > 1 and any(name in names for name in questions)
+
+    contents = tables.read(path, Header(is_header, "questions"))
+    records = tables.numbered(_records(contents.document)) if contents.kind == "document" else contents.records
+    found = _table(records, path.stem, origin, path.absolute().parent)
+    if not found.records:
+        raise InputError(
+            f"{origin} holds no questions. It needs a header with a column {' or '.join(questions)}, and rows below "
+            'it. For another name, write analysis.from_table(path, question="NAME").'
+        )
+    return found
+
+
+def _records(document: Any) -> list[Any]:
+    """A JSON document's records: a list, the one list in an object, records by id, or one bare record."""
+    if isinstance(document, list):
+        return document
+    if all(isinstance(record, dict) for record in document.values()):
+        return [{"id": item_id} | record for item_id, record in document.items()]
+    lists = [part for part in document.values() if isinstance(part, list) and part and isinstance(part[0], dict)]
+    is_record = any(column_name(name) in QUESTION_COLUMNS for name in document)
+    return lists[0] if len(lists) == 1 and not is_record else [document]
+
+
+def _table(placed: Placed, name: str, origin: str, folder: Path) -> Table:
+    records: list[Record] = []
+    places = []
+    for place, given in placed:
+        if not isinstance(given, Mapping):
+            raise InputError(f"{origin}, {place}: this is no record with named fields. Mend or remove it.")
+        record = {column_name(key): value for key, value in given.items()}
+        if len(record) < len(given):
+            raise InputError(f"{origin}, {place}: two columns differ only in letter case or spacing. Rename one.")
+        if not all(map(is_blank, record.values())):
+            records.append(record)
+            places.append(place)
+    return Table(records, places, name, origin, folder)
