@@ -46,10 +46,8 @@ class Dataset(Displayed):
         """What run.json keeps about a run's benchmark and data."""
         root = str(self.video_root.absolute()) if self.video_root else None
         data = {"origin": self.origin, "version": self.version, "synthetic": self.synthetic, "video_root": root}
-        about: dict[str, Any] = {
-            "benchmark": self.benchmark.name,
-            "data": data | {"size": self.size} if self.size else data,
-        }
+        size = {"size": self.size} if self.size else {}
+        about: dict[str, Any] = {"benchmark": self.benchmark.name, "data": data | size}
         if self.benchmark.name not in SHIPPED:
             about["definition"] = definition_of(self.benchmark)
         return about

@@ -89,9 +89,7 @@ class Release:
         """Cells are text, under names in lower case. A required one is also under the name that was asked for."""
         wanted = {name: column_name(name) for name in required}
         columns = set(wanted.values())
-        header = Header(
-            lambda names: len(names) > 1 and (not wanted or any(n in names for n in wanted.values())), "rows"
-        )
+        header = Header(lambda names: bool(columns & set(names)) if columns else len(names) > 1, "rows")
         records = [record for _, record in tables.read(path, header).records]
         return [{**record, **{name: record.get(column) for name, column in wanted.items()}} for record in records]
 

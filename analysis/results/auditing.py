@@ -9,10 +9,11 @@ from analysis import benchmarks
 from analysis.benchmarks import BenchmarkLike, dataset
 from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.dataset import Dataset
+from analysis.benchmarks.declared import DeclaredBenchmark
 from analysis.core.display import Displayed
 from analysis.core.errors import InputError
 from analysis.core.parameters import DataParameters, ScoringParameters, check_names
-from analysis.metrics.choice import ACCURACY
+from analysis.metrics.choice import ACCURACY, right_answers
 from analysis.metrics.stakes import with_stakes
 from analysis.metrics.task import Task
 from analysis.results import reviewing

@@ -1,7 +1,9 @@
 """Which runs a comparison is of, and what each is called."""
 
+import copy
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +45,7 @@ def gather(benchmark: Any, models: Any, given: CompareParameters) -> tuple[list[
     labelled = [_labelled(held, labels) for held in by_benchmark if held]
     for held in labelled:
         _check_same_questions(held)
-    return labelled, notes
+    return [_with_common_facets(held, notes) for held in labelled], notes
 
 
 def _benchmark_names(models: Any, given: CompareParameters) -> list[str]:
@@ -88,6 +90,25 @@ def _check_same_questions(scored: dict[str, Scored]) -> None:
                 f"{first_label} and {label} give their questions different source videos, so they cannot be paired. "
                 "Evaluate both on the same table, which asks no stored question again, or name others with `-p models`."
             )
+
+
+def _with_common_facets(scored: dict[str, Scored], notes: list[str]) -> dict[str, Scored]:
+    """A table's facets may have been recoded between two runs. Those would put one item into different groups."""
+    first, *others = scored.values()
+    if not isinstance(first.benchmark, DeclaredBenchmark):
+        return scored
+    recoded = set()
+    for other in others:
+        shared = first.items.merge(other.items, on="item_id")
+        for facet in {*first.benchmark.facets} & {*other.benchmark.facets} - {*first.assigned, *other.assigned}:
+            if facet in first.items and (shared[f"{facet}_x"].map(str) != shared[f"{facet}_y"].map(str)).any():
+                recoded.add(facet)
+    if not recoded:
+        return scored
+    notes.append(f"There is no breakdown by {', '.join(sorted(recoded))}, whose values differ between the runs.")
+    benchmark = copy.copy(first.benchmark)
+    benchmark.facets = [facet for facet in benchmark.facets if facet not in recoded]
+    return {label: replace(one, data=replace(one.data, benchmark=benchmark)) for label, one in scored.items()}
 
 
 def _listed(models: Any) -> list[Any]:

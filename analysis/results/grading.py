@@ -44,7 +44,7 @@ def grade_run(run: Run, data: Dataset, scoring: ScoringParameters, review: Revie
     corrections, warnings = _corrections(review, items, grader)
     rows = [grader.row(item) for item in items]
     by_rules, provenance = None, dict[str, Any]()
-    if scoring.reader and data.benchmark.has_options:
+    if scoring.reader and (data.benchmark.has_options or data.benchmark.grounding_tasks):
         by_rules = _table(grader.corrected(items, rows, corrections), data, room)
         rows, provenance = _with_reader(grader, items, rows, scoring)
     unreviewed = _table(rows, data, room)

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import takewhile
 from string import ascii_lowercase
 from typing import Any
 
 from analysis.benchmarks import grounding
+from analysis.benchmarks.tabular import cells
 from analysis.benchmarks.tabular.source import QUESTION_COLUMNS, Table
 from analysis.core.errors import InputError, suggest
 from analysis.core.options import is_blank
@@ -51,13 +53,14 @@ class Columns:
 
 
 def find(table: Table, named: Mapping[str, Any], task: str | None) -> Columns:
-    """The columns by role. Without a `task`, a table with options is multiple choice and any other is grounding."""
+    """The columns by role. Without a `task`, a table with intervals and no options is temporal grounding."""
     if task not in (None, MULTIPLE_CHOICE, grounding.TASK):
         raise InputError(f"task is {MULTIPLE_CHOICE} or {grounding.TASK}, and cannot be {task!r}.")
     if not table.records:
         raise InputError(f"{table.origin} holds no questions. Give it a row for each.")
     found = {role: checked(table, names, role) for role, names in named.items() if names is not None}
-    taken = {name for names in found.values() for name in names}
+    # The video's column may well be a part of the id, and the cluster too.
+    taken = {name for role in found.keys() - {"id", "cluster", "video"} for name in found[role]}
     free = [name for name in table.columns if name not in taken and not all(map(is_blank, table.cells(name)))]
     for role, usual in USUAL.items():
         found.setdefault(role, [name for name in usual if name in free][:1])
@@ -65,7 +68,7 @@ def find(table: Table, named: Mapping[str, Any], task: str | None) -> Columns:
     if not found["question"]:
         raise _lacking(table, "question")
 
-    task = task or (MULTIPLE_CHOICE if _has_options(table, found) else grounding.TASK)
+    task = task or (grounding.TASK if _has_intervals(table, found) else MULTIPLE_CHOICE)
     if task == grounding.TASK:
         found["options"] = []
         if not found["answer"] and found["start"] and found["end"]:
@@ -91,6 +94,16 @@ def _has_options(table: Table, found: Mapping[str, list[str]]) -> bool:
     """They may also be lines of the question itself."""
     questions = table.cells(found["question"][0])
     return bool(found["options"]) or any(split_prompt(as_text(question))[2] for question in questions)
+
+
+def _has_intervals(table: Table, found: Mapping[str, list[str]]) -> bool:
+    if _has_options(table, found):
+        return False
+    names = found["answer"] or found["start"] + found["end"]
+    for record in table.records:
+        with suppress(ValueError):
+            return bool(cells.intervals([record.get(name) for name in names]))
+    return False
 
 
 def _one_column_an_option(table: Table, free: list[str]) -> list[str]:

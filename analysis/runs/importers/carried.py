@@ -51,9 +51,6 @@ def benchmark_in(rows: list[Row], title: str, answer_is: str | None) -> tuple[Ta
                 f"The id {row.id} has two different questions or right answers, in {places[row.id]} and in "
                 f"{row.where}. Give `-p predictions` the files of one run on one task."
             )
-    named: dict[str, Any] = _ROLES | {
-        role: role if any(r[role] for r in records.values()) else [] for role in ("video", "cluster")
-    }
     filled = [{name: value for name, value in record.items() if value is not None} for record in records.values()]
     table = Table(list(filled), list(places.values()), title, ORIGIN, None)
     named: dict[str, Any] = _ROLES | {role: role if role in table.columns else [] for role in ("video", "cluster")}
@@ -127,10 +124,7 @@ def _first(fields: Record, names: Iterable[str]) -> str | None:
 
 def _question(row: Row, fields: Record) -> dict[str, Any]:
     question = cells.text(fields.get("question")) or row.question or "(The log does not hold the question.)"
-    video, cluster = (
-        next(filter(None, (cells.text(fields.get(name)) for name in USUAL[role])), None)
-        for role in ("video", "cluster")
-    )
+    video, cluster = _first(fields, USUAL["video"]), _first(fields, USUAL["cluster"])
     return {
         "item_id": row.id,
         "question": question,
@@ -150,9 +144,8 @@ def _further_fields(rows: list[Row], fields: list[dict[str, Any]]) -> list[str]:
         if name in taken or options.is_one_option(name) or _OF_THE_REPLY.search(name):
             continue
         pairs = [(cells.text(held[name]), row) for held, row in zip(fields, rows, strict=True) if name in held]
-        is_verdict = name == "score" and all(
-            as_verdict(text) is not None for text, _ in pairs if text not in ("", "-1")
-        )
+        # VLMEvalKit gives a failed request the score -1.
+        is_verdict = name == "score" and all(text in ("", "-1") or as_verdict(text) is not None for text, _ in pairs)
         is_copy = "answer" in name and (
             all(text in (row.gold, _gold(row), *row.options) for text, row in pairs)
             or all(text == row.response.strip() for text, row in pairs)

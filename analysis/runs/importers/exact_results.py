@@ -2,8 +2,9 @@
 
 from pathlib import PurePosixPath
 
+from analysis.core import options
 from analysis.core.row import Record, Row, as_reply, as_text, as_verdict
-from analysis.runs.importers import options, plain
+from analysis.runs.importers import plain
 
 NAME = "ExAct results"
 WRONG_QUESTION = "the script asked the wrong question"
