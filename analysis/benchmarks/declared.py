@@ -9,7 +9,7 @@ from analysis.benchmarks.questions import Questions
 
 SHIPPED = ("actionlens", "egoactionbench", "exact", "fitaqa")
 _ATTRIBUTES = (
-    *("title", "note", "facets", "columns", "stratum", "has_options", "has_clusters", "shuffles"),
+    *("title", "note", "facets", "long_names", "columns", "stratum", "has_options", "has_clusters", "shuffles"),
     *("grounding_tasks", "timed_tasks", "optional_parameters", "frames", "fps", "max_tokens"),
     *("templates", "instructions", "option_line", "varying_fields"),
 )
