@@ -48,7 +48,7 @@ def get(given: BenchmarkLike, answer_is: str | None = None) -> Benchmark:
     if answer_is is not None:
         raise InputError(f"{name} has its answers already. Leave out `-p answer_is`, or give it to from_table.")
     if isinstance(given, Benchmark):
-        return given
+        return given if given.name == name and given.title else _named(given, name, given.title or given.name)
     packaged, files = all_benchmarks(), workspace_files()
     if name in packaged:
         return packaged[name]
@@ -81,8 +81,10 @@ def _from_file(name: str, path: Path) -> Benchmark:
         found = found()
     if not isinstance(found, Benchmark):
         raise InputError(f"{path} must set BENCHMARK to analysis.from_table(...), or to a subclass of Benchmark.")
-    benchmark = copy.copy(found)
-    if getattr(found, "title", "") in ("", getattr(found, "name", "")):
-        benchmark.title = path.stem
-    benchmark.name = names.new_name(name)
-    return benchmark
+    return _named(found, names.new_name(name), path.stem if found.title in ("", found.name) else found.title)
+
+
+def _named(benchmark: Benchmark, name: str, title: str) -> Benchmark:
+    renamed = copy.copy(benchmark)
+    renamed.name, renamed.title = name, title
+    return renamed

@@ -21,7 +21,9 @@ def is_path(given: str) -> bool:
 def name_of(given: Any) -> str:
     """The name of a benchmark that is given as itself, by its name, or as a path. No file is read."""
     if isinstance(given, Benchmark):
-        return given.name
+        if not given.name:
+            raise InputError(f"The class {type(given).__name__} needs a `name`, under which its runs are stored.")
+        return slug(given.name).lower()
     if not isinstance(given, str | os.PathLike) or not os.fspath(given):
         raise InputError(
             "Give `-p benchmark` a benchmark's name or the path of a table of questions. In Python, "

@@ -31,7 +31,10 @@ def names_of(models: Any) -> Any:
 
 def gather(benchmark: Any, models: Any, given: CompareParameters) -> tuple[list[dict[str, Scored]], list[str]]:
     """For each benchmark its scored runs, by label; and notes on those that were left out."""
-    names, at_hand = _benchmark_names(models, given), benchmark if isinstance(benchmark, Benchmark) else None
+    names, at_hand = (
+        _benchmark_names(models, given),
+        benchmarks.get(benchmark) if isinstance(benchmark, Benchmark) else None,
+    )
     if _scored_among(models):
         scored, notes = _as_given(models, names, given, at_hand), list[str]()
     else:

@@ -92,10 +92,10 @@ def _give_ids(rows: list[Row]) -> None:
 def _ids(rows: list[Row]) -> list[str]:
     """The first id column that tells one file's questions apart. A video's id does so only by chance."""
     is_logged = rows[0].format == lmms_eval.NAME
-    asked = [row.position if is_logged else (row.question, *row.options) for row in rows]
+    count = len({row.position for row in rows}) if is_logged else len(rows)
     for name in ID_COLUMNS:
         ids = [as_text(row.fields.get(name)).strip() for row in rows]
-        if name != "video_id" and all(ids) and len(set(ids)) == len(set(zip(ids, asked, strict=True))):
+        if name != "video_id" and all(ids) and len(set(ids)) == count:
             return ids
     return [f"{lmms_eval.task_of(row)}/{row.position}" if is_logged else row.id for row in rows]
 
