@@ -56,7 +56,8 @@ def headline(scored: Scored) -> list[str]:
         sentence = f"{subject} is {stated(row)}"
         if row["metric"] == "accuracy":
             sentence += f", {task.units['score'].sum():,.0f} of {row['n']:,} right"
-        sentence += f", over {count(row['n_clusters'], 'source video')}"
+        if scored.benchmark.has_clusters:
+            sentence += f", over {count(row['n_clusters'], 'source video')}"
         baselines = []
         if pd.notna(row["chance"]):
             baselines.append(f"chance is {number(row['chance'])}")
@@ -171,7 +172,7 @@ def extremes(scored: Scored, facet: str, task: str | None = None) -> list[str]:
         return []
     low, high = table.iloc[0], table.iloc[-1]
     overlap = " Their intervals overlap." if low["ci_high"] >= high["ci_low"] else ""
-    subject = f"By {facet.replace('_', ' ')}, {task + ' ' if task else ''}{low['metric']}"
+    subject = f"By {word(facet)}, {task + ' ' if task else ''}{low['metric']}"
     return [f"{subject} runs from {stated(low)} on {low['group']} to {stated(high)} on {high['group']}.{overlap}"]
 
 

@@ -61,9 +61,10 @@ def _reply(model: str, row: dict[str, Any]) -> Markup:
 
 
 def _frames(data: Dataset, item_id: str) -> Markup:
-    videos = replace(data, items=data.items[data.items["item_id"] == item_id]).videos().dropna()
+    row = data.items[data.items["item_id"] == item_id]
+    videos = replace(data, items=row).videos().dropna()
     try:
-        clip = read_clip(videos["path"].iloc[0], _STRIP) if len(videos) else None
+        clip = read_clip(videos["path"].iloc[0], _STRIP.of(items_of(row)[0])) if len(videos) else None
     except VideoError:
         clip = None
     if clip is None:

@@ -39,9 +39,10 @@ def findings(audit: Audit) -> list[str]:
             f"against {best['chance']:.1f} by chance."
         )
     sizes, repeats = items["cluster"].value_counts(), duplicates(audit).set_index("kind")["questions"]
-    sentences.append(
-        f"{len(items):,} questions on {len(sizes):,} source videos, {sizes.min():,} to {sizes.max():,} a video."
-    )
+    if audit.data.benchmark.has_clusters:
+        sentences.append(
+            f"{len(items):,} questions on {len(sizes):,} source videos, {sizes.min():,} to {sizes.max():,} a video."
+        )
     sentences.append("Duplicates: " + "; ".join(f"{n:,} {kind}" for kind, n in repeats.items()) + ".")
     return sentences
 
@@ -52,13 +53,12 @@ def _repeats(audit: Audit) -> pd.DataFrame:
         lambda texts: sorted(" ".join(text.casefold().split()).rstrip(".") for text in texts)
     )
     text = items["task"] + items["question"] + options.map(str)
+    clips = items.reindex(columns=["start", "end"]).assign(video=items["video"].fillna(items["item_id"]))
     return pd.DataFrame(
         {
             "with two identical options": options.map(lambda texts: len(set(texts)) < len(texts)),
             "with another question's text and options": text.duplicated(keep=False),
-            "with those on the same clip too": (text + items["video"].fillna(items["item_id"]).astype(str)).duplicated(
-                keep=False
-            ),
+            "with those on the same clip too": clips.assign(text=text).duplicated(keep=False),
         }
     )
 
