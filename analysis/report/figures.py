@@ -18,6 +18,7 @@ from analysis.report.theme import fine_print, scale, themed, widths
 from analysis.results.marks import joined
 
 SCREEN_DPI = 125
+_load_font = subset.load_font
 _CAVEAT: dict[str, Any] = {"color": "#b03a00", "gid": "caveat", "parse_math": False}
 _CHARACTERS_AN_INCH = 19.5  # Of a note or a caveat.
 
@@ -117,10 +118,8 @@ def save(figure: Figure, caveat: str, png: Path, pdf: Path) -> float:
     if isinstance(figure, PaperFigure):
         figure.stamp(caveat)
     engine = figure.get_layout_engine()
-    # A PDF places each glyph itself, yet cutting a font's layout tables down would take most of its time.
-    unused = [*subset.Options().drop_tables, "GPOS", "GSUB", "GDEF", "MATH", "kern"]
     settings: dict[Any, Any] = {"figure.constrained_layout.use": False, "figure.autolayout": False, "pdf.fonttype": 42}
-    with mpl.rc_context(settings), patch.object(subset.Options, "_drop_tables_default", unused, create=True):
+    with mpl.rc_context(settings), patch.object(subset, "load_font", _lean_font):
         # Laid out once. While a figure has an engine, each `savefig` lays it out again and draws it twice.
         if engine is not None:
             engine.execute(figure)
@@ -130,6 +129,14 @@ def save(figure: Figure, caveat: str, png: Path, pdf: Path) -> float:
         Figure.savefig(figure, pdf, bbox_inches=box, metadata={"CreationDate": None})
         figure.set_layout_engine(engine)
     return box.width if box else figure.get_figwidth()
+
+
+def _lean_font(*args: Any, **kwargs: Any) -> Any:
+    """A font without its layout tables. A PDF places each glyph itself, and cutting those down is slow."""
+    font = _load_font(*args, **kwargs)
+    for table in {"GPOS", "GSUB", "GDEF", "MATH", "kern"} & set(font.keys()):
+        del font[table]
+    return font
 
 
 def _stamped_box(figure: Figure, caveat: str) -> Bbox:

@@ -1,27 +1,48 @@
+import ast
 import json
 
 import papermill
 import pytest
 
-from analysis.benchmarks import all_benchmarks
-from analysis.benchmarks.base import Benchmark
-from analysis.core.parameters import AuditParameters, CompareParameters, Parameters
+from analysis import benchmarks
+from analysis.results.parameters import AuditParameters, CompareParameters, defaults, defaults_of
 from tests.support import ROOT
 
+BENCHMARKS = ["exact", "fitaqa", "actionlens", "egoactionbench"]
 
-@pytest.mark.parametrize("name", [*all_benchmarks(), "compare", "audit"])
-def test_a_notebook_has_no_output_and_lists_its_parameters_with_their_defaults(name):
-    cells = json.loads((ROOT / "notebooks" / f"{name}.ipynb").read_text())["cells"]
-    assert not any(cell.get("outputs") or cell.get("execution_count") for cell in cells)
-    [source] = [cell["source"] for cell in cells if "parameters" in cell["metadata"].get("tags", ())]
+
+def cells_of(name):
+    return json.loads((ROOT / "notebooks" / f"{name}.ipynb").read_text())["cells"]
+
+
+def is_parameters(cell):
+    return "parameters" in cell["metadata"].get("tags", ())
+
+
+def taken_by(name):
+    if name == "compare":
+        return defaults(CompareParameters)
+    if name == "audit":
+        return defaults(AuditParameters) | {"subset": False}
+    benchmark = benchmarks.get(name)
+    unused = {"judge_base_url"} if benchmark.has_options else {"reader", "reader_base_url"}
+    return {key: value for key, value in defaults_of(benchmark).items() if key not in unused}
+
+
+@pytest.mark.parametrize("name", [*BENCHMARKS, "compare", "audit"])
+def test_a_notebook_lists_its_parameters_with_their_defaults(name):
+    [source] = [cell["source"] for cell in cells_of(name) if is_parameters(cell)]
     exec("".join(source), {}, listed := {})
     assert papermill.inspect_notebook(ROOT / "notebooks" / f"{name}.ipynb").keys() == listed.keys()
-    kind = {"compare": CompareParameters, "audit": AuditParameters}.get(name, Parameters)
-    defaults = {key: field.default for key, field in kind.model_fields.items()}
-    if kind is Parameters:
-        foreign = set(Benchmark.SPECIFIC) - set(all_benchmarks()[name].parameters)
-        foreign |= set() if all_benchmarks()[name].has_options else {"reader"}
-        defaults = {key: value for key, value in defaults.items() if key.removesuffix("_base_url") not in foreign}
-    assert listed.keys() == defaults.keys() and all(
-        listed[key] == defaults[key] for key in listed.keys() - {"benchmark"}
-    )
+    assert listed | {"benchmark": None} == taken_by(name) | {"benchmark": None}
+
+
+@pytest.mark.parametrize("name", [path.stem for path in sorted((ROOT / "notebooks").glob("*.ipynb"))])
+def test_a_notebook_has_no_output_and_no_cell_overwrites_a_parameter(name):
+    cells = [cell for cell in cells_of(name) if cell["cell_type"] == "code"]
+    assert not any(cell["outputs"] or cell["execution_count"] for cell in cells)
+    parameters, others = set(), set()
+    for cell in cells:
+        names = (node for node in ast.walk(ast.parse("".join(cell["source"]))) if isinstance(node, ast.Name))
+        (parameters if is_parameters(cell) else others).update(n.id for n in names if isinstance(n.ctx, ast.Store))
+    assert not parameters & others

@@ -49,13 +49,14 @@ def test_through_a_notebook_a_browser_latex_and_csv():
 
 
 def test_latex_takes_any_character():
-    texts = ["".join(map(chr, range(start, start + 16))) for start in range(0, 0x180, 16)] + [
+    starts = [*range(0, 0x180, 16), *range(0x380, 0x400, 16), *range(0x2010, 0x20B0, 16), *range(0x2120, 0x22D0, 16)]
+    texts = ["".join(map(chr, range(start, start + 16))) for start in starts] + [
         "[a]",
         "*b",
         "答案 Ж 😀",
         "–—‘’“”…−≤≥",
     ]
-    Path("t.tex").write_text(tables.latex(pd.DataFrame({"[x] %": texts}), r"\end{table} 100%", "t"))
+    Path("t.tex").write_text(tables.latex(tables.as_table(pd.DataFrame({"[x] %": texts})), r"\end{table} 100%", "t"))
     compile_tables([Path("t.tex")])
 
 

@@ -37,7 +37,7 @@ def test_each_kind_is_counted_in_its_group(server):
         "2 unread, 1 cut off and 1 failed or missing; if all of those were right, it would be 90.0"
         in findings.headline(scored)[0]
     )
-    assert tables.readable(scored.breakdown(metric="accuracy")).iloc[0, -2:].tolist() == ["2/1/1", 90]
+    assert tables.as_table(scored.breakdown(metric="accuracy")).text.iloc[0, -2:].tolist() == ["2/1/1", "90.0"]
 
 
 def test_a_model_that_never_answers_could_score_100_on_every_task():
@@ -73,5 +73,5 @@ def test_a_difference_or_an_ablation_that_they_could_explain_is_flagged(unread, 
     overall = compared.metrics.query("metric == 'accuracy' and facet == 'overall'")
     assert sorted(overall["if_right"]) == pytest.approx([100 * (40 + unread) / 80, 100 * 65 / 80])
     assert ("could explain" in " ".join(compare.findings(compared))) == flagged
-    assert ("†" in tables.html(tables.readable(ablations.gap_table(compared)[""]))) == flagged
-    assert f"{unread}/0/0" in tables.html(compare.main_table(compared))
+    assert ("†" in tables.html(tables.as_table(ablations.gap_table(compared)[""]))) == flagged
+    assert f"{unread}/0/0" in tables.html(tables.as_table(compare.main_table(compared)))

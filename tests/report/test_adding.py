@@ -1,0 +1,94 @@
+"""What `report.add` takes."""
+
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import pandas as pd
+import pytest
+import seaborn as sns
+import statsmodels.formula.api as smf
+from PIL import Image
+
+import analysis
+from tests.support.outputs import compile_tables
+
+
+@pytest.fixture
+def scored():
+    return analysis.evaluate("actionlens", data="demo", n_boot=20)
+
+
+@pytest.fixture
+def report(scored):
+    return analysis.open_report(scored, "out")
+
+
+def saved(name):
+    return pd.read_csv(f"out/tables/{name}.csv"), Path(f"out/tables/{name}.tex").read_text()
+
+
+def test_a_figure_axes_and_a_seaborn_grid_are_saved_stamped_once_and_closed(scored, report):
+    figure, axes = plt.subplots(1, 2, layout="constrained")
+    things = {"figure": figure, "again": axes, "axes": plt.subplots()[1], "grid": sns.displot(scored.items, x="score")}
+    for name, thing in things.items():
+        report.add(thing, name)
+        assert b"/FontFile2" in Path(f"out/figures/{name}.pdf").read_bytes()
+        top = Image.open(f"out/figures/{name}.png").convert("RGB").crop((0, 0, 2000, 30))
+        assert (0xB0, 0x3A, 0x00) in {colour for _, colour in top.getcolors(100_000)}, name
+    assert len(figure.texts) == 1 and not plt.get_fignums()
+
+
+@pytest.mark.needs("pdflatex")
+def test_a_table_keeps_its_index_its_small_numbers_and_its_greek(report):
+    index = pd.MultiIndex.from_tuples([("D1", "a"), ("D2", "b")], names=["diagnostic", None])
+    report.add(pd.DataFrame({"Δ": [0.043, 61.557], "share": [0.6156, 0.5], "tiny": [3e-6, 0.0]}, index), "frame")
+    report.add(pd.Series({"x": 0.043}), "series")
+    report.add(pd.DataFrame([[1, 2]], columns=pd.MultiIndex.from_product([["a"], ["b", "c"]])), "levels")
+    table, tex = saved("frame")
+    assert table["diagnostic"].tolist() == ["D1", "D2"] and table["Δ"].tolist() == [0.043, 61.557]
+    assert r"{D1} & {a} & {0.043} & {0.616} & {3e-06}" in tex and "{61.6} & {0.500}" in tex and r"\Delta" in tex
+    assert "{x} & {0.043}" in saved("series")[1] and "{a / b} & {a / c}" in saved("levels")[1]
+    compile_tables(Path("out/tables").glob("*.tex"))
+
+
+def test_a_breakdown_keeps_a_users_columns_and_its_own_selection(scored, report):
+    report.add(scored.where(diagnostic="D1").breakdown("gold").assign(remark="mine"), "part")
+    table, tex = saved("part")
+    assert "{mine}" in tex and "diagnostic=D1" in tex and "diagnostic=D1" in table["caveat"][0]
+
+
+def test_a_styler_keeps_its_formats_and_emphasis_and_its_text_stays_text(report):
+    table = pd.DataFrame({"share": [0.25, 0.5], "reply": ["<script>x</script>", "5% & $"], "hidden": 1}, ["a", "b"])
+    styler = table.style.format({"share": "{:.0%}"}).highlight_max("share", props="font-weight: bold")
+    report.add(styler.hide(["hidden"], axis=1), "styled")
+    report.finish()
+    data, tex = saved("styled")
+    assert data["share"].tolist() == [0.25, 0.5] and "hidden" not in tex
+    assert r"{b} & \textbf{50{\%}} & {5{\%} {\&} {\$}}" in tex
+    page = Path("out/report.html").read_text()
+    assert "<b>50%</b>" in page and "&lt;script&gt;x" in page and "<script>x" not in page
+
+
+def test_a_regression_gives_its_terms(scored, report):
+    fit = smf.ols("score ~ C(diagnostic)", scored.items).fit()
+    report.add(fit, "fit")
+    report.add(fit.summary(), "summary")
+    table, tex = saved("fit")
+    first = scored.items.query("diagnostic == 'D1'")["score"].mean()
+    assert table.loc[0, ["term", "coefficient", "n"]].tolist() == ["Intercept", pytest.approx(first), 80]
+    assert "n = 80" in tex and "Intercept" in saved("summary")[1]
+
+
+def test_anything_else_is_refused_with_the_way_out(report):
+    with pytest.raises(analysis.InputError, match="cannot take a str.*report.say"):
+        report.add("words", "text")
+
+
+def test_only_an_empty_section_says_why_it_is_empty(report):
+    for heading, thing in (("Empty", None), ("Full", pd.Series({"x": 1}))):
+        report.section(heading, about="An explanation.")
+        report.add(thing, "table")
+        report.if_empty(f"{heading} has nothing.")
+    report.finish()
+    page = Path("out/report.html").read_text()
+    assert "Empty has nothing." in page and "Full has nothing." not in page and page.count("An explanation.") == 2

@@ -1,0 +1,100 @@
+"""A plot is read back from its artists, and must show the rows of whatever table it was given."""
+
+import matplotlib as mpl
+import pandas as pd
+import pytest
+from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
+
+import analysis
+from analysis import plots
+from analysis.report.tables import write_csv
+from analysis.report.theme import MARKERS
+
+
+def drawn(figure):
+    """{(row, colour's name, axis): value} for every point."""
+    legends = [*figure.legends, *(legend for part in figure.subfigs for legend in part.legends)]
+    legends += [ax.get_legend() for ax in figure.axes if ax.get_legend()]
+    keys = [pair for legend in legends for pair in zip(legend.legend_handles, legend.get_texts(), strict=True)]
+    names = {to_hex(key.get_color()): text.get_text() for key, text in keys if key.get_linestyle() == "-"}
+    rows, points = [label.get_text() for label in figure.axes[0].get_yticklabels()], {}
+    for ax in figure.axes:
+        for line in (line for line in ax.lines if line.get_marker() in tuple(MARKERS)):
+            for x, y in line.get_xydata():
+                place = (rows[round(y)], names.get(to_hex(line.get_color()), ""), ax.get_xlabel())
+                assert place not in points
+                points[place] = x
+    return points
+
+
+@pytest.fixture
+def runs():
+    return [analysis.evaluate("actionlens", f"baseline:{label}", data="demo", n_boot=50) for label in "AB"]
+
+
+def by_group_and_model(runs):
+    scores = {(group, run.model): rows for run in runs for group, rows in run.items.groupby("diagnostic")["score"]}
+    return pytest.approx({(*key, "Accuracy (%)"): 100 * rows.mean() for key, rows in scores.items()})
+
+
+def test_two_breakdowns_together_a_comparison_and_a_file_read_back_draw_the_same(runs, tmp_path):
+    compared = analysis.compare("actionlens", n_boot=50).metrics.query("facet == 'diagnostic'")
+    write_csv(compared, tmp_path / "metrics.csv")
+    tables = [pd.concat(run.breakdown("diagnostic") for run in runs), compared, pd.read_csv(tmp_path / "metrics.csv")]
+    for table in tables:
+        for figure in (plots.intervals(table), plots.intervals(table, y="diagnostic", hue="model")):
+            assert drawn(figure) == by_group_and_model(runs) and "Synthetic" in figure.get_suptitle()
+
+
+def test_a_whole_table_keeps_its_metrics_facets_and_models_apart(runs):
+    table = analysis.compare("actionlens", n_boot=50).metrics
+    points = drawn(plots.intervals(table))
+    assert len(points) == len(table) == 14
+    assert points["All", "baseline:B", "Accuracy (%)"] == pytest.approx(100 * runs[1].items["score"].mean())
+    two_facets = drawn(plots.intervals(pd.concat([runs[0].breakdown("gold"), runs[0].breakdown("answer")])))
+    assert (two_facets["Right answer: A", "", "Accuracy (%)"], len(two_facets)) == (100, 5)
+
+
+def test_rows_that_would_fall_on_one_place_are_told_apart_or_refused(runs):
+    parts = [runs[0].where(diagnostic=name).breakdown(metric="accuracy") for name in ("D1", "D2")]
+    assert [row[-3:] for row, _, _ in drawn(plots.intervals(pd.concat(parts)))] == ["D1)", "D2)"]
+    with pytest.raises(analysis.InputError, match="name it in hue="):
+        plots.intervals(pd.concat([parts[0], parts[0]]))
+
+
+def test_differences_are_drawn_around_zero_under_their_pairs(runs):
+    pairs = analysis.compare("actionlens", n_boot=50).pairs.query("metric == 'accuracy'")
+    gap = 100 * (runs[0].items["score"].mean() - runs[1].items["score"].mean())
+    place = ("baseline:A − baseline:B", "", "Difference in accuracy (points), n = 80")
+    assert drawn(plots.intervals(pairs)) == {place: pytest.approx(gap)}
+
+
+def test_every_plot_draws_into_the_users_axes_and_stamps_it(runs):
+    table = pd.concat(run.breakdown("diagnostic") for run in runs)
+    calls = [
+        lambda ax: plots.intervals(table, ax=ax),
+        lambda ax: plots.heatmap(table, ax=ax),
+        lambda ax: plots.stacked(table, hue="model", ax=ax),
+    ]
+    for call in calls:
+        ax = Figure().subplots()
+        assert call(ax) is ax and any("Synthetic" in text.get_text() for text in ax.texts)
+    assert drawn(calls[0](Figure().subplots()).figure) == by_group_and_model(runs)
+    left, right = Figure().subplots(1, 2)
+    plots.counts(runs[0].items, "diagnostic", ax=left)
+    plots.histogram(pd.Series([1, 1, 2]), "x", "Items", ax=right)
+    assert [bar.get_width() for bar in left.patches] == [16] * 5 and [bar.get_height() for bar in right.patches] == [
+        2,
+        1,
+    ]
+
+
+def test_a_users_settings_count_and_so_does_a_venue(runs):
+    table = runs[0].breakdown("diagnostic")
+    with mpl.rc_context({"font.size": 13, "font.family": "serif", "axes.prop_cycle": mpl.cycler(color=["red"])}):
+        [ax] = plots.intervals(table).axes
+    label = ax.xaxis.label
+    assert (label.get_size(), label.get_family(), to_hex(ax.lines[0].get_color())) == (13, ["serif"], "#ff0000")
+    with mpl.rc_context(analysis.theme("neurips")):
+        assert plots.intervals(table).get_figwidth() == 5.5

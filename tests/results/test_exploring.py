@@ -1,0 +1,177 @@
+"""A user's own columns, selections and metrics. Expected values come from pandas and statsmodels."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+
+import analysis
+from analysis.stats.regression import effect
+from tests.support import releases
+
+
+def simulated(benchmark, name="m", skill=0.6):
+    file = releases.predictions(f"{name}.jsonl", analysis.load(benchmark, data="demo"), skill)
+    return analysis.evaluate(benchmark, name, data="demo", predictions=file, n_boot=200)
+
+
+def estimates(table):
+    return table.set_index("group")["estimate"].to_dict()
+
+
+def means(items, by, column="score"):
+    return pytest.approx({str(group): 100 * rows[column].mean() for group, rows in items.groupby(by)})
+
+
+def test_a_new_or_recoded_column_is_a_facet_and_leaves_the_run_and_its_scores_as_they_were():
+    scored = simulated("actionlens")
+    before = scored.metrics()
+    mine = scored.assign(
+        is_long=lambda items: items["question"].str.len() > 50, diagnostic=lambda i: i.diagnostic < "D3"
+    )
+    for facet in ("is_long", "diagnostic"):
+        assert estimates(mine.breakdown(facet)) == means(mine.items, facet)
+    assert mine.breakdown().equals(scored.breakdown()) and scored.metrics().equals(before)
+    assert "is_long" not in scored.items and "is_long" in mine.units()
+
+
+@pytest.mark.parametrize("name", ["hit", "positive", "group", "n", "metric", "model", "chance", "estimate", "caveat"])
+def test_a_column_may_have_a_name_that_the_package_uses_inside(name):
+    scored = simulated("fitaqa")
+    mine = scored.assign(**{name: scored.items["exercise"]})
+    assert estimates(mine.breakdown(name, task="judgement")) == estimates(
+        scored.breakdown("exercise", task="judgement")
+    )
+
+
+def test_values_by_item_id_follow_their_items_in_any_order():
+    scored = simulated("actionlens")
+    by_id = scored.items.set_index("item_id")["gold"].iloc[::-1]
+    for values in (by_id, by_id.to_dict()):
+        assert scored.assign(mine=values).items["mine"].tolist() == scored.items["gold"].tolist()
+
+
+@pytest.mark.parametrize("benchmark", ["exact", "fitaqa", "actionlens", "egoactionbench"])
+def test_every_column_of_the_items_is_a_facet(benchmark):
+    scored = analysis.evaluate(benchmark, data="demo", n_boot=20, limit=12)
+    for column in scored.items:
+        assert scored.breakdown(column).empty == scored.items[column].explode().isna().all(), column
+
+
+def test_a_breakdown_by_the_answer_has_the_chance_of_those_questions():
+    scored = simulated("actionlens")
+    table, items = scored.breakdown("answer"), scored.items.assign(even=1 / scored.items["labels"].str.len())
+    assert estimates(table) == means(items, "answer")
+    assert table.set_index("group")["chance"].to_dict() == means(items, "answer", "even")
+
+
+def test_an_own_metric_is_the_mean_of_the_known_values_with_the_interval_of_a_built_in_one():
+    scored = simulated("actionlens")
+    mine = scored.assign(right=lambda i: i.score == 1, half=lambda i: (i.score / 2).where(i.diagnostic != "D1"))
+    numbers = ["n", "n_clusters", "estimate", "ci_low", "ci_high"]
+    pd.testing.assert_frame_equal(mine.breakdown(metric="right")[numbers], scored.breakdown(metric="accuracy")[numbers])
+    assert estimates(mine.breakdown("diagnostic", metric="half")) == means(
+        mine.items.dropna(subset="half"), "diagnostic", "half"
+    )
+
+
+def test_an_own_metric_counts_a_grounding_question_once_and_a_pair_not_again():
+    scored = simulated("fitaqa")
+    table = scored.assign(good=lambda items: items.score > 0.5).breakdown(metric="good")
+    assert table.set_index("task")["n"].to_dict() == scored.items["task"].value_counts().to_dict()
+
+
+def test_a_new_cluster_is_what_is_resampled():
+    scored = simulated("actionlens").assign(cluster=lambda items: items["diagnostic"])
+    assert scored.breakdown()["n_clusters"].tolist() == [5, 5]
+
+
+def test_units_are_what_a_metric_is_the_mean_over():
+    fit, ego = simulated("fitaqa"), simulated("egoactionbench")
+    for scored, task, column, metric in (
+        (fit, "perception", "score", "accuracy"),
+        (fit, "paired", "score", "both_correct"),
+        (fit, "temporal_grounding", "iou", "miou"),
+        (ego, "dense_captioning", "tiou", "m_tIoU"),
+    ):
+        row, units = scored.breakdown(task=task, metric=metric).iloc[0], scored.units(task)
+        assert (len(units), 100 * units[column].mean()) == (row["n"], pytest.approx(row["estimate"]))
+    assert len(ego.units()) == ego.items["gold"].str.len().sum()
+
+
+def test_where_takes_numbers_series_arrays_and_none():
+    scored = simulated("actionlens")
+    items = scored.items
+    wrong = items.loc[items["score"] == 0, "item_id"]
+    for values in (
+        {"score": 0},
+        {"score": [0.0]},
+        {"item_id": wrong},
+        {"item_id": wrong.to_numpy()},
+        {"item_id": set(wrong)},
+    ):
+        assert scored.where(**values).items["item_id"].tolist() == wrong.tolist()
+    assert len(scored.where(answer=None).items) == items["answer"].isna().sum() > 0
+    assert (
+        f"Covers {len(wrong)} of the 80 items (item_id in {len(wrong)} values)." in scored.where(item_id=wrong).caveat
+    )
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda s: s.assign(score=1), "score cannot be assigned"),
+        (lambda s: s.assign(accuracy=1), "accuracy cannot be assigned"),
+        (lambda s: s.assign(x=[1, 2]), "2 values for 80 items"),
+        (lambda s: s.assign(x=pd.Series({"other": 1})), "matches no item"),
+        (lambda s: s.assign(x=7).breakdown(metric="x"), "runs from 7 to 7"),
+        (lambda s: s.breakdown(metric="diagnostic"), 'write breakdown."diagnostic"'),
+        (lambda s: analysis.compare("exact", [s]), "is no run of exact"),
+        (lambda s: analysis.compare("actionlens", [s, s.assign(x=1)]), "stands twice"),
+        (lambda s: analysis.compare("actionlens", {"a": s, "b": s.assign(x=1)}, metric="x"), "a has no column x"),
+        (lambda s: analysis.compare("actionlens", [s], missing="skip"), "scored already"),
+        (lambda s: analysis.compare("actionlens", {"a": s, "b": s.assign(cluster="one")}), "different clusters"),
+    ],
+)
+def test_what_would_give_a_wrong_number_is_refused(call, message):
+    with pytest.raises(analysis.InputError, match=message):
+        call(analysis.evaluate("actionlens", data="demo", n_boot=20))
+
+
+def test_a_paired_test_on_an_own_metric_agrees_with_a_cluster_robust_regression(real_runs):
+    runs = [real_runs[name].assign(picks_b=lambda items: items["answer"] == "B") for name in ("gpt", "gemini")]
+    [pair] = analysis.compare("actionlens", runs, metric="picks_b").pairs.to_dict("records")
+    first, second = (run.items.set_index("item_id") for run in runs)
+    gaps = first.assign(gap=100.0 * first["picks_b"] - 100.0 * second["picks_b"])
+    fit = smf.ols("gap ~ 1", gaps).fit(
+        cov_type="cluster", cov_kwds={"groups": gaps["cluster"].factorize()[0]}, use_t=True
+    )
+    assert (pair["metric"], pair["difference"]) == ("picks_b", pytest.approx(fit.params.iloc[0]))
+    assert pair["p"] == pytest.approx(fit.pvalues.iloc[0], rel=0.1)
+    assert [pair["ci_low"], pair["ci_high"]] == pytest.approx(fit.conf_int().iloc[0].tolist(), abs=0.3)
+
+
+def test_filtered_and_assigned_runs_are_compared_on_their_items_and_by_their_columns(real_runs):
+    gpt, qwen = (real_runs[name].assign(is_d2=lambda items: items["diagnostic"] == "D2") for name in ("gpt", "qwen"))
+    right = {run.model: run.items.query("is_d2")["score"].sum() for run in (gpt, qwen)}
+    gap = pytest.approx(100 * (right["gpt"] - right["qwen"]) / 250)
+    by_facet = analysis.compare("actionlens", [gpt, qwen], n_boot=50).pairs_by_facet
+    assert by_facet.query("facet == 'is_d2' and group == 'True'")["difference"].item() == gap
+    pair = analysis.compare("actionlens", [gpt.where(diagnostic="D2"), "qwen"], n_boot=50).pairs.iloc[0]
+    assert (pair["n"], pair["difference"]) == (250, gap) and "diagnostic=D2" in pair["caveat"]
+
+
+def test_an_effect_is_the_formulas_coefficient_with_the_interval_of_refits_without_each_video():
+    rng = np.random.default_rng(0)
+    video = np.repeat(np.arange(200), 4)
+    table = pd.DataFrame({"video": video, "kind": video % 3, "is_ge": 1.0 * (rng.random(800) < 0.3 + video % 3 / 5)})
+    table["score"] = 1.0 * (rng.random(800) < 0.3 + 0.1 * table["is_ge"] + table["kind"] / 6)
+    table.loc[0, "score"] = np.nan
+    fit = smf.ols("score ~ is_ge + C(kind)", table).fit()
+    found = effect(fit, "is_ge", table["video"])
+    x, y, kept = fit.model.exog, fit.model.endog, video[1:]
+    refits = [np.linalg.lstsq(x[kept != one], y[kept != one])[0][-1] for one in range(200)]
+    assert (found["n"], found["difference"]) == (799, pytest.approx(100 * fit.params["is_ge"]))
+    assert found["ci_high"] - found["difference"] == pytest.approx(
+        100 * 1.975 * np.sqrt(199 * np.var(refits)), rel=0.04
+    )
