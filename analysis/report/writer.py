@@ -15,6 +15,7 @@ from typing import Any
 import jinja2
 import numpy as np
 import pandas as pd
+from IPython.core.getipython import get_ipython
 from IPython.display import display
 from markupsafe import Markup
 from matplotlib import pyplot
@@ -76,7 +77,7 @@ class Report:
     def _show(self, name: str, html: Markup, is_shown: bool = False) -> None:
         """Keyed by name, so that a cell which is run again replaces its own block."""
         self._sections.setdefault(self._heading, {})[name] = html
-        if not is_shown:
+        if get_ipython() and not is_shown:  # A script has nowhere to show it.
             data = {"text/html": str(protected(html)), "text/plain": html.striptags()[:2000] or name}
             display(data, raw=True, metadata={"run": self._provenance.get("run")})  # A sweep reads which run this is.
 

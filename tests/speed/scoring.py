@@ -49,19 +49,23 @@ models = twenty_models()"""
 
 
 def notebook():
-    folder, turn = releases.actionlens("release"), count()
-    file = releases.predictions("p.jsonl", analysis.load("actionlens", data=folder), skill=0.5)
     cell = nbformat.v4.new_code_cell("import pandas, seaborn, statsmodels.api, datasets")
     kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
     nbformat.write(nbformat.v4.new_notebook(cells=[cell], metadata=kernel), "imports.ipynb")
     command = [sys.executable, "-m", "papermill", "imports.ipynb", "out.ipynb"]
-    bare = seconds(lambda: subprocess.run(command, capture_output=True, check=True), 3)
-    ours = seconds(
-        lambda: papermill("actionlens", model=f"m{next(turn)}", data=folder, predictions=file).check_returncode(), 3
-    )
-    result(
-        "A notebook on 6,701 imported replies", f"ours {ours:.1f} s, imports only {bare:.1f} s", ours / bare, 3, True
-    )
+    bare, turn = seconds(lambda: subprocess.run(command, capture_output=True, check=True), 3), count()
+    sizes = {"actionlens": (), "exact": (), "fitaqa": (), "egoactionbench": (1407, 41132)}
+    for name, size in sizes.items():
+        folder = getattr(releases, name)(name, *size)
+        file = releases.predictions(f"{name}.jsonl", analysis.load(name, data=folder), skill=0.5)
+
+        def run(name=name, folder=folder, file=file):
+            papermill(name, model=f"m{next(turn)}", data=folder, predictions=file).check_returncode()
+
+        ours = seconds(run, 2)
+        result(
+            f"The {name} notebook at full size", f"ours {ours:.1f} s, imports only {bare:.1f} s", ours / bare, 2, True
+        )
 
 
 def _scored(benchmark, folder):
