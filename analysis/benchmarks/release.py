@@ -4,7 +4,7 @@ import glob
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -95,25 +95,12 @@ class Release:
 
     @staticmethod
     def _through_datasets(path: Path) -> list[dict[str, Any]]:
-        import datasets
-
-        datasets.disable_progress_bars()
-        # A fresh cache each time: `datasets` knows a file by its name and date, and would serve an edited one stale.
-        with tempfile.TemporaryDirectory() as cache:
-            name = glob.escape(str(path.absolute()))
-            try:
-                if path.suffix == ".parquet":
-                    table = datasets.Dataset.from_parquet(name, cache_dir=cache, keep_in_memory=True)
-                else:
-                    table = datasets.Dataset.from_json(name, cache_dir=cache, keep_in_memory=True, encoding="utf-8-sig")
-                rows = list(table)
-            except Exception as error:  # It wraps whatever Arrow or pandas raised.
-                if path.suffix == ".jsonl":
-                    list(jsonfiles.lines(jsonfiles.read_text(path), path))  # Names the line, if one is at fault.
-                raise InputError(
-                    f"Cannot read {path} ({brief(error.__cause__ or error)}). Download it again."
-                ) from None
-        return rows
+        try:
+            return list(_table(path.parent.resolve() / path.name, sha256(path)))
+        except Exception as error:  # `datasets` wraps whatever Arrow or pandas raised.
+            if path.suffix == ".jsonl":
+                list(jsonfiles.lines(jsonfiles.read_text(path), path))  # Names the line, if one is at fault.
+            raise InputError(f"Cannot read {path} ({brief(error.__cause__ or error)}). Download it again.") from None
 
     @cached_property
     def _hub_files(self) -> dict[str, str]:
@@ -137,3 +124,17 @@ class Release:
                 f"Cannot get {video} from the Hub ({type(error).__name__}). The replies so far are stored: check the "
                 "network and run the same command again, or type `-p video_root FOLDER`."
             ) from None
+
+
+@lru_cache(maxsize=16)
+def _table(path: Path, checksum: str) -> Any:
+    """A file as a `datasets.Dataset`. It is read again only when its checksum has changed."""
+    import datasets
+
+    datasets.disable_progress_bars()
+    # A fresh cache each time: `datasets` knows a file by its name and date, and would serve an edited one stale.
+    with tempfile.TemporaryDirectory() as cache:
+        name = glob.escape(str(path))
+        if path.suffix == ".parquet":
+            return datasets.Dataset.from_parquet(name, cache_dir=cache, keep_in_memory=True)
+        return datasets.Dataset.from_json(name, cache_dir=cache, keep_in_memory=True, encoding="utf-8-sig")

@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +36,11 @@ def swing(phase: float) -> float:
 
 def canvas(scene: int) -> Image.Image:
     """An empty frame, in a colour that differs from scene to scene."""
+    return _backdrop(scene).copy()
+
+
+@lru_cache(maxsize=1)  # A clip's frames share one, and writing its label takes longer than drawing the figure.
+def _backdrop(scene: int) -> Image.Image:
     image = Image.new("RGB", (WIDTH, HEIGHT), (225 + scene * 7 % 25, 228 + scene * 11 % 22, 226 + scene * 13 % 27))
     draw = ImageDraw.Draw(image)
     draw.rectangle((0, FLOOR, WIDTH, HEIGHT), fill=(178, 160, 134))
