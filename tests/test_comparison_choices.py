@@ -19,7 +19,7 @@ def store(name, replies, first=0, **parameters):
 
 def scores(models=None):
     compared = analysis.compare("actionlens", models, n_boot=200)
-    return compared, compare.main_table(compared).set_index("Model")["n"].to_dict()
+    return compared, compare.main_table(compared).data.set_index("Model")["n"].to_dict()
 
 
 def test_small_runs_are_left_out_and_named_unless_they_are_asked_for():
@@ -49,9 +49,9 @@ def test_one_name_means_a_run_on_each_benchmark():
     compared = analysis.compare("all", "weak,strong", n_boot=20)
     pairs = compared.pairs.query("metric == 'accuracy'")
     assert pairs[["benchmark", "model_a"]].to_numpy().tolist() == [["actionlens", "weak"], ["exact", "weak"]]
-    assert set(compare.main_table(compared)["n"]) == {"/".join(map(str, pairs["n"]))}
+    assert set(compare.main_table(compared).data["n"]) == {"/".join(map(str, pairs["n"]))}
     analysis.evaluate("fitaqa", "baseline:A", data=releases.fitaqa("fitaqa", 5, 2), tasks="perception,judgement")
-    last = compare.main_table(analysis.compare("all", n_boot=20)).iloc[-1]
+    last = compare.main_table(analysis.compare("all", n_boot=20)).data.iloc[-1]
     assert last.tolist() == ["n", "33", "30", "5", "5", "5"]
     with pytest.raises(analysis.InputError, match="Did you mean weak"):
         analysis.compare("all", "waek,strong")

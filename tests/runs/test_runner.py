@@ -19,7 +19,8 @@ def run(model, **parameters):
 def in_a_process(server, **popen):
     call = f"evaluate('actionlens', 'openai:m', data='demo', base_url='{server.url}', concurrency=1)"
     script = f"import analysis; analysis.{call}"
-    return subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.PIPE, text=True, **popen)
+    # -B: under a limit on file sizes, Python could leave a truncated .pyc behind, and break every later import.
+    return subprocess.Popen([sys.executable, "-B", "-c", script], stderr=subprocess.PIPE, text=True, **popen)
 
 
 def stored_ids():
