@@ -137,6 +137,15 @@ def test_the_class_with_integer_ids_and_its_runs_without_the_file():
     assert analysis.compare("all", n_boot=20).pairs["difference"].abs().tolist() == [25]
 
 
+def test_a_class_reads_a_csv_file():
+    manual.save("benchmarks/sports.py")
+    code = Path("benchmarks/sports.py").read_text().replace(".jsonl", ".csv")
+    Path("benchmarks/sports.py").write_text(code.replace('row["options"]', 'row["options"].split()'))
+    Path("data/sports").mkdir()
+    Path("data/sports/questions.csv").write_text("ID;Match;Clip;Question;Options;Answer;Sport\n7;1;a;?;w x y z;B;judo")
+    assert analysis.load("sports").items[["item_id", "gold"]].to_numpy().tolist() == [["7", "B"]]
+
+
 def test_a_classs_own_grading_is_never_replaced_by_ours():
     sports("\n    def grade(self, item, response):\n        return {'answer': response, 'score': 1.0}\n")
     run = analysis.evaluate("sports", "baseline:A", n_boot=20).run.name

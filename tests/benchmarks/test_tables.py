@@ -41,6 +41,7 @@ SAVERS = {
     "excel.csv": lambda t, p: t.rename(columns=str.upper).to_csv(p, sep=";", encoding="utf-8-sig", index=False),
     "titled.tsv": lambda t, p: Path(p).write_text("Questions\r\n\r\n" + t.to_csv(sep="\t")),
     "reversed.xlsx": lambda t, p: t[::-1].to_excel(p, index=False),
+    "floats.csv": lambda t, p: t.astype({"id": float}).to_csv(p),
     "q.json": lambda t, p: t.to_json(p, orient="records"),
     "by-id.json": lambda t, p: t.set_index("id").to_json(p, orient="index"),
     "q.jsonl": lambda t, p: t.to_json(p, orient="records", lines=True),
@@ -109,6 +110,8 @@ def test_answers_that_the_table_leaves_open():
             golds(answers, options)
     assert [golds([1, 3], answer_is=first) for first in ("index0", "index1")] == ["BD", "AC"]
     assert golds([2, 7], [7, 2]) == "BA"
+    with pytest.raises(InputError, match="-p answer_is text"):
+        golds([2, 3, 4] * 3 + [1], [5, 4, 3, 2])
     frame().assign(answer=1).to_csv("open.csv")
     assert analysis.load("open.csv", answer_is="index0").items["gold"].tolist() == ["B"] * 3
     with pytest.raises(InputError, match="not one of its options"):

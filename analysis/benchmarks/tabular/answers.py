@@ -1,6 +1,7 @@
 """Which option an answer means. How answers are written is settled for the whole column, never row by row."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from string import ascii_uppercase
 
@@ -11,7 +12,7 @@ Places = list[int | None]  # For each row its right option, counted from 0. None
 
 
 def _loose(text: str) -> str:
-    return " ".join(text.casefold().split()).rstrip(".")
+    return " ".join(unicodedata.normalize("NFC", text).casefold().split()).rstrip(".")
 
 
 def _by_letter(answer: str, options: Options) -> int | None:
@@ -63,7 +64,10 @@ def right_places(answers: Sequence[str], options: Sequence[Options], answer_is: 
         if answer_is not in READINGS:
             raise InputError(f"answer_is cannot be {answer_is!r}. Give `-p answer_is` one of {', '.join(READINGS)}.")
         return answer_is, readings[answer_is]
-    complete = fitting(answers, options)
+    complete = {name: places for name, places in readings.items() if None not in places}
+    # Where the options are numbers, one slip among answers that are their texts must not turn all into places.
+    if complete and "letter" not in complete and 10 * readings["text"].count(None) <= len(answers):
+        complete["text"] = readings["text"]
     if len({tuple(places) for places in complete.values()}) > 1:
         raise InputError(
             f"The answers could be {' or '.join(_IN_WORDS[name] for name in complete)}, and the table does not show "

@@ -19,6 +19,13 @@ def text(cell: Any) -> str:
     return "" if is_blank(cell) else as_text(cell).strip()
 
 
+def names(column: Sequence[Any]) -> list[str]:
+    """A column of ids or groups as texts. One empty cell makes pandas save all of its whole numbers as 4.0."""
+    texts = list(map(text, column))
+    are_whole = all(re.fullmatch(r"(\d+\.0)?", written) for written in texts)
+    return [written.removesuffix(".0") for written in texts] if are_whole else texts
+
+
 def option_texts(cells: Sequence[Any]) -> list[str]:
     """The options in one cell or in a cell each, without any "A. " of their own."""
     listed = options.structure(cells[0]) if len(cells) == 1 else list(cells)
@@ -49,7 +56,7 @@ def seconds(cell: Any) -> float:
     written = text(cell).removesuffix("s").strip()
     if not re.fullmatch(r"[1-9]\d{0,2},\d{3}", written):  # That comma may part the thousands.
         written = written.replace(",", ".")
-    if not re.fullmatch(rf"{_TIME}(?:e-?\d+)?", written):
+    if not re.fullmatch(rf"{_TIME}(?:[eE][+-]?\d+)?", written):
         raise ValueError("A time is neither seconds, such as 75.5, nor 1:15.5")
     total = sum(float(part) * 60**place for place, part in enumerate(reversed(written.split(":"))))
     if not math.isfinite(total):

@@ -55,7 +55,7 @@ def _is_small(cell: Any) -> bool:
 
 def _values(column: list[Any]) -> list[Any]:
     """The same values from any format: numbers or booleans where every cell is one, and else texts or lists of them."""
-    texts = [cells.text(cell) for cell in column]
+    texts = cells.names(column)
     if all(map(_NUMBER.fullmatch, texts)):
         numbers = list(map(float, texts))
         return list(map(int, numbers)) if all(number.is_integer() for number in numbers) else numbers

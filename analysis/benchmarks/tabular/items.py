@@ -25,6 +25,7 @@ class ItemReader:
         self.faults: Faults = {}
         self.notes: list[str] = []
         self.advice = "Mend or remove those rows."
+        self._names = {name: cells.names(table.cells(name)) for name in (*columns.id, *columns.cluster)}
 
     def read(self) -> list[Item]:
         """The items, in the table's order."""
@@ -43,6 +44,9 @@ class ItemReader:
 
     def _text(self, row: int, names: list[str]) -> str:
         return "_".join(map(cells.text, self._cells(row, names)))
+
+    def _name(self, row: int, names: list[str]) -> str:
+        return "_".join(self._names[name][row] for name in names)
 
     @contextmanager
     def _noting(self, row: int, names: list[str]) -> Iterator[None]:
@@ -73,12 +77,12 @@ class ItemReader:
             item |= self._part(row)
 
         # Not the row's number: predictions that count their rows otherwise would meet the wrong questions.
-        item["item_id"] = self._text(row, columns.id) if columns.id else f"q{digest(item)[:10]}"
+        item["item_id"] = self._name(row, columns.id) if columns.id else f"q{digest(item)[:10]}"
         if any(map(is_blank, self._cells(row, columns.id))):
             self._note("The id is empty", row, [])
             item["item_id"] = self.table.places[row]
-        item["cluster"] = self._text(row, columns.cluster) or video or item["item_id"]
-        if columns.cluster and not self._text(row, columns.cluster):
+        item["cluster"] = self._name(row, columns.cluster) or video or item["item_id"]
+        if columns.cluster and not self._name(row, columns.cluster):
             self._note(f"The source video, in {columns.cluster[0]}, is empty", row, [])
         return item
 
