@@ -89,7 +89,7 @@ class Benchmark:
 
     def column_for(self, facet: str) -> str:
         """The column of the items that a table's column became: `Task` is `meta_task`, since `task` is ours."""
-        name = column_name(facet)
+        name = column_name(facet).replace("/", "_")
         return next((column for column in (PREFIX + name, name) if column in self.columns), facet)
 
     def key(self, row: Row) -> str:

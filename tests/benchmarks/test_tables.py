@@ -156,7 +156,7 @@ def test_bad_input(call, message):
         call()
 
 
-@pytest.mark.parametrize("name", ["duration", "task", "answer", "score", "model", "status", "Group", "Question Type"])
+@pytest.mark.parametrize("name", ["duration", "task", "answer", "score", "model", "status", "Group", "In / out"])
 def test_a_column_with_one_of_our_names_is_a_facet(name):
     table = frame().rename(columns={"answer": "key"}).assign(**{name: ["x", "X ", "y"]})
     scored = analysis.evaluate(from_table(table, answer="key"), "baseline:A", n_boot=20)

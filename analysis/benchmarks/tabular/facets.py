@@ -40,12 +40,10 @@ def further_columns(table: Table, used: Collection[str], facets: Any) -> tuple[d
 
 
 def _free_name(name: str, taken: Collection[str]) -> str:
-    if name not in _OURS:
-        return name
-    name = base.PREFIX + name
-    while name in taken:
-        name += "_"
-    return name
+    free = base.PREFIX + name if name in _OURS else name.replace("/", "_")  # A slash joins two facets in a breakdown.
+    while free != name and free in taken:
+        free += "_"
+    return free
 
 
 def _is_small(cell: Any) -> bool:
