@@ -16,7 +16,9 @@ def _held(scored: Scored) -> pd.Series:
 
 def _scope(scored: Scored) -> tuple[str, int]:
     """The published set that is nearest in size, and its size on the run's diagnostics."""
-    sizes = {scope: int(pd.Series(own, list(DIAGNOSTICS))[_held(scored).index].sum()) for scope, own in SIZES.items()}
+    sizes = {
+        scope: int(pd.Series(counts, list(DIAGNOSTICS))[_held(scored).index].sum()) for scope, counts in SIZES.items()
+    }
     scope = min(sizes, key=lambda name: abs(sizes[name] - len(scored.items)))
     return scope, sizes[scope]
 

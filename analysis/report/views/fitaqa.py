@@ -58,8 +58,8 @@ def judgement_baselines(scored: Scored) -> pd.DataFrame | None:
     if (task := scored.tasks.get("judgement")) is None or task.chance is None:
         return None
     names = ["f1", "precision", "recall", "specificity", "balanced_accuracy"]
-    own = scored.breakdown(task="judgement", metric=names)
-    rows = {scored.model: own.apply(with_interval, axis=1).tolist()}
+    scores = scored.breakdown(task="judgement", metric=names)
+    rows = {scored.model: scores.apply(with_interval, axis=1).tolist()}
     for name, units in (
         {"random": task.chance} | {n: task.constants[n] for n in ("always error", "always correct form")}
     ).items():
