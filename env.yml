@@ -5,6 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python=3.12
+  - anywidget>=0.9
   - av>=18
   - datasets>=5
   - filelock>=3.13
@@ -32,6 +33,7 @@ dependencies:
   - snowballstemmer>=2.2
   - statsmodels>=0.14
   - tqdm>=4.66
+  - traitlets>=5.9
   # Local models. On a machine with an NVIDIA GPU, write pytorch-gpu for pytorch-cpu.
   - pytorch-cpu>=2.6
   - torchvision>=0.21

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from analysis.report.opening import open_report
     from analysis.report.showing import show
     from analysis.report.theme import theme
+    from analysis.report.viewer import browse
     from analysis.results.auditing import audit
     from analysis.results.comparison import compare
     from analysis.results.evaluation import evaluate, list_runs, load
@@ -21,6 +22,7 @@ __all__ = [
     "InputError",
     "Model",
     "audit",
+    "browse",
     "compare",
     "evaluate",
     "from_table",
@@ -35,6 +37,7 @@ __all__ = [
 # Imported on first use: the command line and a cluster's workers need no plotting library.
 _HOMES = {
     "audit": "results.auditing",
+    "browse": "report.viewer",
     "compare": "results.comparison",
     "evaluate": "results.evaluation",
     "from_table": "benchmarks.tabular",

@@ -13,6 +13,7 @@ from typing import Any, cast
 import pandas as pd
 
 from analysis.benchmarks import grounding
+from analysis.benchmarks.mistakes import Mistakes
 from analysis.benchmarks.release import Release
 from analysis.core.errors import InputError
 from analysis.core.parameters import DataParameters, ScoringParameters
@@ -66,6 +67,7 @@ class Benchmark:
     grounding_tasks: Sequence[str] = ()  # Tasks whose answers are intervals.
     has_options = True
     has_clusters = True  # Whether `cluster` is a source video. If not, each question is a cluster of its own.
+    mistakes = Mistakes()  # Which answers are wrong, and in what way.
     shuffles = False  # Whether the options' order comes from the seed.
 
     frames: int | None = 32

@@ -180,4 +180,5 @@ def general(scored: Scored) -> list[str]:
     """The scores, then whatever qualifies them. Where predictions are lacking, that comes first."""
     lacking = scored.items["status"].isin(["missing", "error"]).mean() > 0.05
     first, second = (coverage, headline) if lacking else (headline, coverage)
-    return [*first(scored), *second(scored), *reading(scored), *_log(scored), *_notes(scored), *spending(scored)]
+    remarks = [*scored.reviewed.notes, *reading(scored), *_log(scored), *_notes(scored), *spending(scored)]
+    return [*first(scored), *second(scored), *remarks]

@@ -17,12 +17,12 @@ from analysis.results.scored import Scored
 def summary(result: Dataset | Scored | Comparison | Audit) -> Markup:
     """A heading, what must be said, and the headline numbers."""
     if isinstance(result, Scored):
-        return _page(result, [result.caveat, *findings.coverage(result)], result.breakdown())
+        return _page(result, [result.caveat, *findings.coverage(result), *result.reviewed.notes], result.breakdown())
     if isinstance(result, Comparison):
         table = pd.concat([contest.ranking for contest in result.contests], ignore_index=True)
         return _page(result, [result.caveat, *result.notes], table)
     if isinstance(result, Audit):
-        return _page(result, [result.caveat], result.probes[result.probes["facet"] == "overall"])
+        return _page(result, [result.caveat, *result.notes], result.probes[result.probes["facet"] == "overall"])
     sizes = result.items.groupby("task", sort=False).agg(items=("item_id", "size"), videos=("cluster", "nunique"))
     facets = ", ".join(result.benchmark.facets_of(result.benchmark.described(result.items)))
     sentences = [SYNTHETIC if result.synthetic else "", f"From {result.origin}. Facets: {facets}."]

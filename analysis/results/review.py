@@ -36,6 +36,11 @@ def review_path(review: str | None, benchmark: str) -> Path | None:
     return path.absolute()
 
 
+def name_in_review(run: Run) -> str:
+    """The `model` that means this run alone. A model's name would also mean its runs with other settings."""
+    return run.model if "imported" in run.settings else run.name
+
+
 @dataclass(frozen=True)
 class Review:
     """`rows` has the file's columns, indexed by row number. An empty cell is "", and `exclude` is "yes", "no" or ""."""
@@ -67,16 +72,18 @@ class Review:
 
     def for_every_model(self, synthetic: bool) -> "Review":
         """The rows that name no model."""
-        return self._for([""], synthetic)
+        return self.for_data(synthetic)._for([""])
 
     def for_run(self, run: Run) -> "Review":
         """The rows that name this run, its model or no model."""
-        return self._for(["", run.name, run.model], run.synthetic)
+        return self.for_data(run.synthetic)._for(["", run.name, run.model])
 
-    def _for(self, models: list[str], synthetic: bool) -> "Review":
-        # The demo's items have the same ids as the real ones, so a row that was made on the demo says so.
-        applies = self.rows["model"].isin(models) & (self.rows["synthetic"].ne("yes") | synthetic)
-        return replace(self, rows=self.rows[applies])
+    def for_data(self, synthetic: bool) -> "Review":
+        """The demo's items have the ids of real ones, so a row that was made on the demo counts only there."""
+        return self if synthetic else replace(self, rows=self.rows[self.rows["synthetic"] != "yes"])
+
+    def _for(self, models: list[str]) -> "Review":
+        return replace(self, rows=self.rows[self.rows["model"].isin(models)])
 
     def on(self, item_ids: Collection[str]) -> "Review":
         """The rows about these items."""

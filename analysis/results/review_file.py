@@ -48,7 +48,7 @@ class Sheet:
         """Write cells into the row of that number, or into a new row. A column that is lacking is added."""
         if number is None:
             self.rows.append([])
-        row = self.rows[-1 if number is None else number - len(self.title) - 2]
+        row = self.rows[-1] if number is None else self._row(number)
         for name, text in cells.items():
             if name not in self.names and not text:
                 continue
@@ -56,6 +56,13 @@ class Sheet:
                 self.header.append(name)
             row += [""] * (len(self.header) - len(row))
             row[self.names.index(name)] = f"'{text}" if _FORMULA.match(text) else text
+
+    def has_loose_cells(self, number: int) -> bool:
+        """Whether a row has anything in a column that has no name."""
+        return any(cell.strip() and not name for name, cell in zip(self.names, self._row(number), strict=False))
+
+    def _row(self, number: int) -> list[str]:
+        return self.rows[number - len(self.title) - 2]
 
     def remove(self, numbers: set[int]) -> None:
         """Take out the rows of these numbers."""

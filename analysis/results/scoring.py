@@ -11,7 +11,7 @@ from analysis.core.parameters import ScoringParameters
 from analysis.metrics.task import Task
 from analysis.results import reviewing
 from analysis.results.grading import grade_run
-from analysis.results.review import Review
+from analysis.results.review import Review, name_in_review
 from analysis.results.scored import Scored
 from analysis.runs.spending import Spending
 from analysis.runs.store import Run
@@ -49,7 +49,7 @@ def score(run: Run, data: Dataset, scoring: ScoringParameters, scope: str = "", 
     columns = reviewing.further_columns(items, review, taken)
     warnings = _warnings(whole_review, run, data) + graded.warnings
     facets = reviewing.facets_among(columns)
-    reviewed = reviewing.Reviewed(review, _name(run), before, excluded, corrected, facets, without, warnings)
+    reviewed = reviewing.Reviewed(review, name_in_review(run), before, excluded, corrected, facets, without, warnings)
     outcome.provenance |= graded.provenance | reviewed.provenance
     outcome.caveat = " ".join(filter(None, [outcome.caveat, reviewed.caveat]))
     data = replace(data, items=reviewing.kept(data.items, excluded, review))
@@ -80,10 +80,6 @@ def _outcome(
 def _with_scores(items: pd.DataFrame, outcome: Outcome, scoring: ScoringParameters) -> pd.DataFrame:
     """An item that does not count has no score."""
     return items.assign(score=_counted(items, scoring)["score"] if outcome.item_scores is None else outcome.item_scores)
-
-
-def _name(run: Run) -> str:
-    return run.model if "imported" in run.settings else run.name
 
 
 def _warnings(review: Review, run: Run, data: Dataset) -> list[str]:

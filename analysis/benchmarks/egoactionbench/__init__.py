@@ -14,6 +14,7 @@ from analysis import judges
 from analysis.benchmarks.base import Benchmark, Outcome
 from analysis.benchmarks.egoactionbench import dense, outcomes
 from analysis.benchmarks.egoactionbench.annotations import TASK, read_episodes
+from analysis.benchmarks.egoactionbench.mistakes import CaptionMistakes
 from analysis.benchmarks.egoactionbench.units import episode_scores, gold_actions, predicted_actions, scored_units
 from analysis.benchmarks.release import Release
 from analysis.core.parameters import DataParameters, ScoringParameters
@@ -50,6 +51,7 @@ class EgoActionBench(Benchmark):
     data_parameters = EgoActionBenchParameters
     optional_parameters = ("judge",)
     has_options = False
+    mistakes = CaptionMistakes()
     frames, fps = None, 2
     max_tokens = {TASK: 4096}
     templates = {TASK: _PROMPT}

@@ -9,6 +9,7 @@ from analysis.benchmarks import grounding
 from analysis.benchmarks.base import Benchmark, Outcome
 from analysis.benchmarks.fitaqa import detection
 from analysis.benchmarks.fitaqa.form_errors import DIMENSION_OF
+from analysis.benchmarks.fitaqa.mistakes import FormMistakes
 from analysis.benchmarks.fitaqa.pairs import paired_task
 from analysis.benchmarks.release import Release
 from analysis.benchmarks.spelling import known_spelling, one_spelling
@@ -41,6 +42,7 @@ class FitAQA(Benchmark):
     data_parameters = FitAQAParameters
     optional_parameters = ("allow_mismatch",)  # Never `rotate`: the options' order is part of the benchmark.
     filters = {"tasks": "task", "sources": "source"}
+    mistakes = FormMistakes()
     derived_tasks = ("paired",)
     timed_tasks = grounding_tasks = (GROUNDING,)
     max_tokens = {"perception": 16, "judgement": 16, GROUNDING: 128}

@@ -44,7 +44,7 @@ def findings(audit: Audit) -> list[str]:
             f"{len(items):,} questions on {len(sizes):,} source videos, {sizes.min():,} to {sizes.max():,} a video."
         )
     sentences.append("Duplicates: " + "; ".join(f"{n:,} {kind}" for kind, n in repeats.items()) + ".")
-    return sentences
+    return sentences + audit.notes
 
 
 def _repeats(audit: Audit) -> pd.DataFrame:

@@ -1,0 +1,82 @@
+"""The changes that a reviewer makes. Each reads the file anew, so that what others wrote meanwhile is kept."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from analysis.core.errors import InputError
+from analysis.results.review import Review, name_in_review
+from analysis.results.review_file import MARKS, Sheet, editing
+from analysis.runs.store import Run
+
+
+@dataclass(frozen=True)
+class Reviewer:
+    """One person, `by`, at work on one run's replies."""
+
+    path: Path
+    run: Run
+    by: str
+
+    def rows_among(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Of one item's rows, this person's about this run. Lacking any, those that nobody signed."""
+        rows = rows[rows["model"] != ""]
+        signed = rows[rows["by"] == self.by]
+        return signed if len(signed) else rows[rows["by"] == ""]
+
+    def write(self, item_id: str, column: str, text: str) -> None:
+        """Set this person's `category` or `note`, or the run's `answer`. "" takes it back."""
+        with editing(self.path) as sheet:
+            rows = self._rows(sheet, item_id)
+            mine = self.rows_among(rows)
+            # People may differ on a category, but a reply has one reading.
+            replaced = rows if column == "answer" else mine
+            replaced = replaced[replaced[column] != ""]
+            if len(for_all := replaced.index[replaced["model"] == ""]):
+                raise InputError(f"{self.path}, row {for_all[0]} gives this answer for every model. Change it there.")
+            for number in replaced.index:
+                sheet.put(number, **{column: ""})
+            if text and len(mine):
+                sheet.put(mine.index[0], **{column: text}, by=self.by)
+            elif text:
+                self._add(sheet, item_id, model=name_in_review(self.run), **{column: text})
+            _remove_if_empty(sheet, replaced.index)
+
+    def exclude(self, item_id: str, is_excluded: bool) -> None:
+        """Leave an item out for every model, or take it back in."""
+        with editing(self.path) as sheet:
+            rows = Review.of(self.path, sheet).for_data(self.run.synthetic).on([item_id]).rows
+            replaced = rows.index[rows["exclude"] != ""]
+            for number in replaced:
+                sheet.put(number, exclude="")
+            if is_excluded:
+                self._add(sheet, item_id, exclude="yes")
+            _remove_if_empty(sheet, replaced)
+
+    def _rows(self, sheet: Sheet, item_id: str) -> pd.DataFrame:
+        return Review.of(self.path, sheet).for_run(self.run).on([item_id]).rows
+
+    def _add(self, sheet: Sheet, item_id: str, **cells: str) -> None:
+        sheet.put(None, item_id=item_id, **cells, by=self.by, synthetic="yes" if self.run.synthetic else "")
+
+
+def add_rows(path: Path, rows: pd.DataFrame) -> int:
+    """Add rows in a review's columns to the file, except those that it has already. Returns how many were new."""
+    with editing(path) as sheet:
+        held, count = [cells for _, cells in sheet.records()], 0
+        for row in rows.fillna("").astype(str).to_dict("records"):
+            cells = {str(name): text for name, text in row.items() if text}
+            if cells not in held:
+                sheet.put(None, **cells)
+                count += 1
+        Review.of(path, sheet)  # Nothing is saved that could not be read back.
+    return count
+
+
+def _remove_if_empty(sheet: Sheet, numbers: pd.Index) -> None:
+    """Of these rows, take out those that no longer say anything about their item."""
+    only_names = {"item_id", "model", "by", *MARKS}
+    empty = {number for number, cells in sheet.records() if number in numbers and cells.keys() <= only_names}
+    # A cell under no heading is somebody's too.
+    sheet.remove({number for number in empty if not sheet.has_loose_cells(number)})
