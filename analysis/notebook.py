@@ -15,7 +15,8 @@ from analysis.core.parameters import ParameterError
 from analysis.report import opening
 from analysis.report.writer import Report
 from analysis.results import auditing, comparison, evaluation
-from analysis.results.parameters import AuditParameters, CompareParameters, defaults_of
+from analysis.results.errors import Errors, analyse_errors
+from analysis.results.parameters import AuditParameters, CompareParameters, ErrorParameters, defaults_of
 from analysis.results.scored import Scored
 from analysis.runs.estimate import Estimate
 
@@ -51,6 +52,13 @@ def audit(namespace: dict[str, Any]) -> tuple[auditing.Audit, Report]:
     with _parameters(namespace, [*AuditParameters.model_fields, *switches], "audited") as values:
         audited = auditing.audit(**values)
     return audited, opening.report_of_audit(audited)
+
+
+def errors(namespace: dict[str, Any]) -> tuple[Errors, Report]:
+    """The errors notebook's tables of errors, and its report."""
+    with _parameters(namespace, ErrorParameters.model_fields, "errors") as values:
+        found = analyse_errors(**values)
+    return found, opening.report_of_errors(found)
 
 
 @contextmanager

@@ -36,6 +36,8 @@ class Mistakes:
         "not found": "the reply has no interval left for this one",
         NO_ANSWER: "the reply is missing, or no answer could be read from it",
     }
+    # Where an item has too many units to read at once, a report lists those: each column, and its heading.
+    unit_headings: Mapping[str, str] = {}
 
     def is_wrong(self, items: pd.DataFrame) -> pd.Series:
         """Which of the scored items are wrong, by `rule`. One that has no score is not."""

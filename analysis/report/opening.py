@@ -1,19 +1,22 @@
 """Opening the report of a run, a comparison or an audit: its folder, its provenance and its CSV files."""
 
 import json
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from analysis.benchmarks.base import Benchmark
 from analysis.core.errors import InputError
 from analysis.core.parameters import ReportParameters
 from analysis.core.workspace import located, workspace
-from analysis.report import findings, folders
+from analysis.report import findings, folders, listings
 from analysis.report.writer import Report
 from analysis.results.auditing import PROBES, Audit
 from analysis.results.comparison import Comparison
+from analysis.results.errors import Errors
 from analysis.results.scored import Scored
 
 _ITEM_COLUMNS = ["item_id", "task", "response", "answer", "status", "score"]
@@ -46,7 +49,9 @@ def report_of_run(scored: Scored) -> Report:
     names = [*_ITEM_COLUMNS, *benchmark.facets_of(scored.items), *further, "cluster", "error"]
     if benchmark.has_options:
         names += ["gold", "options"]
-    report.csv(_flat(scored.items[list(dict.fromkeys([*names, "read_by"]))]), "items.csv")
+    names += ["read_by", "question", *scored.assigned]
+    report.csv(_flat(scored.items[list(dict.fromkeys(names))]), "items.csv")
+    _list_items(report, [{scored.model: scored}])
     return report
 
 
@@ -60,11 +65,25 @@ def report_of_comparison(compared: Comparison) -> Report:
     report = Report(folder, f"Models compared on {subject}", compared.caveat, synthetic, provenance)
     report.csv(compared.metrics, "metrics.csv")
     report.csv(compared.pairs, "pairs.csv")
-    items = [
-        _flat(scored.items[_ITEM_COLUMNS]).assign(model=scored.model, run=scored.run.name, read_by=scored.items.read_by)
-        for scored in runs
-    ]
-    report.csv(pd.concat(items), "items.csv")
+    report.csv(pd.concat(map(_items_beside_others, runs)), "items.csv")
+    by_benchmark: dict[str, dict[str, Scored]] = {}
+    for contest in compared.contests:
+        by_benchmark.setdefault(contest.benchmark.name, {}).update(contest.runs)
+    _list_items(report, by_benchmark.values())
+    return report
+
+
+def report_of_errors(errors: Errors) -> Report:
+    """A report that holds taxonomy.csv, metrics.csv and items.csv."""
+    given, runs = errors.parameters, list(errors.runs.values())
+    benchmark, synthetic = runs[0].benchmark, runs[0].data.synthetic
+    provenance = {"runs": [_about(scored) for scored in runs], "missing": given.missing} | _statistics(given)
+    folder = _folder(given, benchmark.name, "errors", synthetic)
+    report = Report(folder, f"Errors on {benchmark.title}", errors.caveat, synthetic, provenance)
+    report.csv(errors.taxonomy, "taxonomy.csv")
+    report.csv(errors.metrics, "metrics.csv")
+    report.csv(pd.concat(map(_items_beside_others, runs)), "items.csv")
+    _list_items(report, [errors.runs])
     return report
 
 
@@ -77,8 +96,29 @@ def report_of_audit(audited: Audit) -> Report:
     report = Report(folder, f"Audit of {benchmark.title}", audited.caveat, data.synthetic, provenance)
     report.csv(audited.metrics, "metrics.csv")
     names = ["item_id", "task", *PROBES, "chance", "probes", *benchmark.facets_of(audited.items)]
-    report.csv(_flat(audited.items[names]), "items.csv")
+    report.csv(_flat(audited.items[[*names, "question", *audited.reviewed[0].facets]]), "items.csv")
+    report.terms, report.listings = _terms([benchmark]), listings.of_audit(audited)
     return report
+
+
+def _items_beside_others(scored: Scored) -> pd.DataFrame:
+    further = {name: scored.items[name] for name in ("read_by", "question")}
+    return _flat(scored.items[_ITEM_COLUMNS]).assign(model=scored.model, run=scored.run.name, **further)
+
+
+def _list_items(report: Report, by_benchmark: Iterable[Mapping[str, Scored]]) -> None:
+    """Give the page each benchmark's runs, by label."""
+    benchmarks = []
+    for runs in by_benchmark:
+        report.models += runs
+        report.listings += listings.of_runs(runs)
+        benchmarks.append(next(iter(runs.values())).benchmark)
+    report.terms = _terms(benchmarks)
+
+
+def _terms(benchmarks: list[Benchmark]) -> str:
+    named = [one for one in benchmarks if one.long_names]
+    return " ".join(f"In {one.title}: {'; '.join(one.long_names.values())}." for one in named)
 
 
 def _folder(given: ReportParameters, benchmark: str, name: str, synthetic: bool, scope: str = "") -> Path:

@@ -2,17 +2,17 @@
 
 import json
 import platform
+import re
 import shutil
 import tempfile
 import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from importlib import metadata, resources
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import numpy as np
 import pandas as pd
 from IPython.core.getipython import get_ipython
@@ -25,8 +25,10 @@ from analysis.core import progress
 from analysis.core.errors import InputError
 from analysis.core.files import slug, write_text
 from analysis.core.frontend import as_typed
-from analysis.report import figures, folders, tables
+from analysis.report import figures, folders, page, tables
 from analysis.report.fragments import bullets, image, protected, small
+from analysis.report.listings import Listing
+from analysis.report.page import Block, Picture
 from analysis.report.showing import Shown
 from analysis.report.words import title
 from analysis.results.marks import SYNTHETIC, caveat_of, joined, marked
@@ -37,6 +39,21 @@ _PACKAGES = (
 _SHOWN_ROWS = 60
 _LISTED_ROWS = 12
 _ABOUT, _WHY_EMPTY = "about the section", "why it is empty"  # Names of blocks.
+_HEADINGS = {
+    "item_id": "Item",
+    "model_a": "Model A",
+    "model_b": "Model B",
+    "Model a": "Model A",
+    "Model b": "Model B",
+    "n": "n",
+    "n_clusters": "Videos",
+    "ci_low": "95% interval from",
+    "ci_high": "to",
+    "to": "to",
+    "p": "p",
+    "p_holm": "p (Holm)",
+    "p (Holm)": "p (Holm)",
+}
 
 
 class Report:
@@ -46,8 +63,11 @@ class Report:
         self.folder, self._title, self._run_caveat, self._synthetic = folder, heading, caveat, synthetic
         self._provenance = {"synthetic": synthetic, "caveat": caveat or None} | provenance | {"versions": _versions()}
         self.stakes = ""  # Said under each table that does not itself count the unread replies.
+        self.terms = ""  # Said under the page's title: what the benchmark's codes stand for.
+        self.listings: list[Listing] = []  # The items that the page can search.
+        self.models: list[str] = []  # A heading that is one of these is a name, and stays as it is.
         self._files: dict[str, None] = {}
-        self._sections: dict[str, dict[str, Markup]] = {}
+        self._sections: dict[str, dict[str, Block]] = {}
         self._heading, self._published = "Findings", False
         self._draft = folder  # Where the files go until `finish`.
         with self._writing():
@@ -74,9 +94,9 @@ class Report:
             (self._draft / name).parent.mkdir(exist_ok=True)
         return self._draft / name
 
-    def _show(self, name: str, html: Markup, is_shown: bool = False) -> None:
+    def _show(self, name: str, html: Markup, is_shown: bool = False, on_page: Block | None = None) -> None:
         """Keyed by name, so that a cell which is run again replaces its own block."""
-        self._sections.setdefault(self._heading, {})[name] = html
+        self._sections.setdefault(self._heading, {})[name] = on_page or Block(html)
         if get_ipython() and not is_shown:  # A script has nowhere to show it.
             data = {"text/html": str(protected(html)), "text/plain": html.striptags()[:2000] or name}
             display(data, raw=True, metadata={"run": self._provenance.get("run")})  # A sweep reads which run this is.
@@ -145,8 +165,9 @@ class Report:
         inches = figures.save(figure, self._caveat, png, pdf)
         if figure.canvas.manager:  # Else pyplot would show it a second time.
             pyplot.close(figure)
-        picture = image(png.read_bytes(), "png", round(inches * figures.SCREEN_DPI), caption or name)
-        self._show(f"figure {name}", picture + small(caption))
+        picture = Picture(f"figures/{name}.png", round(inches * figures.SCREEN_DPI), caption or name)
+        html = image(png.read_bytes(), "png", picture.width, picture.alt) + small(caption)
+        self._show(f"figure {name}", html, on_page=Block(small(caption), [f"figures/{name}.pdf"], picture))
 
     def _table(self, table: tables.Table, name: str, caption: str) -> None:
         if table.data.empty:
@@ -156,24 +177,38 @@ class Report:
         caveat = joined([self._caveat, caveat_of(table.data)])
         caption = " ".join(filter(None, [caption, table.note, stakes, caveat]))
         write_text(self._path(f"tables/{name}.tex"), tables.latex(table, caption, name))
-        self._show(f"table {name}", _first_rows(table, _SHOWN_ROWS, caption, name))
+        html = self._first_rows(table, _SHOWN_ROWS, caption, name)
+        self._show(f"table {name}", html, on_page=Block(html, [f"tables/{name}.tex", f"tables/{name}.csv"]))
 
     def rows(self, table: pd.DataFrame, name: str, caption: str) -> None:
         """A list of items, which is no table for a paper: the first few are shown, and all are saved as CSV."""
         if len(table):
             self.csv(table, f"tables/{slug(name)}.csv")
             first = replace(tables.as_table(table.head(_LISTED_ROWS)), data=table)
-            self._show(f"rows {name}", _first_rows(first, _LISTED_ROWS, f"{caption} {self._caveat}", slug(name)))
+            html = self._first_rows(first, _LISTED_ROWS, f"{caption} {self._caveat}", slug(name))
+            self._show(f"rows {name}", html, on_page=Block(html, [f"tables/{slug(name)}.csv"]))
+
+    def _first_rows(self, table: tables.Table, most: int, caption: str, name: str) -> Markup:
+        if len(table.data) > most:
+            caption += f" The first {most} of {len(table.data):,} rows; all are in tables/{name}.csv."
+        return tables.html(replace(table, text=table.text.rename(columns=self._in_words)), caption, most)
+
+    def _in_words(self, heading: str) -> str:
+        """A column's name as a heading: `most_picked` is "Most picked"."""
+        if heading in self.models:
+            return heading
+        is_a_name_in_code = re.fullmatch(r"[a-z][a-z0-9_ ]*", heading)
+        return _HEADINGS.get(heading, title(heading) if is_a_name_in_code else heading)
 
     def finish(self) -> None:
         """Write report.html, and put the whole report in the place of the last one in its folder."""
-        source = resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8")
-        page = jinja2.Template(source, autoescape=True).render(
-            title=self._title,
-            sections=[(heading, list(blocks.values())) for heading, blocks in self._sections.items()],
-            provenance=json.dumps(self._provenance, indent=2, ensure_ascii=False),
-        )
-        write_text(self._path("report.html"), page)
+        sections = {heading: list(blocks.values()) for heading, blocks in self._sections.items()}
+        provenance = json.dumps(self._provenance, indent=2, ensure_ascii=False)
+        with self._writing():
+            html = page.render(
+                self._draft, sections, self.listings, title=self._title, terms=self.terms, provenance=provenance
+            )
+        write_text(self._path("report.html"), html)
         if self._draft != self.folder:
             with self._writing():
                 folders.put_in_place(self._draft, self.folder, self._files)
@@ -193,12 +228,6 @@ def _figure_of(thing: Any) -> Figure:
         f"report.add cannot take a {type(thing).__name__}. Give it a Figure, Axes, seaborn grid, DataFrame, Series, "
         "Styler or statsmodels result; for text, use report.say."
     )
-
-
-def _first_rows(table: tables.Table, most: int, caption: str, name: str) -> Markup:
-    if len(table.data) > most:
-        caption += f" The first {most} of {len(table.data):,} rows; all are in tables/{name}.csv."
-    return tables.html(table, caption, most)
 
 
 def _versions() -> dict[str, str]:

@@ -36,6 +36,15 @@ class CompareParameters(ScoringParameters):
     reference: Text | None = None
 
 
+class ErrorParameters(ScoringParameters):
+    """What the errors notebook takes."""
+
+    benchmark: Text
+    models: Names | None = None
+    examples: Names | None = None
+    video_root: Text | None = None
+
+
 class AuditParameters(ReportParameters):
     """What `audit` takes, beside the parameters that choose a part of a benchmark's release."""
 

@@ -112,11 +112,11 @@ class Review:
         return f"In {self.path}, rows conflict on {column} for {some_of(named, 20)}." if named else ""
 
     def tags(self) -> pd.DataFrame:
-        """`item_id`, `by` and `category`. A person's row that names the model outranks their row for every model."""
+        """`item_id`, `model`, `by` and `category`. A person's row for the model outranks theirs for every model."""
         rows = self.rows[self.rows["category"] != ""]
         names_model = rows["model"] != ""
         stands = names_model == names_model.groupby([rows["item_id"], rows["by"]]).transform("max")
-        return rows.loc[stands, ["item_id", "by", "category"]].drop_duplicates().reset_index(drop=True)
+        return rows.loc[stands, ["item_id", "model", "by", "category"]].drop_duplicates(["item_id", "by", "category"])
 
 
 def _yes_or_no(cells: pd.Series, path: Path | None) -> pd.Series:

@@ -24,6 +24,7 @@ def seconds_of(viewer, item_id):
     """The length of an item's clip, once it is seen to play."""
     expect(viewer.locator(".id")).to_have_text(item_id)
     video = viewer.locator("video").element_handle()
+    viewer.locator(".sides").scroll_into_view_if_needed()  # Chromium starts a clip only once it is in sight.
     viewer.page.wait_for_function("video => video.currentTime > 0 && video.videoWidth > 0", arg=video)
     return video.evaluate("video => video.duration")
 

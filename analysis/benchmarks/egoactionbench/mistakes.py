@@ -27,6 +27,14 @@ class CaptionMistakes(Mistakes):
         "surplus prediction": "a predicted action that matches no gold one",
         "invalid prediction": "a predicted action that lacks its times, its hand or its caption",
     }
+    unit_headings = {
+        "source": "Source",
+        "hand": "Hand",
+        "start": "Start (s)",
+        "end": "End (s)",
+        "caption": "Caption",
+        "predicted": "Predicted as",
+    }
 
     def is_wrong(self, items: pd.DataFrame) -> pd.Series:
         """Which episodes lose any point."""

@@ -1,0 +1,97 @@
+"""report.html: one file that holds its figures, its downloads and its items, and needs no network."""
+
+import base64
+import gzip
+import hashlib
+import io
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+from PIL import Image
+
+from analysis.report import listings
+from analysis.report.fragments import image
+
+# In bytes, before base64 adds a third. So a page stays under 8 MB unless its figures alone take most of that.
+_ROOM = 5_400_000
+_LEAST_FOR_ITEMS = 1_200_000
+_LONGEST_PLAIN, _LONGEST_PACKED = 200_000, 400_000  # Of one CSV file.
+_DOWNLOADS = {".pdf": ("PDF", "application/pdf"), ".tex": ("LaTeX", "text/x-tex"), ".csv": ("CSV", "text/csv")}
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A PNG file in the report's folder, and its width on a screen in pixels."""
+
+    file: str
+    width: int
+    alt: str
+
+
+@dataclass(frozen=True)
+class Block:
+    """One thing in a section: HTML, under a picture if it has one, with the files that it offers."""
+
+    html: Markup
+    files: Sequence[str] = ()
+    picture: Picture | None = None
+
+
+def render(folder: Path, sections: Mapping[str, Sequence[Block]], lists: list[listings.Listing], **texts: str) -> str:
+    """The page. `folder` has the blocks' files, and `texts` are the template's `title`, `terms` and `provenance`."""
+    drawn = {heading: [_drawn(block, folder) for block in blocks] for heading, blocks in sections.items()}
+    taken = sum(len(block) for blocks in drawn.values() for block in blocks) * 3 // 4
+    items, shortened = listings.packed(lists, max(_ROOM - taken, _LEAST_FOR_ITEMS)) if lists else (b"", "")
+    script = _source("page.js")
+    return jinja2.Template(_source("page.html"), autoescape=True).render(
+        sections=list(drawn.items()),
+        items=_base64(items),
+        shortened=shortened,
+        style=Markup(_source("page.css")),
+        script=Markup(script),
+        script_hash=_base64(hashlib.sha256(script.encode()).digest()),  # No other script may run.
+        **texts,
+    )
+
+
+def _source(name: str) -> str:
+    return resources.files(__package__).joinpath(name).read_text(encoding="utf-8")
+
+
+def _base64(data: bytes) -> str:
+    return base64.b64encode(data).decode()
+
+
+def _drawn(block: Block, folder: Path) -> Markup:
+    html = block.html
+    if picture := block.picture:
+        tag = image(_smaller(folder / picture.file), "webp", picture.width, picture.alt)
+        html = Markup('<button class="enlarge" title="Enlarge">{}</button>{}').format(tag, html)
+    if block.files:
+        links = Markup(" ").join(_download(folder, name) for name in block.files)
+        html += Markup('<p class="downloads">{}</p>').format(links)
+    return html
+
+
+def _smaller(png: Path) -> bytes:
+    """A figure has few colours, and with only those it takes a fifth of the room."""
+    with Image.open(png) as stored:
+        few = stored.convert("RGB").quantize(128, Image.Quantize.FASTOCTREE)
+    options: dict[str, Any] = {"lossless": True, "quality": 0, "method": 1}
+    few.save(buffer := io.BytesIO(), "WEBP", **options)
+    return buffer.getvalue()
+
+
+def _download(folder: Path, name: str) -> Markup:
+    path = folder / name
+    (text, kind), data, saved_as = _DOWNLOADS[path.suffix], path.read_bytes(), path.name
+    if path.suffix == ".csv" and len(data) > _LONGEST_PLAIN:
+        text, kind, data, saved_as = "CSV (gzip)", "application/gzip", gzip.compress(data, 6, mtime=0), f"{saved_as}.gz"
+        if len(data) > _LONGEST_PACKED:
+            return Markup('<a href="{}">CSV</a> is too large for this page, and is in its folder.').format(name)
+    return Markup('<a download="{}" href="data:{};base64,{}">{}</a>').format(saved_as, kind, _base64(data), text)

@@ -1,0 +1,72 @@
+"""The search for the slices of a benchmark on which a model does worst."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from analysis.core.parameters import ReportParameters
+from analysis.results.errors.tables import UNIT_COLUMNS
+from analysis.stats import bootstrap
+from analysis.stats.groups import Groups
+from analysis.stats.paired import holm
+from analysis.stats.slices import excess_p
+from analysis.stats.sums import cluster_index, share, tally
+
+FEWEST_UNITS, FEWEST_CLUSTERS = 10, 5
+_KEPT = 5
+_COLUMNS = ["model", "task", "slice", "n", "n_clusters", "estimate", "ci_low", "ci_high", "method", "metric"]
+_COLUMNS += ["elsewhere", "p", "p_holm", "searched"]
+
+
+def worst(units: pd.DataFrame, given: ReportParameters) -> pd.DataFrame:
+    """Up to five slices for each model and task, the surest first. `elsewhere` is the other units' error rate.
+
+    Holm's correction is over all that were `searched` for a model, in all of its tasks.
+    """
+    parts = []
+    for _, held in units.groupby("model", sort=False):
+        tasks = {task: rows.reset_index(drop=True) for task, rows in held.groupby("task", sort=False)}
+        if not (searched := [found for rows in tasks.values() for found in _searched(rows)]):
+            continue
+        table = pd.DataFrame(searched).assign(searched=len(searched))
+        table = table.assign(p_holm=holm(table["p"]))
+        table = table[table["rate"] > table["elsewhere"]].sort_values(["p", "rate"], ascending=[True, False])
+        for task, rows in tasks.items():
+            if len(first := table[table["task"] == task].head(_KEPT).reset_index(drop=True)):
+                parts.append(first.join(_error_rates(rows, first["members"].tolist(), given)))
+    return pd.concat(parts, ignore_index=True)[_COLUMNS] if parts else pd.DataFrame(columns=_COLUMNS)
+
+
+def _searched(units: pd.DataFrame) -> list[dict[str, object]]:
+    """Each large enough group of one or two facets. Of groups with the same units, only the simplest counts."""
+    facets = [str(name) for name in units.columns.drop(UNIT_COLUMNS) if units[name].notna().any()]
+    wrong, clusters = units["wrong"].to_numpy(float), pd.factorize(units["cluster"])[0]
+    found: dict[bytes, tuple[str, np.ndarray]] = {}
+    for names in [*combinations(facets, 1), *combinations(facets, 2)]:
+        groups = Groups.of(units[list(names)].add_prefix("of "))
+        values = groups.table[[f"of {name}" for name in names]].to_numpy()
+        for code, places in pd.Series(groups.codes).groupby(groups.codes).indices.items():
+            members = groups.rows[places]
+            is_large = FEWEST_UNITS <= len(members) <= len(units) - FEWEST_UNITS
+            if is_large and len(set(clusters[members])) >= FEWEST_CLUSTERS:
+                name = "; ".join(map("{}: {}".format, names, values[code]))
+                found.setdefault(members.tobytes(), (name, members))
+    if not found:
+        return []
+    p_values = excess_p(wrong, clusters, _as_groups([members for _, members in found.values()]))
+    return [
+        {"model": units["model"][0], "task": units["task"][0], "slice": name, "members": members, "p": p}
+        | {"rate": 100 * wrong[members].mean(), "elsewhere": 100 * np.delete(wrong, members).mean()}
+        for (name, members), p in zip(found.values(), p_values, strict=True)
+    ]
+
+
+def _as_groups(members: list[np.ndarray]) -> Groups:
+    codes = np.repeat(np.arange(len(members)), [len(rows) for rows in members])
+    return Groups(np.concatenate(members), codes, pd.DataFrame(index=range(len(members))))
+
+
+def _error_rates(units: pd.DataFrame, members: list[np.ndarray], given: ReportParameters) -> pd.DataFrame:
+    sums = tally(units, [share("error_rate", "wrong")], _as_groups(members), cluster_index(units))
+    return bootstrap.intervals(sums, bootstrap.resample(sums, given.seed, given.n_boot))
