@@ -2,7 +2,7 @@ import contextlib
 import sys
 import tempfile
 
-from tests.speed import calibration, decoding, inference, peer, scoring
+from tests.speed import calibration, decoding, inference, pages, peer, scoring
 
 MEASURES = (
     decoding.decode,
@@ -17,6 +17,8 @@ MEASURES = (
     scoring.captions,
     scoring.imports,
     scoring.judge,
+    pages.pages,
+    pages.viewer,
     calibration.calibration,
 )
 
