@@ -1,6 +1,6 @@
 """What a benchmark knows about its wrong answers. The defaults serve multiple choice and temporal grounding."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,6 +38,7 @@ class Mistakes:
     }
     # Where an item has too many units to read at once, a report lists those: each column, and its heading.
     unit_headings: Mapping[str, str] = {}
+    unit_texts: Sequence[str] = ()  # Those of the columns that hold sentences.
 
     def is_wrong(self, items: pd.DataFrame) -> pd.Series:
         """Which of the scored items are wrong, by `rule`. One that has no score is not."""

@@ -41,8 +41,9 @@ def of_runs(runs: Mapping[str, Scored]) -> list[Listing]:
     listings = [Listing(f"{benchmark.title}: items", table, menus, paragraphs)]
     if headings := benchmark.mistakes.unit_headings:
         units = _side_by_side({label: _units(one) for label, one in runs.items()})
-        menus = [name for name in units if units[name].nunique() < 15 or name == "Model"]
-        listings.append(Listing(f"{benchmark.title}: actions", units, menus, list(headings.values())[-2:]))
+        menus = ["Model", "Outcome", *(heading for name, heading in headings.items() if name in benchmark.facets)]
+        paragraphs = [headings[name] for name in benchmark.mistakes.unit_texts]
+        listings.insert(0, Listing(f"{benchmark.title}: actions", units, menus, paragraphs))
     return listings
 
 

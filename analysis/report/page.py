@@ -8,7 +8,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
-from typing import Any
 
 import jinja2
 from markupsafe import Markup
@@ -31,6 +30,7 @@ class Picture:
     file: str
     width: int
     alt: str
+    has_photos: bool
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def _base64(data: bytes) -> str:
 def _drawn(block: Block, folder: Path) -> Markup:
     html = block.html
     if picture := block.picture:
-        tag = image(_smaller(folder / picture.file), "webp", picture.width, picture.alt)
+        tag = image(_smaller(folder / picture.file, picture.has_photos), "webp", picture.width, picture.alt)
         html = Markup('<button class="enlarge" title="Enlarge">{}</button>{}').format(tag, html)
     if block.files:
         links = Markup(" ").join(_download(folder, name) for name in block.files)
@@ -78,12 +78,14 @@ def _drawn(block: Block, folder: Path) -> Markup:
     return html
 
 
-def _smaller(png: Path) -> bytes:
-    """A figure has few colours, and with only those it takes a fifth of the room."""
+def _smaller(png: Path, has_photos: bool) -> bytes:
+    """As WebP. A plot has few colours, and with only those it takes a fraction of the room."""
     with Image.open(png) as stored:
-        few = stored.convert("RGB").quantize(128, Image.Quantize.FASTOCTREE)
-    options: dict[str, Any] = {"lossless": True, "quality": 0, "method": 1}
-    few.save(buffer := io.BytesIO(), "WEBP", **options)
+        whole, buffer = stored.convert("RGB"), io.BytesIO()
+    if has_photos:
+        whole.save(buffer, "WEBP", quality=85)
+    else:
+        whole.quantize(128, Image.Quantize.FASTOCTREE).save(buffer, "WEBP", lossless=True, quality=0, method=1)
     return buffer.getvalue()
 
 

@@ -165,7 +165,8 @@ class Report:
         inches = figures.save(figure, self._caveat, png, pdf)
         if figure.canvas.manager:  # Else pyplot would show it a second time.
             pyplot.close(figure)
-        picture = Picture(f"figures/{name}.png", round(inches * figures.SCREEN_DPI), caption or name)
+        has_photos = any(ax.images for ax in figure.axes)
+        picture = Picture(f"figures/{name}.png", round(inches * figures.SCREEN_DPI), caption or name, has_photos)
         html = image(png.read_bytes(), "png", picture.width, picture.alt) + small(caption)
         self._show(f"figure {name}", html, on_page=Block(small(caption), [f"figures/{name}.pdf"], picture))
 

@@ -197,7 +197,9 @@ def _entrants(
     """The runs that take part in a task: all that the user named, or else those on the items that most runs cover."""
     if absent := [label for label, one in scored.items() if not _counted(one, task)]:
         notes.append(f"Left out of {subject}, for which they hold no prediction: {', '.join(absent)}.")
-    covered = {label: _asked(one, task) for label, one in scored.items() if label not in absent}
+    # An item that the review excludes for one model is no reason to leave that model out.
+    unreviewed = {label: replace(one, items=one.reviewed.before) for label, one in scored.items()}
+    covered = {label: _asked(one, task) for label, one in unreviewed.items() if label not in absent}
     chosen = list(covered) if given.models or not covered else on_common_items(covered)
     if smaller := [label for label in covered if label not in chosen]:
         shared = set.intersection(*(covered[label] for label in chosen))

@@ -5,7 +5,7 @@ import papermill
 import pytest
 
 from analysis import benchmarks
-from analysis.results.parameters import AuditParameters, CompareParameters, defaults, defaults_of
+from analysis.results.parameters import AuditParameters, CompareParameters, ErrorParameters, defaults, defaults_of
 from tests.support import ROOT
 
 BENCHMARKS = ["exact", "fitaqa", "actionlens", "egoactionbench"]
@@ -22,6 +22,8 @@ def is_parameters(cell):
 def taken_by(name):
     if name == "compare":
         return defaults(CompareParameters)
+    if name == "errors":
+        return defaults(ErrorParameters)
     if name == "audit":
         return defaults(AuditParameters) | {"subset": False}
     benchmark = benchmarks.get(name)
@@ -29,7 +31,7 @@ def taken_by(name):
     return {key: value for key, value in defaults_of(benchmark).items() if key not in unused}
 
 
-@pytest.mark.parametrize("name", [*BENCHMARKS, "compare", "audit"])
+@pytest.mark.parametrize("name", [*BENCHMARKS, "compare", "audit", "errors"])
 def test_a_notebook_lists_its_parameters_with_their_defaults(name):
     [source] = [cell["source"] for cell in cells_of(name) if is_parameters(cell)]
     exec("".join(source), {}, listed := {})

@@ -1,5 +1,7 @@
 """The viewer in a real JupyterLab, and the page, in one real Chromium."""
 
+import json
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -7,8 +9,11 @@ import pytest
 from playwright.sync_api import expect
 
 import analysis
-from tests.support import Recorder, browser
+from tests.support import Recorder, browser, papermill
+from tests.support.episodes import act, episode
 from tests.support.falls import SCRIPT, falls
+from tests.support.outputs import check_report
+from tests.support.releases import by_hand
 
 pytestmark = pytest.mark.needs("chromium", "ffmpeg")
 FIRST = "D1/video_00000_1_1"
@@ -87,3 +92,68 @@ def test_watching_and_tagging_in_jupyterlab(shared, chromium):
         viewer.locator(".track:not(.gold) .span").click()
         assert viewer.locator("video").evaluate("video => video.currentTime") == pytest.approx(2, abs=0.1)
         page.close()
+
+
+def opened(chromium, folder):
+    """The page alone, as a co-author gets it, and with no network."""
+    alone = Path(shutil.copy(Path(folder) / "report.html", "alone.html")).absolute()
+    page = chromium.new_page(viewport={"width": 1280, "height": 800}, offline=True)
+    page.goto(alone.as_uri())
+    return page
+
+
+def test_the_errors_notebook_and_its_page(shared, chromium):
+    falls(shared)
+    Path("reviews").mkdir()
+    rows = [f"{FIRST},,sits,", "D1/video_00001_1_1,wild,<b>blur</b>,", "D2/video_00003_1_1,,,yes"]
+    Path("reviews/actionlens.csv").write_text("\n".join(["item_id,model,category,exclude", *rows]))
+    check_report(papermill("errors", benchmark="actionlens", n_boot=50, out_dir="out"), "out", synthetic=False)
+    assert Path("out/taxonomy.csv").read_text().startswith("model,category,n,n_clusters,estimate,ci_low,ci_high")
+    assert pd.read_csv("out/taxonomy.csv")["estimate"].tolist() == [100, 0, 50, 50]
+    assert pd.read_csv("out/items.csv")["question"][0] == "What happens in scene 0?"
+    assert b"/Subtype /Image" in Path("out/figures/examples.pdf").read_bytes()
+
+    page = opened(chromium, "out")
+    for text in (
+        "D1 Transition sensitivity",
+        "A review excluded 1 of 6 items",
+        "Without the review, accuracy is 50.0%",
+    ):
+        expect(page.locator("main")).to_contain_text(text)
+    assert not [heading for heading in page.locator("th, h2").all_inner_texts() if "_" in heading]
+
+    page.get_by_label("Result").select_option("wrong")
+    expect(page.locator(".count")).to_contain_text("7 of 10 match")
+    page.get_by_label("Search").fill("SCENE 2")
+    expect(page.locator(".entry")).to_have_count(1)
+    expect(page.locator(".entry")).to_contain_text(SCRIPT)
+    assert page.evaluate("window.hacked") is None
+    expect(page.get_by_role("link", name="Findings")).to_be_in_viewport()
+
+    for name in ("figures/taxonomy.pdf", "tables/taxonomy.tex", "tables/taxonomy.csv"):
+        with page.expect_download() as started:
+            page.locator(f"a[download='{Path(name).name}']").click()
+        assert started.value.path().read_bytes() == Path("out", name).read_bytes()
+    small = page.locator(".enlarge img").first
+    small.click()
+    assert page.locator("dialog img").bounding_box()["width"] > 1.5 * small.bounding_box()["width"]
+    page.close()
+
+
+def test_the_page_lists_actions_shortens_long_replies_and_fits_wide_tables(chromium):
+    reply = json.dumps(by_hand([act(0, 5, "cut the leek")])) + " And so on." * 500
+    report = analysis.open_report(episode([act(0, 5), act(10, 15, "rinse the pan")], reply), "out")
+    report.add(pd.DataFrame({f"column {n}": ["61.6 [58.3, 64.8]"] for n in range(16)}), "wide")
+    report.finish()
+
+    page = opened(chromium, "out")
+    expect(page.locator("#items")).to_contain_text("Replies of over 4,000 characters are shortened")
+    actions = page.locator(".listing").first
+    actions.get_by_label("Outcome").select_option("missed action")
+    expect(actions.locator(".entry")).to_contain_text("rinse the pan")
+    overflow = "scroller => scroller.scrollWidth - scroller.clientWidth"
+    assert page.locator(".scroller").evaluate(overflow) == 0 and page.locator(".hint").is_hidden()
+    page.set_viewport_size({"width": 390, "height": 800})
+    expect(page.get_by_text("Scroll sideways")).to_be_visible()
+    assert page.locator(".scroller").evaluate(overflow) > 0 == page.locator("html").evaluate(overflow)
+    page.close()

@@ -63,6 +63,15 @@ def test_a_corrected_reading_counts_for_the_model_that_it_names(always_a):
     assert again().items["score"].sum() == before - 1 and again().breakdown()["n_unread"].iloc[0] == 1
 
 
+def test_an_item_that_is_excluded_for_one_model_leaves_the_comparison_and_the_model_stays(always_a):
+    again, right, _ = always_a
+    analysis.evaluate("actionlens", "baseline:longest", data="demo", **QUICK)
+    analysis.evaluate("actionlens", "baseline:random", data="demo", **QUICK)
+    whole = len(again().items)
+    write_review(f"item_id,model,exclude\n{right.item_id},recorder,yes\n")
+    assert analysis.compare("actionlens", **QUICK).contests[0].ranking["n"].tolist() == [whole - 1] * 3
+
+
 def test_fitaqa_takes_corrected_intervals_and_loses_the_pair_of_an_excluded_question():
     whole = analysis.evaluate("fitaqa", Recorder("?"), data="demo", frames=0, **QUICK)
     seen, timed = (whole.where(task=task).items.iloc[0] for task in ("perception", "temporal_grounding"))

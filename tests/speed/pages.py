@@ -49,4 +49,6 @@ def viewer():
         start = time.perf_counter()
         browser.run_cell(page, 1).locator(".question").wait_for()
         seconds = time.perf_counter() - start
-    result("Seconds to open the viewer", f"{count:,} items, from running the cell to the first question", seconds, 2, True)
+    result(
+        "Seconds to open the viewer", f"{count:,} items, from running the cell to the first question", seconds, 2, True
+    )

@@ -35,6 +35,7 @@ class CaptionMistakes(Mistakes):
         "caption": "Caption",
         "predicted": "Predicted as",
     }
+    unit_texts = ("caption", "predicted")
 
     def is_wrong(self, items: pd.DataFrame) -> pd.Series:
         """Which episodes lose any point."""

@@ -33,7 +33,14 @@ def browse(*runs: Scored | Comparison, review: str | Path | None = None, by: str
     if len(by_label) < len(scored):
         raise InputError("One of these runs stands twice. Give each run once.")
     seed = Group.checked({"seed": seed}).seed
-    return Viewer(Desk(by_label, _review_file(review, scored), str(by).strip() or getpass.getuser(), seed))
+    return Viewer(Desk(by_label, _review_file(review, scored), str(by).strip() or _login_name(), seed))
+
+
+def _login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # A container's user may have no name.
+        return ""
 
 
 def _scored_runs(given: Any) -> list[Scored]:

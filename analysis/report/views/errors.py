@@ -32,7 +32,9 @@ def findings(errors: Errors) -> list[str]:
         sentences.append(f"{people} agree with a kappa of {row['kappa']:.2f} on {count(row['n'], 'reply', 'replies')}.")
     if len(errors.label_errors):
         sentences.append(f"The gold answer is in doubt for {count(len(errors.label_errors), 'item')}.")
-    return [*sentences, errors.benchmark.mistakes.rule, *errors.notes]
+    if errors.items["is_choice"].eq(False).any():
+        sentences.append(errors.benchmark.mistakes.rule)
+    return sentences + errors.notes
 
 
 def meanings(errors: Errors) -> str:

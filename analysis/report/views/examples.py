@@ -168,11 +168,13 @@ def _draw_tracks(ax: Axes, example: _Example) -> None:
         colour = COLOURS[2] if name.partition(",")[0] == "Gold" else COLOURS[4]
         bars = [(span.start, span.end - span.start) for span in spans]
         ax.broken_barh(bars, (place - 0.42, 0.84), facecolor=colour, edgecolor="white", linewidth=0.5)
-        for span in spans:
-            room = int(125 * (min(span.end, length) - span.start) / length / scale())  # Characters.
+        ordered = sorted(spans)
+        for span, limit in zip(ordered, [*(later.start for later in ordered[1:]), length], strict=False):
+            start = max(span.start, 0)
+            room = int(125 * (min(span.end, limit, length) - start) / length / scale())  # Characters.
             if span.text and room >= 5:
                 text = textwrap.shorten(label(span.text, 200), room, placeholder="…")
-                ax.text(span.start, place, f" {text}", va="center", size=5 * scale(), clip_on=True, in_layout=False)
+                ax.text(start, place, f" {text}", va="center", size=5 * scale(), clip_on=True, in_layout=False)
     ax.set_yticks(range(len(example.tracks)), [name for name, _ in example.tracks])
     ax.set(xlim=(0, length), ylim=(len(example.tracks) - 0.4, -0.6))
     ax.xaxis.set_major_formatter("{x:g} s")

@@ -5,6 +5,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from analysis.benchmarks.base import PREFIX
 from analysis.core.parameters import ReportParameters
 from analysis.results.errors.tables import UNIT_COLUMNS
 from analysis.stats import bootstrap
@@ -50,7 +51,8 @@ def _searched(units: pd.DataFrame) -> list[dict[str, object]]:
             members = groups.rows[places]
             is_large = FEWEST_UNITS <= len(members) <= len(units) - FEWEST_UNITS
             if is_large and len(set(clusters[members])) >= FEWEST_CLUSTERS:
-                name = "; ".join(map("{}: {}".format, names, values[code]))
+                words = (facet.removeprefix(PREFIX).replace("_", " ") for facet in names)
+                name = " and ".join(map("{} = {}".format, words, values[code]))
                 found.setdefault(members.tobytes(), (name, members))
     if not found:
         return []

@@ -16,7 +16,20 @@ from analysis.stats.sums import share
 UNIT_COLUMNS = ["model", "task", "item_id", "cluster", "wrong", "kind"]
 _POSITION_COLUMNS = ["model", "task", "label", "difference", "ci_low", "ci_high", "n", "p", "p_holm"]
 # These tables and their estimates use the names, so a facet that has one gets a prefix.
-_TAKEN = {*UNIT_COLUMNS, *DOUBTS, "category", "by", "weight", "count", "picked", "n", "metric", "method", "estimate"}
+_TAKEN = {
+    *UNIT_COLUMNS,
+    *DOUBTS,
+    "category",
+    "by",
+    "weight",
+    "count",
+    "picked",
+    "is_choice",
+    "n",
+    "metric",
+    "method",
+    "estimate",
+}
 
 
 def _column_of(facet: str) -> str:
@@ -42,7 +55,7 @@ def items(runs: Mapping[str, Scored], leans: pd.DataFrame) -> pd.DataFrame:
     )
     table["wrong_for_all"] = all_wrong.astype("boolean").where(has_rivals)
     table["same_wrong_option_for_all"] = (all_wrong & is_alike).astype("boolean").where(has_rivals & asked["is_choice"])
-    return table[["model", *table.columns.drop(["model", "is_choice"])]]
+    return table[["model", *table.columns.drop("model")]]
 
 
 def _items(scored: Scored, favoured: pd.DataFrame) -> pd.DataFrame:
