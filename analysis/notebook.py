@@ -13,11 +13,14 @@ from analysis.core import cells, progress
 from analysis.core.errors import InputError
 from analysis.core.parameters import ParameterError
 from analysis.report import opening
+from analysis.report.paper import PaperReport
 from analysis.report.writer import Report
 from analysis.results import auditing, comparison, evaluation
 from analysis.results.errors import Errors, analyse_errors
 from analysis.results.parameters import AuditParameters, CompareParameters, ErrorParameters, defaults_of
 from analysis.results.scored import Scored
+from analysis.results.study import Study, conduct, price
+from analysis.results.study.parameters import StudyParameters
 from analysis.runs.estimate import Estimate
 
 # Ends a notebook early and well. papermill takes an exception of this name for success, and IPython shows no trace.
@@ -59,6 +62,19 @@ def errors(namespace: dict[str, Any]) -> tuple[Errors, Report]:
     with _parameters(namespace, ErrorParameters.model_fields, "errors") as values:
         found = analyse_errors(**values)
     return found, opening.report_of_errors(found)
+
+
+def paper(namespace: dict[str, Any]) -> tuple[Study, PaperReport]:
+    """The paper notebook's study, and its report. A dry run ends the notebook here."""
+    known = [*StudyParameters.model_fields.keys() - {"shared"}, "data", "limit"]
+    with _parameters(namespace, known, "study") as values:
+        given = StudyParameters.of(values)
+        PaperReport.check(given)
+        if given.dry_run:
+            progress.say(f"\n{price(given)}")
+            raise _Done
+        study = conduct(given)
+    return study, PaperReport(study)
 
 
 @contextmanager

@@ -22,9 +22,12 @@ def test_real_runs_match_the_known_differences(real_runs):
             values, abs=0.15
         )
         assert (pairs.at[pair, "p_holm"] < 0.05) == ("gemini" in pair)
-    table = compare.main_table(compared)
-    marks = {table["Model"][row]: mark for (row, column), mark in table.attrs["marks"].items() if column == "Accuracy"}
-    assert marks == {"gpt": tables.BEST, "qwen": tables.TIED}
+    table = tables.as_table(compare.main_table(compared))
+    assert {name: table.emphases(row, 1) for row, name in enumerate(table.text["Model"])} == {
+        "gpt": ["b"],
+        "qwen": ["u"],
+        "gemini": [],
+    }
     assert compared.contests[0].ranking[["rank_best", "rank_worst"]].to_numpy().tolist() == [[1, 2], [1, 2], [3, 3]]
 
     wrong = set.intersection(*(set(run.items["item_id"][run.items["score"] == 0]) for run in real_runs.values()))
@@ -56,12 +59,11 @@ def test_ablations_name_the_one_setting_that_differs():
     compared = analysis.compare("exact", "recorder", n_boot=100)
     share = 100 * gold.value_counts(normalize=True)
     gaps = ablations.gap_table(compared)[""].set_index("change")["difference"]
-    [prompt] = [change for change in gaps.index if change.startswith("prompt: ") and change.endswith("− default")]
     expected = {
         "frames: 2 − no video": ("2", "1"),
         "frames: 4 − no video": ("3", "1"),
         "frames: 4 − 2": ("3", "2"),
-        prompt: ("4", "3"),
+        "prompt: own.txt − default": ("4", "3"),
     }
     assert gaps.to_dict() == pytest.approx({change: share[a] - share[b] for change, (a, b) in expected.items()})
     [curve] = ablations.frame_curves(compared)[""].axes[0].lines

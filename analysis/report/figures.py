@@ -12,9 +12,12 @@ from fontTools import subset
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.text import Text
+from matplotlib.ticker import ScalarFormatter
 from matplotlib.transforms import Bbox, offset_copy
 
 from analysis.report.theme import fine_print, scale, themed, widths
+from analysis.report.words import drawable
 from analysis.results.marks import joined
 
 SCREEN_DPI = 125
@@ -32,7 +35,7 @@ class PaperFigure(Figure):
         width = min(max(width, narrow), page) if width else page if wide else narrow
         super().__init__((width, height * scale()), dpi=200, layout="constrained")
         FigureCanvasAgg(self)
-        self._caveat = ""
+        self._caveat = self._note = ""
 
     @property
     def panels(self) -> Any:
@@ -52,7 +55,15 @@ class PaperFigure(Figure):
         """Say below the figure what it cannot be read without."""
         if text:
             self._make_room(self._lines(text), [])
-            self.supxlabel("\n".join(self._lines(text)), fontsize=6.5, color="#555555")
+            self._note = text
+            self._note_artist = self.supxlabel("\n".join(self._lines(text)), fontsize=6.5, color="#555555")
+
+    def take_note(self) -> str:
+        """The note, for a caption. The picture no longer shows it."""
+        if self._note and self._note_artist.get_visible():
+            self._note_artist.set(visible=False, in_layout=False)
+            self.set_figheight(self.get_figheight() - 0.12 * len(self._lines(self._note)) - 0.05)
+        return self._note
 
     def key(self, handles: list[Any]) -> None:
         """A legend above the panels, in as many rows as it needs."""
@@ -117,6 +128,7 @@ def save(figure: Figure, caveat: str, png: Path, pdf: Path) -> float:
     """Write any figure, with the caveat on it and nothing cut off. Returns its width in inches."""
     if isinstance(figure, PaperFigure):
         figure.stamp(caveat)
+    _spell_out_missing_glyphs(figure)
     engine = figure.get_layout_engine()
     settings: dict[Any, Any] = {"figure.constrained_layout.use": False, "figure.autolayout": False, "pdf.fonttype": 42}
     with mpl.rc_context(settings), patch.object(subset, "load_font", _lean_font):
@@ -129,6 +141,21 @@ def save(figure: Figure, caveat: str, png: Path, pdf: Path) -> float:
         Figure.savefig(figure, pdf, bbox_inches=box, metadata={"CreationDate": None})
         figure.set_layout_engine(engine)
     return box.width if box else figure.get_figwidth()
+
+
+def _spell_out_missing_glyphs(figure: Figure) -> None:
+    for axis in (axis for ax in figure.axes for axis in (ax.xaxis, ax.yaxis)):
+        if not isinstance(axis.get_major_formatter(), ScalarFormatter):  # Drawing would write a tick's name anew.
+            names = [text.get_text() for text in axis.get_ticklabels()]
+            if any(drawable(name) != name for name in names):
+                axis.set_ticks(axis.get_ticklocs(), [drawable(name) for name in names])
+    texts = [*figure.texts, *(text for part in figure.subfigs for text in part.texts)]
+    legends = [*figure.legends, *(legend for part in figure.subfigs for legend in part.legends)]
+    for ax in figure.axes:
+        texts += [*ax.texts, ax.title, ax.xaxis.label, ax.yaxis.label]
+        legends += [legend] if (legend := ax.get_legend()) else []
+    for text in (*texts, *(text for legend in legends for text in legend.findobj(Text))):
+        text.set_text(drawable(text.get_text()))
 
 
 def _lean_font(*args: Any, **kwargs: Any) -> Any:

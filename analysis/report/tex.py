@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from pylatexenc.latexencode import UnicodeToLatexEncoder
 
@@ -13,12 +14,22 @@ _SETTABLE = re.compile(
 )
 
 
-def tex(text: str) -> str:
-    """One line of text. A character that plain LaTeX lacks is written as its code, so that two names stay distinct."""
-    line = unicodedata.normalize("NFC", " ".join(text.split()))
-    settable = "".join(
+def settable(text: str) -> str:
+    """A character that plain LaTeX lacks is written as its code, so that two names stay distinct."""
+    return "".join(
         character if _SETTABLE.match(character) else f"<U+{ord(character):04X}>"
-        for character in line
+        for character in text
         if character.isprintable()
     )
-    return str(_ENCODER.unicode_to_latex(settable)).replace("|", r"\textbar{}").replace("--", "-{}-")
+
+
+@lru_cache(maxsize=4096)
+def tex(text: str) -> str:
+    """One line of text, as LaTeX."""
+    line = settable(unicodedata.normalize("NFC", " ".join(text.split())))
+    return str(_ENCODER.unicode_to_latex(line)).replace("|", r"\textbar{}").replace("--", "-{}-")
+
+
+def label_of(name: str) -> str:
+    """A file's name as the name of a \\label."""
+    return name.encode("ascii", "backslashreplace").decode().replace("\\", "")

@@ -1,6 +1,6 @@
 """One look for every figure: colour-blind safe, at a paper's widths, with embedded fonts."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
@@ -12,6 +12,13 @@ from analysis.core.errors import InputError, suggest
 
 # Okabe and Ito's palette.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#000000")
+# For models, where names stand beside the marks: the rest of that palette, and then Paul Tol's.
+_OF_THE_REFERENCE = COLOURS[5]
+_OF_MODELS = (
+    *("#0072B2", "#009E73", "#CC79A7", "#56B4E9", "#E69F00", "#332288", "#117733", "#882255", "#44AA99", "#999933"),
+    *("#AA4499", "#4477AA", "#222255", "#225555", "#666633", "#663333", "#77AADD", "#44BB99", "#AAAA00", "#555555"),
+    *("#225522", "#6699CC", "#997700", "#994455", "#004488", "#33BBEE", "#009988", "#000000"),
+)
 MARKERS = "osD^vPX*"
 GREY, INK = "#8c8c8c", "#222222"
 
@@ -94,6 +101,23 @@ def widths() -> tuple[float, float]:
     narrow = float(mpl.rcParams["figure.figsize"][0])
     pages = {venue.column: venue.page for venue in VENUES.values()}
     return narrow, pages.get(narrow, max(narrow, VENUES["paper"].page))
+
+
+def table_widths() -> tuple[float, float]:
+    """The inches that a table may take in a column and across the page, at the venue whose theme is in use.
+
+    With no venue they are those of LaTeX's plain two-column article.
+    """
+    venues = {venue.column: venue for name, venue in VENUES.items() if name != "paper"}
+    venue = venues.get(float(mpl.rcParams["figure.figsize"][0]), Venue(3.17, 6.48))
+    return venue.column, venue.page
+
+
+def colours_for(models: Sequence[str], reference: str | None) -> dict[str, str]:
+    """A colour for each model. The reference has one that no other model gets."""
+    others = [name for name in models if name != reference]
+    colours = {name: _OF_MODELS[place % len(_OF_MODELS)] for place, name in enumerate(others)}
+    return {name: colours.get(name, _OF_THE_REFERENCE) for name in models}
 
 
 def scale() -> float:

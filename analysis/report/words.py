@@ -1,8 +1,14 @@
 """Names and numbers as a reader would write them."""
 
+from collections.abc import Iterable
+from functools import cache
+from itertools import accumulate
+from os.path import commonprefix
 from typing import Any
 
+import matplotlib as mpl
 import pandas as pd
+from matplotlib.font_manager import FontProperties, findfont, get_font
 
 _SPELLED = {
     "f1": "F1",
@@ -17,7 +23,41 @@ _SPELLED = {
 def label(text: object, width: int = 44) -> str:
     """Any text as one line of a label. The middle gives way, since names differ at both ends."""
     line = "".join(character for character in " ".join(str(text).split()) if character.isprintable())
-    return line if len(line) <= width else f"{line[: width // 2]}…{line[-(width // 2 - 1) :]}"
+    parts = [drawable(character) for character in line]
+    if sum(map(len, parts)) <= width:
+        return "".join(parts)
+    return f"{''.join(_within(parts, width // 2))}…{''.join(_within(parts[::-1], width // 2 - 1)[::-1])}"
+
+
+def _within(parts: list[str], room: int) -> list[str]:
+    return [part for part, length in zip(parts, accumulate(map(len, parts)), strict=True) if length <= room]
+
+
+def labels(texts: Iterable[object], width: int = 44) -> list[str]:
+    """`label` for each text. Where two would read alike, they start just before the place at which they differ."""
+    names = [str(text) for text in texts]
+    short = [label(name, width) for name in names]
+    mended = []
+    for name, text in zip(names, short, strict=True):
+        alike = {other for other, its in zip(names, short, strict=True) if its == text}
+        start = len(commonprefix(list(alike))) - 1
+        mended.append(
+            text if len(alike) == 1 or start < 1 else f"{label(name[:start], 16)}…{label(name[start:], width - 16)}"
+        )
+    return mended if len(set(mended)) == len(set(names)) else [label(name, 200) for name in names]
+
+
+def drawable(text: str) -> str:
+    """A character that the figure's fonts lack is written as its code, since all such would be drawn as one box."""
+    if text.isascii():
+        return text
+    known = _glyphs(tuple(findfont(FontProperties([family])) for family in mpl.rcParams["font.family"]))
+    return "".join(one if one.isspace() or ord(one) in known else f"<U+{ord(one):04X}>" for one in text)
+
+
+@cache
+def _glyphs(fonts: tuple[str, ...]) -> frozenset[int]:
+    return frozenset(code for font in fonts for code in get_font(font).get_charmap())
 
 
 def title(name: str) -> str:

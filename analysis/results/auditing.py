@@ -1,5 +1,6 @@
 """Whether a multiple-choice benchmark can be passed without the video."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -77,14 +78,36 @@ def audit(benchmark: BenchmarkLike, **parameters: Any) -> Audit:
     items = data.items[data.items["options"].map(len) > 1].sort_values("item_id", ignore_index=True)
     items, reviewed = _reviewed_and_probed(items, data, checked)
 
+    probed, found = _beside_chance(items, data.benchmark, reviewed.facets, checked.seed, checked.n_boot)
+    scope = " and ".join(definition.parts[switch] for switch in selection.changed(*definition.parts))
+    runs, reviewed_runs = _runs(data, items, checked)
+    probed, found, runs = (
+        marked(table, data.synthetic, _caveat(data, scope, [reviewed, *reviewed_runs]))
+        for table in (probed, found, runs)
+    )
+    return Audit(data, checked, items, probed, found, runs, scope, [reviewed, *reviewed_runs])
+
+
+def leaks_in(data: Dataset, seed: int, n_boot: int) -> pd.DataFrame:
+    """The rows of an audit's `leaks` that are leaks. There are none where the questions cannot be audited."""
+    items = data.items[data.items["options"].map(len).gt(1) & data.items["gold"].notna()]
+    by_task = items.sort_values("item_id").groupby("task", sort=False)
+    probed = [_probed(rows, data.benchmark.stratum, seed) for _, rows in by_task if rows["cluster"].nunique() > 1]
+    if not probed:
+        return pd.DataFrame()
+    return _beside_chance(pd.concat(probed), data.benchmark, [], seed, n_boot)[1].query("leak")
+
+
+def _beside_chance(
+    items: pd.DataFrame, benchmark: Benchmark, further_facets: Sequence[str], seed: int, n_boot: int
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each probe's score in each group, and its lead over chance."""
     scores, leaks = [], []
     for task, rows in items.groupby("task", sort=False):
         units = {name: rows.assign(score=rows[name]) for name in (*PROBES, "chance")}
-        facets = [*data.benchmark.facets_of(rows), *(name for name in reviewed.facets if rows[name].notna().any())]
+        facets = [*benchmark.facets_of(rows), *(name for name in further_facets if rows[name].notna().any())]
         for by in [(), *([facet] for facet in facets)]:
-            estimates, gaps = scores_and_pairs(
-                units, [ACCURACY], by, checked.seed, checked.n_boot, [(p, "chance") for p in PROBES]
-            )
+            estimates, gaps = scores_and_pairs(units, [ACCURACY], by, seed, n_boot, [(p, "chance") for p in PROBES])
             chance = estimates[estimates["model"] == "chance"].set_index("group")["estimate"]
             of_probes = estimates[estimates["model"] != "chance"]
             scores.append(of_probes.assign(task=task, chance=of_probes["group"].map(chance)))
@@ -93,13 +116,7 @@ def audit(benchmark: BenchmarkLike, **parameters: Any) -> Audit:
     # One family for the whole audit: a clean benchmark shows no leak at all 19 times in 20.
     found["p_holm"] = holm(found["p"])
     found["leak"] = (found["p_holm"] < 0.05) & (found["difference"] > 0)
-    scope = " and ".join(definition.parts[switch] for switch in selection.changed(*definition.parts))
-    runs, reviewed_runs = _runs(data, items, checked)
-    probed, found, runs = (
-        marked(table, data.synthetic, _caveat(data, scope, [reviewed, *reviewed_runs]))
-        for table in (pd.concat(scores, ignore_index=True), found, runs)
-    )
-    return Audit(data, checked, items, probed, found, runs, scope, [reviewed, *reviewed_runs])
+    return pd.concat(scores, ignore_index=True), found
 
 
 def _caveat(data: Dataset, scope: str, reviewed: list[Reviewed]) -> str:

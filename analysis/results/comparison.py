@@ -82,7 +82,7 @@ def compare(benchmark: BenchmarkLike, models: Models = None, **parameters: Any) 
         given = given.model_copy(update={"reference": _label_of(given.reference, by_benchmark)})
     contests = []
     for scored in by_benchmark:
-        notes += _remarks(scored)
+        notes += remarks(scored)
         held = (hold_contest(task, scored, given, notes) for task in _tasks(scored, given))
         contests += [contest for contest in held if contest]
     if not contests:
@@ -126,7 +126,7 @@ def _has(scored: Scored, task: str, metric: str) -> bool:
     return task not in scored.tasks or metric in scored.tasks[task].metrics
 
 
-def _remarks(scored: dict[str, Scored]) -> list[str]:
+def remarks(scored: dict[str, Scored]) -> list[str]:
     """What a reader must know about one benchmark's runs."""
     imports: dict[str, list[str]] = {}
     for label, one in scored.items():

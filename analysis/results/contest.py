@@ -1,7 +1,8 @@
 """Several runs on the shared items of one task: their scores, and the paired differences."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import pandas as pd
 
@@ -14,9 +15,11 @@ from analysis.metrics.task import Task
 from analysis.results.marks import joined, marked
 from analysis.results.parameters import CompareParameters
 from analysis.results.scored import Scored
+from analysis.stats.bootstrap import FEWEST_CLUSTERS
 from analysis.stats.contest import scores_and_pairs
 from analysis.stats.overlap import on_common_items
-from analysis.stats.sums import Metric
+from analysis.stats.stability import stability
+from analysis.stats.sums import Metric, cluster_index, join, tally
 
 _MOST_GROUPS = 40  # An assigned column with more values is no facet of a comparison.
 
@@ -32,6 +35,12 @@ class Contest:
     left_out: int  # Items that only some of the runs have.
     scores: pd.DataFrame
     pairs: pd.DataFrame
+    parameters: CompareParameters
+
+    @property
+    def reference(self) -> str | None:
+        """The model that the others are tested against, if there is one and it takes part."""
+        return self.parameters.reference if self.parameters.reference in self.runs else None
 
     @property
     def task(self) -> Task:
@@ -78,6 +87,32 @@ class Contest:
         both = both[both["model_a"].map(place) < both["model_b"].map(place)]
         return both.sort_values(["model_a", "model_b"], key=lambda names: names.map(place), kind="stable")
 
+    def with_first(self, model: str, pairs: pd.DataFrame) -> pd.DataFrame:
+        """The rows of `pairs` that hold one model, each with that model as a, in the order of the ranking."""
+        place = {name: number for number, name in enumerate(self.ranking["model"])}
+        both = pd.concat([pairs, turned(pairs)], ignore_index=True)
+        return both[both["model_a"] == model].sort_values("model_b", key=lambda names: names.map(place), kind="stable")
+
+    def claims(self, pairs: pd.DataFrame, most_models: int) -> pd.DataFrame:
+        """The rows of `pairs` to draw: the reference's, or else all, or of more than `most_models` the leader's."""
+        if self.reference or len(self.runs) > most_models:
+            return self.with_first(self.reference or self.leader, pairs)
+        return self.leader_first(pairs)
+
+    @cached_property
+    def stability(self) -> pd.DataFrame:
+        """How the ranking fares with one video left out, with all videos weighted alike, and on samples of them.
+
+        `stats.stability` explains the columns. There are no rows for one model, or for under three videos.
+        """
+        clusters = cluster_index(self.task.units)
+        if len(self.runs) < 2 or len(clusters) < FEWEST_CLUSTERS:
+            return pd.DataFrame()
+        sums = join([tally(task.units, task.headline[:1], (), clusters) for task in self.tasks.values()])
+        counted = self.task.headline[0].counted
+        sizes = self.task.units.assign(one=1).groupby("cluster")[counted].sum().reindex(clusters).clip(lower=1)
+        return stability(sums, sizes.to_numpy(float), self.parameters.seed, self.parameters.n_boot)
+
     def answers(self, column: str) -> pd.DataFrame:
         """A column of each run's items: a row for each shared item, by id, and a column for each model.
 
@@ -102,14 +137,24 @@ def _picked(items: pd.DataFrame) -> pd.Series:
     return pd.Series(texts, items.index, "str")
 
 
-def hold_contest(name: str, scored: dict[str, Scored], given: CompareParameters, notes: list[str]) -> Contest | None:
-    """The contest of one benchmark's runs, by label, in the task `name`. What a reader must know goes into `notes`."""
+def hold_contest(
+    name: str,
+    scored: dict[str, Scored],
+    given: CompareParameters,
+    notes: list[str],
+    facets: Collection[str] | None = None,
+    metrics: Collection[str] = (),
+) -> Contest | None:
+    """The contest of one benchmark's runs, by label, in the task `name`. What a reader must know goes into `notes`.
+
+    `facets` keeps it to some of the facets, and `metrics` adds to the headline metrics.
+    """
     benchmark = next(iter(scored.values())).benchmark
     subject = f"{benchmark.title} {name}" if given.benchmark == "all" else name
     runs = _entrants(name, subject, scored, given, notes)
     if not runs:
         return None
-    held = [_counted(one, name) for one in runs.values()]
+    held = [counted_items(one, name) for one in runs.values()]
     shared, some = set.intersection(*held), set.union(*held)
     golds = pd.concat([right_answers(one.items[one.items["item_id"].isin(shared)]) for one in runs.values()])
     if revised := set(golds.index[golds.groupby(level=0).transform("nunique") > 1]):
@@ -125,15 +170,17 @@ def hold_contest(name: str, scored: dict[str, Scored], given: CompareParameters,
     if "cluster" in assigned and not _is_alike(tasks, "cluster"):
         raise InputError("The runs have different clusters, so their resamples cannot be paired. Assign all the same.")
     first = next(iter(tasks.values()))
-    parts = [_results(tasks, first.headline, (), given)]
-    for facet in _facets(benchmark, tasks, assigned, given, notes):
+    further = [metric for metric in first.others if metric.name in metrics]
+    parts = [_results(tasks, [*first.headline, *further], (), given)]
+    offered = [facet for facet in (*benchmark.facets, *assigned) if facets is None or facet in facets]
+    for facet in _facets(offered, benchmark, tasks, assigned, given, notes):
         parts.append(_results(tasks, first.headline[:1], [facet], given))
     synthetic, caveat = any(one.data.synthetic for one in runs.values()), joined(one.caveat for one in runs.values())
     scores, pairs = (
         marked(pd.concat(tables, ignore_index=True).assign(task=name, benchmark=benchmark.name), synthetic, caveat)
         for tables in zip(*parts, strict=True)
     )
-    return Contest(benchmark, name, runs, tasks, len(some - shared), scores, pairs)
+    return Contest(benchmark, name, runs, tasks, len(some - shared), scores, pairs, given)
 
 
 def _ranked_by(task: Task, metric: str | None) -> Task:
@@ -143,13 +190,18 @@ def _ranked_by(task: Task, metric: str | None) -> Task:
 
 
 def _facets(
-    benchmark: Benchmark, tasks: dict[str, Task], assigned: list[str], given: CompareParameters, notes: list[str]
+    offered: list[str],
+    benchmark: Benchmark,
+    tasks: dict[str, Task],
+    assigned: list[str],
+    given: CompareParameters,
+    notes: list[str],
 ) -> list[str]:
     """The benchmark's facets and the assigned columns, as far as they put all runs' items into the same groups."""
     if given.benchmark == "all":
         return []
     facets = []
-    for facet in dict.fromkeys([*benchmark.facets, *assigned]):
+    for facet in dict.fromkeys(offered):
         if facet in ("cluster", given.metric) or not all(task.has(facet) for task in tasks.values()):
             continue
         if facet not in assigned:
@@ -195,7 +247,7 @@ def _entrants(
     task: str, subject: str, scored: dict[str, Scored], given: CompareParameters, notes: list[str]
 ) -> dict[str, Scored]:
     """The runs that take part in a task: all that the user named, or else those on the items that most runs cover."""
-    if absent := [label for label, one in scored.items() if not _counted(one, task)]:
+    if absent := [label for label, one in scored.items() if not counted_items(one, task)]:
         notes.append(f"Left out of {subject}, for which they hold no prediction: {', '.join(absent)}.")
     # An item that the review excludes for one model is no reason to leave that model out.
     unreviewed = {label: replace(one, items=one.reviewed.before) for label, one in scored.items()}
@@ -226,7 +278,7 @@ def _asked(scored: Scored, task: str) -> set[str]:
     return set(rows[key].dropna()) - set(rows.loc[rows["status"] == "missing", key])
 
 
-def _counted(scored: Scored, task: str) -> set[str]:
+def counted_items(scored: Scored, task: str) -> set[str]:
     """The items of a task that a run was asked, and that count in its score."""
     if task not in scored.outcome.tasks:
         return set()

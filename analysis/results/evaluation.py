@@ -17,6 +17,7 @@ from analysis.core.parameters import DataParameters, Group, ScoringParameters
 from analysis.models import backend_for, custom
 from analysis.models.backend import Model
 from analysis.results.parameters import EvaluationParameters
+from analysis.results.review import Review
 from analysis.results.scored import Scored
 from analysis.results.scoring import score
 from analysis.runs import definitions, store
@@ -28,7 +29,7 @@ from analysis.runs.runner import run_model
 from analysis.runs.store import Run
 
 # What changes a model's replies, and so has no meaning for replies that exist already.
-_ASKING = (
+ASKING = (
     *("base_url", "frame_size", "decoder", "prompt", "max_tokens", "rotate", "scheduler", "allow_mismatch"),
     *("temperature", "system", "reasoning", "gen_args", "model_args", "video_input", "gpus"),
 )
@@ -56,17 +57,24 @@ def evaluate(benchmark: BenchmarkLike, model: str | Model = "baseline:random", *
     given = EvaluationParameters.checked(
         definition, parameters | {"model": custom_model.name if custom_model else model}
     )
-    judges.check(given.scoring)
+    check(given, definition)
 
     if given.importing.predictions:
-        _refuse(given, (*_ASKING, "dry_run"), "imported predictions")
         run = import_run(definition, given.data, given.importing, table)
         return _score_stored(run, stored_data(run, given.scoring, definition), given)
-    if names := given.changed("reply_column", "replace"):
-        raise InputError(f"{names[0]} is for an import. Add `-p predictions FILE`, or leave out `-p {names[0]}`.")
     if custom_model is None and (stored := store.named(given.data.store, definition.name, given.model.model)):
         return _open(stored, definition, given)
     return _ask(definition, given, custom_model)
+
+
+def check(given: EvaluationParameters, benchmark: Benchmark) -> None:
+    """Refuse a judge, a review file or a combination of parameters that could not work, before any work."""
+    judges.check(given.scoring)
+    Review.named(given.scoring.review, benchmark.name)
+    if given.importing.predictions:
+        _refuse(given, (*ASKING, "dry_run"), "imported predictions")
+    elif names := given.changed("reply_column", "replace"):
+        raise InputError(f"{names[0]} is for an import. Add `-p predictions FILE`, or leave out `-p {names[0]}`.")
 
 
 def take_table(parameters: dict[str, Any]) -> Any:
@@ -89,7 +97,7 @@ def _ask(benchmark: Benchmark, given: EvaluationParameters, custom_model: Model 
 
 
 def _open(run: Run, benchmark: Benchmark, given: EvaluationParameters) -> Scored | Estimate:
-    _refuse(given, (*_ASKING, "frames", "fps", "tag", *benchmark.parts), f"the stored run {run.name}")
+    _refuse(given, (*ASKING, "frames", "fps", "tag", *benchmark.parts), f"the stored run {run.name}")
     if given.model.dry_run:
         return Estimate.of_stored(run)
     whole = stored_data(run, given.scoring, benchmark)

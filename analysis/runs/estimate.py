@@ -37,11 +37,14 @@ class Estimate:
     output_tokens: int
     price: float | None
     notes: tuple[str, ...]
+    run: str  # The name that the run has, or would have.
 
     @classmethod
     def of_stored(cls, run: Run) -> "Estimate":
         """For a run that is opened by its name, and so asks nothing."""
-        return cls(run.name, sum("response" in reply for reply in run.replies().values()), 0, 0, 0, 0, None, ())
+        return cls(
+            run.name, sum("response" in reply for reply in run.replies().values()), 0, 0, 0, 0, None, (), run.name
+        )
 
     def __repr__(self) -> str:
         sentences = [
@@ -92,6 +95,7 @@ def estimate(data: Dataset, backend: Backend, parameters: AskingParameters) -> E
         sum(usage["output"] for usage in usages),
         price.dollars if price else None,
         tuple(map(as_typed, notes)),
+        plan.run.name,
     )
 
 

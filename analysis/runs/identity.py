@@ -7,6 +7,7 @@ run.json as its evidence: they can tell two runs apart, and they leave the names
 import glob
 import json
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from analysis.benchmarks.dataset import Dataset
@@ -31,6 +32,8 @@ def find_run(data: Dataset, asker: Asker, parameters: AskingParameters, evidence
     model, settings = parameters.model, _settings(data, asker, parameters)
     stem, folder = slug(model)[-60:].lstrip("._"), parameters.store / data.benchmark.name
     about = data.about() | {"model": model, "settings": settings}
+    if parameters.prompt:  # To name it by. Only the template's text decides which run this is.
+        about["prompt_file"] = Path(parameters.prompt).name
     name = f"{stem}-{digest([model, settings])[:8]}"
     paths = sorted(folder.glob(f"{glob.escape(stem)}-*/run.json"), key=lambda path: (path.parent.name != name, path))
     for run in (Run.open(path.parent) for path in paths):

@@ -31,6 +31,30 @@ def readable(run: Run) -> dict[str, str]:
     return {name: str(value) if name in _ALWAYS_WHOLE else _brief(value) for name, value in settings.items()}
 
 
+def shown(runs: list[Run]) -> list[dict[str, str]]:
+    """`readable` for each run, with a prompt's name in place of its checksum. Namesakes that differ are numbered."""
+    tables = [readable(run) for run in runs]
+    names: dict[str, str] = {}
+    for run, table in zip(runs, tables, strict=True):
+        if table.get("prompt", "default") != "default":
+            names.setdefault(table["prompt"], prompt_name(run))
+    for table in tables:
+        if name := names.get(table.get("prompt", "")):
+            namesakes = [checksum for checksum in names if names[checksum] == name]
+            table["prompt"] = f"{name} #{namesakes.index(table['prompt']) + 1}" if len(namesakes) > 1 else name
+    return tables
+
+
+def prompt_name(run: Run) -> str:
+    """The file of a run's own prompt. A run that does not record it goes by the first words that the prompt adds."""
+    if "prompt_file" in run.about:
+        return str(run.about["prompt_file"])
+    task, text = next(iter(run.settings["prompt"].items()))
+    usual = prompts.templates(definitions.outline_of(run), None, with_video=run.settings.get("frames") != 0)[task]
+    words = re.sub(r"\{\w+\}", "", text.replace(usual, " ")).split()
+    return f"“{' '.join(words[:5])}{'…' if len(words) > 5 else ''}”"
+
+
 def _brief(value: Any) -> str:
     """One short line. Where that drops anything, a hash of the whole value follows."""
     if isinstance(value, dict):
@@ -68,13 +92,13 @@ def _tag_words(run: Run) -> list[str]:
 
 def known_to_differ(a: Run, b: Run) -> list[str]:
     """`differing`, for runs of any two models, without what one of them does not have or does not state."""
-    names = [name for name in differing(a, b) if _states(a, name) and _states(b, name)]
+    names = [name for name in differing(a, b) if states(a, name) and states(b, name)]
     # Other models have other weights, of course.
     return [name for name in names if name != "revision" or a.model == b.model]
 
 
-def _states(run: Run, name: str) -> bool:
-    """A model that was asked here leaves out the settings at their defaults. A baseline or an import has no others."""
+def states(run: Run, name: str) -> bool:
+    """Whether a run's value of a setting is known. A model that was asked here leaves out those at their defaults."""
     was_asked = "prompt" in run.settings and name not in _OF_ONE_BACK_END
     return was_asked or name in _OF_EVERY_RUN or name in readable(run)
 
@@ -85,9 +109,8 @@ def labels(runs: list[Run], without: str = "") -> list[str]:
     With `without`, runs that differ only in that setting get the same label.
     """
     names = []
-    for run in runs:
+    for run, values in zip(runs, shown(runs), strict=True):
         keys = sorted({key for other in runs if other.model == run.model for key in differing(run, other)} - {without})
-        values = readable(run)
         detail = ", ".join(f"{key}={values[key]}" for key in keys if key in values)
         names.append(f"{run.model} ({detail})" if detail else run.model)
     if without:

@@ -11,7 +11,7 @@ from analysis.report import doubts
 from analysis.report.figures import PaperFigure, finished
 from analysis.report.plots.arranging import arrange, value_column, with_columns
 from analysis.report.theme import INK, fine_print, themed
-from analysis.report.words import label
+from analysis.report.words import label, labels
 from analysis.results.marks import caveat_of
 from analysis.stats.paired import LEVEL
 
@@ -35,7 +35,7 @@ def heatmap(table: pd.DataFrame, *, x: str | None = None, y: str | None = None, 
     if "n" in table:
         sizes = table["n"].map(" (n = {:,.0f})".format)
         if (sizes.groupby(places["row"]).nunique() == 1).all():
-            places["row"] = places["row"].map(label) + sizes
+            places["row"] = labels(places["row"]) + sizes
         else:
             texts += sizes
     grid = places.assign(value=table[value], text=texts).pivot(index="row", columns="hue", values=["value", "text"])
@@ -88,7 +88,7 @@ def matrix(
         ax = PaperFigure(0.45 + 0.24 * len(values), width=2.2 + 0.42 * len(values)).panels.subplots()
     cells(ax, values, values.map("{:.0f}".format) if texts is None else texts, **(colours or PERCENT))
     ax.set_xticks(ax.get_xticks(), [str(number) for number in range(1, len(values) + 1)])
-    names = [f"{label(name, 34)}  {number}" for number, name in enumerate(values.index, 1)]
+    names = [f"{name}  {number}" for number, name in enumerate(labels(values.index, 34), 1)]
     ax.set_yticks(ax.get_yticks(), names, parse_math=False)
     ax.tick_params(labeltop=True, labelbottom=False)
     return finished(ax, [], "", note)
@@ -109,8 +109,8 @@ def cells(ax: Axes, values: pd.DataFrame, texts: pd.DataFrame, **colours: Any) -
     for row, column in np.argwhere(~np.isnan(numbers)):
         ink = "white" if is_dark[row, column] else INK
         ax.text(column + 0.5, row + 0.5, str(texts.iat[row, column]), color=ink, **style)
-    ax.set_xticks(np.arange(values.shape[1]) + 0.5, [label(name, 58) for name in values.columns], parse_math=False)
-    ax.set_yticks(np.arange(len(values)) + 0.5, [label(name, 60) for name in values.index], parse_math=False)
+    ax.set_xticks(np.arange(values.shape[1]) + 0.5, labels(values.columns, 58), parse_math=False)
+    ax.set_yticks(np.arange(len(values)) + 0.5, labels(values.index, 60), parse_math=False)
     ax.set_ylim(len(values), 0)
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)

@@ -1,5 +1,6 @@
 """Scores and differences as points with their intervals."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from analysis.report import doubts
 from analysis.report.figures import PaperFigure, finished
 from analysis.report.plots.arranging import arrange, value_column, with_columns
 from analysis.report.theme import COLOURS, GREY, INK, fine_print, series_style, themed
-from analysis.report.words import label, p_words
+from analysis.report.words import labels, p_words
 from analysis.results.marks import caveat_of
 
 _ROW = 0.175  # Inches.
@@ -39,13 +40,16 @@ def intervals(
     beside: str | None = None,
     xlabel: str | None = None,
     zoom: bool = False,
+    palette: Mapping[str, str] | None = None,
+    highlight: str | None = None,
 ) -> Any:
     """Points with 95% intervals, from the columns `estimate` (or `difference`), `ci_low` and `ci_high`.
 
     `y` names the column for the rows, and `hue` that for the colours. By default a row is a group, a colour is a model
     or a second facet, and each metric has a panel. `beside` names a column of text for the right edge, in place of n.
     Chance and the best constant answer are marked where the table has them; `chance` draws one line instead. The axis
-    of a score runs from 0 to 100, or with `zoom` fits the data.
+    of a score runs from 0 to 100, or with `zoom` fits the data. `palette` gives a colour to each value of `hue`, or
+    else to each row. `highlight` names a row to set off.
     """
     is_gap = value_column(table) == "difference"
     table, note = _drawable(with_columns(table, y, hue, beside))
@@ -60,13 +64,19 @@ def intervals(
     if hue and isinstance(table[hue].dtype, pd.CategoricalDtype):  # So that a value keeps its colour between plots.
         hues = [str(value) for value in table[hue].cat.categories]
     styles = {name: series_style(number) for number, name in enumerate(hues) if name in set(points["hue"])}
+    palette = palette or {}
+    styles = {name: style | {"color": palette.get(name, style["color"])} for name, style in styles.items()}
+    points["colour"] = points["hue"].map({name: style["color"] for name, style in styles.items()})
+    if len(styles) == 1:
+        points["colour"] = points["row"].map(lambda row: palette.get(row)).fillna(points["colour"])
     offsets = np.linspace(-0.42, 0.42, 2 * len(styles) + 1)[1::2]
     points["place"] = points["row"].map({row: place for place, row in enumerate(rows)})
     points["y"] = points["place"] + points["hue"].map(dict(zip(styles, offsets, strict=True)))
-    names = _row_names(rows, 60 if is_gap else 44)
+    names = labels(rows, 60 if is_gap else 44)
 
     axes = [ax] if ax is not None else _panels(len(panels), names, len(styles), points["side"])
-    keys = {name: Line2D([], [], label=label(name), **style) for name, style in styles.items() if name}
+    in_key = dict(zip(styles, labels(styles), strict=True))
+    keys = {name: Line2D([], [], label=in_key[name], **style) for name, style in styles.items() if name}
     for number, (one, panel) in enumerate(zip(axes, panels, strict=True)):
         keys |= _draw(one, points[points["panel"] == panel], styles)
         if is_gap or chance is not None:
@@ -79,6 +89,8 @@ def intervals(
         is_first = number % _PANELS_ACROSS == 0
         one.set_yticks(range(len(rows)) if is_first else [], names if is_first else [], parse_math=False)
         one.set_ylim(len(rows) - 0.45, -0.55)
+        if highlight in rows:
+            _set_off(one, rows.index(highlight))
     if doubts.has_daggers(table):
         note = f"{note} {doubts.DAGGER_NOTE}".strip()
     return finished(axes[0], list(keys.values()), caveat_of(table), note)
@@ -108,10 +120,10 @@ def _sizes_and_tests(table: pd.DataFrame, with_sizes: bool) -> pd.Series:
     return texts + doubts.daggers(table)
 
 
-def _row_names(rows: list[str], width: int) -> list[str]:
-    """Shortened, unless two would then read alike."""
-    short = [label(row, width) for row in rows]
-    return short if len(set(short)) == len(rows) else [label(row, 200) for row in rows]
+def _set_off(ax: Axes, row: int) -> None:
+    ax.axhspan(row - 0.5, row + 0.5, color="#fbe9dc", linewidth=0, zorder=0)
+    for name in ax.get_yticklabels()[row : row + 1]:
+        name.set_fontweight("bold")
 
 
 def _axis_label(panel: str, xlabel: str | None, n_panels: int) -> str:
@@ -131,8 +143,8 @@ def _panels(n_panels: int, names: list[str], n_hues: int, sides: pd.Series) -> l
 def _draw(ax: Axes, points: pd.DataFrame, styles: dict[str, dict[str, Any]]) -> dict[str, Any]:
     """One panel. Returns the keys that it needs beside the colours."""
     keys = {}
-    for name, part in points.groupby("hue", sort=False):
-        style, is_bare = styles[str(name)], part["ci_low"].isna()
+    for (name, colour), part in points.groupby(["hue", "colour"], sort=False):
+        style, is_bare = styles[str(name)] | {"color": colour}, part["ci_low"].isna()
         ax.hlines(part["y"], part["ci_low"], part["ci_high"], style["color"])
         ax.plot(part["value"][~is_bare].to_numpy(), part["y"][~is_bare].to_numpy(), **_UNCLIPPED, **style)
         if part["value"][is_bare].notna().any():

@@ -12,6 +12,7 @@ from analysis.report.words import number, p_value, title, with_interval
 from analysis.results.marks import MARK_COLUMNS
 
 _LONGEST_CELL = 400
+_EMPHASES = {("font-weight", "bold"): "b", ("font-style", "italic"): "i", ("text-decoration", "underline"): "u"}
 _P_COLUMNS = ("p", "p_holm")
 _HEADINGS = {
     "n": "n",
@@ -38,15 +39,30 @@ class Table:
     text: pd.DataFrame
     note: str = ""  # For the caption.
     css: dict[tuple[int, int], dict[str, str]] = field(default_factory=dict)  # By a cell's row and column in `text`.
+    spans: dict[int, str] = field(default_factory=dict)  # By column, a heading that its neighbours may share.
+    blocks: dict[int, str] = field(default_factory=dict)  # The rows that start a group, with its heading or "".
+    below: dict[tuple[int, int], str] = field(default_factory=dict)  # A smaller line under a cell.
+
+    @property
+    def are_numeric(self) -> list[bool]:
+        """For each column, whether it holds only numbers, with their intervals and marks."""
+        return [bool(values.str.fullmatch(r"[-−+<–\d.,\[\]/†*↑↓e% ]+").all()) for _, values in self.text.items()]
+
+    def emphases(self, row: int, column: int) -> list[str]:
+        """A cell's styles that both HTML and LaTeX can show, as HTML's tags."""
+        css = self.css.get((row, column), {})
+        return [tag for (name, value), tag in _EMPHASES.items() if css.get(name) == value]
 
 
 def is_table(thing: Any) -> bool:
     """Whether `as_table` takes it."""
-    return isinstance(thing, pd.DataFrame | pd.Series | Styler) or _is_fit(thing) or _is_summary(thing)
+    return isinstance(thing, pd.DataFrame | pd.Series | Styler | Table) or _is_fit(thing) or _is_summary(thing)
 
 
 def as_table(thing: Any) -> Table:
     """A DataFrame, a Series, a Styler, or a statsmodels result or its summary, as a table."""
+    if isinstance(thing, Table):
+        return thing
     if isinstance(thing, Styler):
         return _of_styler(thing)
     if _is_fit(thing):

@@ -1,7 +1,5 @@
-"""Writing a table as CSV, and through pandas's Styler as HTML and LaTeX."""
+"""Writing a table as CSV, and through pandas's Styler as HTML."""
 
-import textwrap
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +8,6 @@ from markupsafe import Markup, escape
 
 from analysis.core.files import digest, write_text
 from analysis.report.tables.cells import Table
-from analysis.report.tex import tex
-
-# A style that both formats can show: its CSS, then its HTML tag and its LaTeX command.
-_EMPHASES = {
-    ("font-weight", "bold"): ("b", r"\textbf"),
-    ("font-style", "italic"): ("i", r"\textit"),
-    ("text-decoration", "underline"): ("u", r"\underline"),
-}
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
@@ -37,73 +27,34 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
 
 def html(table: Table, caption: str = "", most_rows: int | None = None) -> Markup:
     """The table under its caption."""
-
-    def cell(text: str, css: dict[str, str]) -> str:
-        text = str(escape(text))
-        # As tags, since JupyterLab drops the styles from a notebook that papermill wrote.
-        for tag, _ in _emphases(css):
-            text = f"<{tag}>{text}</{tag}>"
-        return text
-
-    cells = _marked_up(table, cell).iloc[:most_rows]
-    css = pd.DataFrame("", cells.index, cells.columns)
-    for (row, column), style in table.css.items():
-        if row < len(css):
-            css.iat[row, column] = "".join(f"{name}:{value};" for name, value in style.items()).replace("<", "")
-    aligned = [
-        {"selector": f".col{n}", "props": "text-align:right;white-space:nowrap" if is_numeric else "text-align:left"}
-        for n, is_numeric in enumerate(_are_numeric(table))
+    rows, styles, width = [], [], table.text.shape[1]
+    for row, texts in enumerate(table.text.iloc[:most_rows].to_numpy().tolist()):
+        if heading := table.blocks.get(row):
+            rows.append([f"<i>{escape(heading)}</i>", *[""] * (width - 1)])
+            styles.append([""] * width)
+        rows.append([_cell(table, text, row, column) for column, text in enumerate(texts)])
+        styles.append([_css(table.css.get((row, column), {})) for column in range(width)])
+    headings = [
+        str(escape(name) if place not in table.spans else Markup("{}<br>{}").format(table.spans[place], name))
+        for place, name in enumerate(table.text.columns)
     ]
-    styler = _styler(cells, [str(escape(name)) for name in table.text]).set_table_styles(aligned)
-    styler = styler.set_uuid(digest([caption, cells.to_numpy().tolist()])[:8]).apply(lambda _: css, axis=None)
+    aligned: list[Any] = [
+        {"selector": f".col{n}", "props": "text-align:right;white-space:nowrap" if is_numeric else "text-align:left"}
+        for n, is_numeric in enumerate(table.are_numeric)
+    ]
+    styler = pd.DataFrame(rows).style.hide().format_index(lambda place: headings[place], axis=1)
+    styler = styler.set_table_styles(aligned).set_uuid(digest([caption, rows])[:8])
+    styler = styler.apply(lambda _: pd.DataFrame(styles), axis=None)
     return Markup("<p><small>{}</small></p>{}").format(caption, Markup(styler.to_html()))
 
 
-def latex(table: Table, caption: str, name: str) -> str:
-    """A float with the label `tab:<name>`. It needs only \\usepackage{booktabs}."""
-
-    def cell(text: str, css: dict[str, str]) -> str:
-        text = f"{{{tex(text)}}}"  # In braces: after `\\`, LaTeX would take a leading [ or * for an argument.
-        for number, (_, command) in enumerate(_emphases(css)):
-            text = f"{command}{{{text}}}" if number else command + text
-        return text
-
-    widths = [int(values.str.len().max()) for _, values in table.text.items()]
-    # A long heading is stacked above its column, and does not widen it.
-    headings = [
-        textwrap.wrap(str(heading), max(width, 14), break_long_words=False) or [""]
-        for heading, width in zip(table.text, widths, strict=True)
-    ]
-    characters = sum(max([width, *map(len, lines)]) + 2 for width, lines in zip(widths, headings, strict=True))
-    size = "small" if characters < 100 else "scriptsize" if characters < 130 else "tiny"
-    stacks = [r"\\".join(cell(line, {}) for line in lines) for lines in headings]
-    stacks = [rf"\shortstack{{{stack}}}" if r"}\\{" in stack else stack for stack in stacks]
-    alignment = "".join("r" if is_numeric else "l" for is_numeric in _are_numeric(table))
-    tabular = _styler(_marked_up(table, cell), stacks).to_latex(column_format=alignment, hrules=True)
-    environment = "table*" if characters > 50 else "table"
-    lines = [
-        rf"\begin{{{environment}}}",
-        rf"\centering\{size}\setlength{{\tabcolsep}}{{{4 if characters < 115 else 1.5}pt}}",
-        rf"\caption{{{tex(caption)}}}",
-        rf"\label{{tab:{name.encode('ascii', 'backslashreplace').decode().replace(chr(92), '')}}}\smallskip",
-        tabular.rstrip(),
-        rf"\end{{{environment}}}",
-    ]
-    return "\n".join(lines) + "\n"
+def _cell(table: Table, text: str, row: int, column: int) -> str:
+    text = str(escape(text))
+    # As tags, since JupyterLab drops the styles from a notebook that papermill wrote.
+    for tag in table.emphases(row, column):
+        text = f"<{tag}>{text}</{tag}>"
+    return f"{text}<br><small>{escape(below)}</small>" if (below := table.below.get((row, column))) else text
 
 
-def _emphases(css: dict[str, str]) -> list[tuple[str, str]]:
-    return [markup for (name, value), markup in _EMPHASES.items() if css.get(name) == value]
-
-
-def _marked_up(table: Table, cell: Callable[[str, dict[str, str]], str]) -> pd.DataFrame:
-    rows = enumerate(table.text.to_numpy().tolist())
-    return pd.DataFrame([[cell(text, table.css.get((i, j), {})) for j, text in enumerate(row)] for i, row in rows])
-
-
-def _styler(cells: pd.DataFrame, headings: list[str]) -> Any:
-    return cells.style.hide().format_index(lambda place: headings[place], axis=1)
-
-
-def _are_numeric(table: Table) -> list[bool]:
-    return [bool(values.str.fullmatch(r"[-+<–\d.,\[\]/†*e% ]+").all()) for _, values in table.text.items()]
+def _css(style: dict[str, str]) -> str:
+    return "".join(f"{name}:{value};" for name, value in style.items()).replace("<", "")

@@ -7,10 +7,13 @@ import pandas as pd
 from analysis.report import doubts, plots
 from analysis.report.figures import PaperFigure
 from analysis.report.theme import series_style, themed
-from analysis.report.views.compare import each
+from analysis.report.views.compare import MOST_MODELS, each
 from analysis.report.words import label, title
 from analysis.results.contest import Contest, turned
 from analysis.runs import settings
+
+_WHEN_UNSET = {"frame_order": "forward"}
+_BASES = ("no video", "default", "unset", "forward")
 
 
 def _setting(contest: Contest, a: str, b: str) -> str | None:
@@ -21,9 +24,12 @@ def _setting(contest: Contest, a: str, b: str) -> str | None:
     return names[0] if alike and len(names) == 1 and names != ["data"] else None
 
 
-def _value(contest: Contest, model: str, setting: str) -> str:
-    value = settings.readable(contest.runs[model].run).get(setting, "unset")
-    return "no video" if (setting, value) == ("frames", "0") else value
+def _values(contest: Contest, setting: str) -> dict[str, str]:
+    """Each run's value of a setting, in words."""
+    shown = settings.shown([scored.run for scored in contest.runs.values()])
+    values = [one.get(setting, _WHEN_UNSET.get(setting, "unset")) for one in shown]
+    words = ["no video" if (setting, value) == ("frames", "0") else value for value in values]
+    return dict(zip(contest.runs, words, strict=True))
 
 
 def _names(contest: Contest, setting: str) -> dict[str, str]:
@@ -32,15 +38,13 @@ def _names(contest: Contest, setting: str) -> dict[str, str]:
     return dict(zip(contest.runs, settings.labels(runs, without=setting), strict=True))
 
 
-_BASES = ("no video", "default", "unset")
-
-
 def differences(contest: Contest) -> pd.DataFrame:
     """The difference that each change of one setting makes: more minus less, and a change minus the default."""
     pairs, rows, names = contest.overall(contest.pairs), [], cache(partial(_names, contest))
+    values = cache(partial(_values, contest))
     for pair, other_way in zip(pairs.to_dict("records"), turned(pairs).to_dict("records"), strict=True):
         if setting := _setting(contest, pair["model_a"], pair["model_b"]):
-            a, b = (_value(contest, pair[side], setting) for side in ("model_a", "model_b"))
+            a, b = (values(setting)[pair[side]] for side in ("model_a", "model_b"))
             if b not in _BASES and (a in _BASES or (len(a), a) < (len(b), b)):
                 a, b, pair = b, a, other_way
             rows.append(pair | {"model": names(setting)[pair["model_a"]], "change": f"{setting}: {a} − {b}"})
@@ -72,6 +76,15 @@ def frame_curves(contest: Contest) -> PaperFigure | None:
         return None
     counts = sorted({frames[model] for family in curves for model in family})
     names = _names(contest, "frames")
+    if len(curves) > MOST_MODELS:  # So many curves would hide each other, and their key would fill the figure.
+        cells = [
+            scores.loc[[model]].assign(model=names[family[-1]], frames=str(count or "no video"))
+            for count in counts
+            for family in curves
+            for model in family
+            if frames[model] == count
+        ]
+        return plots.heatmap(pd.concat(cells), x="frames", y="model")
     figure = PaperFigure(2.2)
     ax, lines = figure.panels.subplots(), []
     for place, family in enumerate(curves):
@@ -92,12 +105,13 @@ def frame_curves(contest: Contest) -> PaperFigure | None:
     return figure
 
 
-# Released calls. The notebooks of earlier versions make them; today's do the same in their cells.
-
-gap_table = each(differences)
-
-
 @each
 def gaps(contest: Contest) -> PaperFigure | None:
     """The difference that each change of one setting makes."""
-    return plots.intervals(differences(contest).assign(metric=contest.metric), y="change", hue="model")
+    changes = differences(contest).assign(metric=contest.metric)
+    if changes["model"].nunique() > MOST_MODELS or len(changes) > 70:
+        return plots.heatmap(changes, x="change", y="model")
+    return plots.intervals(changes, y="change", hue="model")
+
+
+gap_table = each(differences)  # A released call.

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from analysis.benchmarks.actionlens import BENCHMARK, DIAGNOSTICS, SIZES
+from analysis.benchmarks.actionlens.paper import nearest_set, published_rows
 from analysis.report import findings as common
 from analysis.report import plots
 from analysis.report.figures import PaperFigure
@@ -14,23 +15,14 @@ def _held(scored: Scored) -> pd.Series:
     return scored.items["diagnostic"].value_counts().sort_index()
 
 
-def _scope(scored: Scored) -> tuple[str, int]:
-    """The published set that is nearest in size, and its size on the run's diagnostics."""
-    sizes = {
-        scope: int(pd.Series(counts, list(DIAGNOSTICS))[_held(scored).index].sum()) for scope, counts in SIZES.items()
-    }
-    scope = min(sizes, key=lambda name: abs(sizes[name] - len(scored.items)))
-    return scope, sizes[scope]
-
-
 def findings(scored: Scored) -> list[str]:
     """The general findings, then the macro accuracy and the human reference."""
     sentences, held = common.general(scored), _held(scored)
     if len(held) > 1:
         macro = scored.breakdown(metric="macro_accuracy").iloc[0]
         sentences.append(f"The mean over diagnostics (macro accuracy) is {common.stated(macro)}.")
-    scope, size = _scope(scored)
-    human = _published(scored).query("kind == 'Human'")["micro"].item()
+    scope, size = nearest_set(scored.items)
+    human = published_rows(scored.items).query("kind == 'Human'")["micro"].item()
     on = "" if len(held) == len(DIAGNOSTICS) else f" on {', '.join(held.index)} alone"
     name = "full set" if scope == "full" else "subset"
     sentences.append(
@@ -42,26 +34,14 @@ def findings(scored: Scored) -> list[str]:
 
 def differences(scored: Scored) -> str:
     """How the run differs from the published ones."""
-    scope, size = _scope(scored)
+    scope, size = nearest_set(scored.items)
     return f"Published scores: {scope}, n = {size:,}. " + beside.differences(scored, size, "32", "")
-
-
-def _published(scored: Scored) -> pd.DataFrame:
-    """The human reference and the published rows on the run's set, with `micro` over the run's diagnostics."""
-    scope, held = _scope(scored)[0], list(_held(scored).index)
-    human = BENCHMARK.published("human").assign(model="Human (subset)", kind="Human")
-    models = BENCHMARK.published().query("scope == @scope").assign(kind="Published model")
-    if len(held) < len(DIAGNOSTICS):
-        for table, name in ((human, "subset"), (models, scope)):
-            sizes = pd.Series(SIZES[name], list(DIAGNOSTICS))[held]
-            table["micro"] = table[held] @ sizes / sizes.sum()
-    return pd.concat([human, models])[["model", "kind", *held, "micro"]].sort_values("micro", ascending=False)
 
 
 def published_figure(scored: Scored) -> PaperFigure:
     """The run among the published scores."""
-    table = _published(scored).rename(columns={"micro": "estimate"})
-    if _scope(scored) == ("full", sum(SIZES["full"])):
+    table = published_rows(scored.items).rename(columns={"micro": "estimate"})
+    if nearest_set(scored.items) == ("full", sum(SIZES["full"])):
         spread = BENCHMARK.published("intervals").rename(columns={"micro_lo": "ci_low", "micro_hi": "ci_high"})
         table = table.merge(spread[["model", "ci_low", "ci_high"]], how="left")
     both = pd.concat([table, scored.breakdown(metric="accuracy").assign(kind=beside.THIS_RUN)])
@@ -70,7 +50,7 @@ def published_figure(scored: Scored) -> PaperFigure:
 
 def published_table(scored: Scored) -> pd.DataFrame:
     """The published scores by diagnostic, with the run on top."""
-    return beside.with_run(_published(scored).drop(columns="kind"), scored, "diagnostic", "micro")
+    return beside.with_run(published_rows(scored.items).drop(columns="kind"), scored, "diagnostic", "micro")
 
 
 def published_without_video(scored: Scored) -> pd.DataFrame | None:

@@ -28,8 +28,7 @@ def scores(contest: Contest) -> dict[str, PaperFigure]:
 @each
 def gaps(contest: Contest) -> dict[str, PaperFigure]:
     """For each facet, the leader against each other model in each group."""
-    pairs = contest.leader_first(contest.pairs)
-    return _by_facet(pairs[pairs["model_a"] == contest.leader], contest)
+    return _by_facet(contest.with_first(contest.reference or contest.leader, contest.pairs), contest)
 
 
 def pair_rows(comparison: Comparison) -> pd.DataFrame:

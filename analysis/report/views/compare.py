@@ -1,6 +1,6 @@
 """Models side by side: the findings, the power and the matrix of wins."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import wraps
 from itertools import combinations
 from typing import Any
@@ -12,10 +12,11 @@ from analysis.report import doubts, plots
 from analysis.report import findings as common
 from analysis.report.figures import PaperFigure
 from analysis.report.plots.grids import diverging
+from analysis.report.tables import Table
 from analysis.report.views.main_table import MAIN_CAPTION as MAIN_CAPTION
 from analysis.report.views.main_table import main_table as main_table
 from analysis.report.views.main_table import stake_table as stake_table
-from analysis.report.words import count, number, title, word
+from analysis.report.words import count, number, word
 from analysis.results.comparison import Comparison
 from analysis.results.contest import Contest
 from analysis.runs import settings
@@ -29,7 +30,13 @@ POWER_CAPTION = (
     "these. A smaller one is found too, but less often."
 )
 _STAR = "* p < 0.05 after Holm's correction."
-_MOST_PAIRS = 28
+MOST_MODELS = 8  # Of more, a figure shows the leader's pairs only, and gives each model a row and not a colour.
+STABILITY_CAPTION = (
+    "Does the ranking survive other videos? Each check ranks the models again: with each source video left out in "
+    "turn, with all videos weighted alike, and on random samples of the videos. ρ is Spearman's correlation with the "
+    "whole ranking; low is its least value, or for samples its 2.5th percentile. A leader that only draws level is not "
+    "kept."
+)
 
 
 def by_suffix(comparison: Comparison) -> dict[str, Contest]:
@@ -75,21 +82,25 @@ def findings(comparison: Comparison) -> list[str]:
 
 
 def _outcome(contest: Contest, strength: dict[Any, Any]) -> str:
-    top, others = contest.ranking.iloc[0], contest.ranking["model"].iloc[1:]
+    top, subject = contest.ranking.iloc[0], contest.reference or contest.leader
     items = f"{strength['items']:,} items"
     if contest.left_out:
         items = f"the {items} that all share ({contest.left_out:,} left out)"
-    sure = paired.sure_wins(contest.overall(contest.pairs))
-    beaten = others.isin(sure["loser"][sure["winner"] == top["model"]])
-    verb = "leads on" if beaten.all() else "has the highest"
+    tested = contest.with_first(subject, contest.overall(contest.pairs))
+    others, is_sure = tested["model_b"], tested["p_holm"] < LEVEL
+    beaten, beating = is_sure & (tested["difference"] > 0), is_sure & (tested["difference"] < 0)
+    verb = "leads on" if beaten.sum() == len(contest.runs) - 1 else "has the highest"
     said = [f"{contest.title}, {items}: {top['model']} {verb} {word(contest.metric)} with {common.stated(top)}."]
-    parts = [("cannot be told apart from", others[~beaten]), ("beats", others[beaten])]
+    if subject != contest.leader:
+        said.append(f"The reference {subject} has {common.stated(contest.ranking.set_index('model').loc[subject])}.")
+    parts = [("is behind", others[beating]), ("cannot be told apart from", others[~is_sure]), ("beats", others[beaten])]
     if verdicts := [f"{words} {', '.join(names)}" for words, names in parts if len(names)]:
-        said.append(f"After Holm's correction it {', and '.join(verdicts)}.")
+        family = f" over its {count(len(tested), 'pair')}" if contest.reference else ""
+        said.append(f"After Holm's correction{family} it {', and '.join(verdicts)}.")
     # Power explains a gap that was not found. Beside a smaller one that was, it would read as a contradiction.
     pairs = contest.overall(contest.pairs)
     found, detectable = pairs["difference"][pairs["p_holm"] < LEVEL].abs(), strength["detectable (points)"]
-    if not beaten.all() and pd.notna(detectable) and not (found < detectable).any():
+    if not is_sure.all() and pd.notna(detectable) and not (found < detectable).any():
         said.append(
             f"Before that correction, a true difference of {detectable:.1f} points would be found four times in five, "
             "and a smaller one less often."
@@ -127,11 +138,12 @@ def setting_differences(comparison: Comparison) -> pd.DataFrame:
     A dash is a setting that a run does not state.
     """
     runs = {scored.run.folder: (name, scored) for c in comparison.contests for name, scored in c.runs.items()}
+    shown = settings.shown([scored.run for _, scored in runs.values()])
     rows = [
         {"benchmark": scored.benchmark.name, "run": name, "stored as": scored.run.name}
-        | settings.readable(scored.run)
+        | values
         | {"n": int((scored.items["status"] != "missing").sum())}
-        for name, scored in runs.values()
+        for (name, scored), values in zip(runs.values(), shown, strict=True)
     ]
     table = pd.DataFrame(rows).drop(columns="imported", errors="ignore")
     varies = table.groupby("benchmark").nunique(dropna=False).max() > 1
@@ -165,10 +177,30 @@ def power(comparison: Comparison) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
+def stability(contests: Iterable[Contest]) -> Table | None:
+    """For each task with two or more models, how its ranking fares on other sets of videos."""
+    parts = [one.stability.assign(task=one.title, leader=one.leader) for one in contests if len(one.stability)]
+    if not parts:
+        return None
+    data = pd.concat(parts, ignore_index=True)
+    text = {
+        "Check": data["check"].str.capitalize(),
+        "Videos": data["videos"].map("{:,}".format),
+        "Mean ρ": data["rho"].map("{:.3f}".format),
+        "Low ρ": data["rho_low"].map("{:.3f}".format),
+        "Leader kept (%)": data["leader_kept"].map(number),
+        "Order kept (%)": data["order_kept"].map(number),
+        "Largest change (points)": data["largest_change"].map(number),
+    }
+    firsts = data.drop_duplicates("task")
+    blocks = dict(zip(firsts.index, firsts["task"] + ", led by " + firsts["leader"], strict=True))
+    return Table(data, pd.DataFrame(text).replace("^-", "−", regex=True), blocks=blocks)
+
+
 @each
 def wins(contest: Contest) -> PaperFigure | None:
-    """A matrix of differences, with the sure ones starred."""
-    if (pairs := contest.overall(contest.pairs)).empty:
+    """A matrix of differences, with the sure ones starred. With a reference it would be one row, and is left out."""
+    if (pairs := contest.overall(contest.pairs)).empty or contest.reference:
         return None
     models = contest.ranking["model"].tolist()
     pairs = pairs.assign(marks=np.where(pairs["p_holm"] < LEVEL, "*", "") + doubts.daggers(pairs).str.strip())
@@ -202,8 +234,7 @@ def leaderboard(contest: Contest) -> PaperFigure:
 @each
 def forest(contest: Contest) -> PaperFigure | None:
     """Each pair's difference with its interval. Of many pairs, only the leader's."""
-    table = contest.leader_first(contest.overall(contest.pairs))
-    return plots.intervals(table if len(table) <= _MOST_PAIRS else table[table["model_a"] == contest.leader])
+    return plots.intervals(contest.claims(contest.overall(contest.pairs), MOST_MODELS))
 
 
 @each
@@ -217,5 +248,6 @@ def across_benchmarks(comparison: Comparison) -> PaperFigure | None:
     """For `all`: every model's score on every task."""
     if comparison.parameters.benchmark != "all":
         return None
-    parts = [one.ranking.assign(row=f"{one.title}: {title(one.metric)}") for one in comparison.contests]
-    return plots.intervals(pd.concat(parts).drop(columns=["benchmark", "task", "metric"]), y="row", hue="model")
+    return plots.intervals(
+        pd.concat(one.ranking.assign(benchmark=one.benchmark.title) for one in comparison.contests), y="model"
+    )

@@ -37,6 +37,7 @@ def main_table(comparison: Comparison) -> Styler:
         name = title(metric) if len(contests) == 1 else f"{place}: {title(metric)}"
         has_room = not cells or len(shown) <= _ROOMY
         cells[name] = scores.apply(with_interval, axis=1) if has_room else scores["estimate"].map(number)
+        cells[name] += _arrows(contest, metric).reindex(scores.index, fill_value="")
         styles[name] = _styles(contest, metric, scores["estimate"].dropna())
     if len(contests) == 1 and doubts.has_doubts(ranking := contests[0].ranking.set_index("model")):
         cells[doubts.DOUBTS_HEADING] = doubts.doubt_counts(ranking)
@@ -48,9 +49,17 @@ def main_table(comparison: Comparison) -> Styler:
         table["n"] = sizes[0] if len(sizes) == 1 else "/".join(f"{n:,}" for n in sizes)
     else:  # The page has no room for another column.
         table.loc[len(table)] = ["n", *map(str, sizes)]
-    css = pd.DataFrame(styles).reindex(table["Model"], columns=table.columns).set_axis(table.index).fillna("")
+    css = pd.DataFrame(styles).reindex(table["Model"], columns=table.columns).set_axis(table.index)
+    css = css.astype(object).fillna("")
     styler = table.style.hide().format(na_rep="–", thousands=",").apply(lambda _: css, axis=None)
     return styler.set_caption(_notes(comparison))
+
+
+def _arrows(contest: Contest, metric: str) -> pd.Series:
+    """By model, whether it is surely above or below the reference."""
+    pairs = contest.pairs[(contest.pairs["facet"] == "overall") & (contest.pairs["metric"] == metric)]
+    sure = pairs[(pairs["model_a"] == contest.reference) & (pairs["p_holm"] < paired.LEVEL)]
+    return pd.Series(["↓" if gap > 0 else "↑" for gap in sure["difference"]], sure["model_b"], "str")
 
 
 def _styles(contest: Contest, metric: str, estimates: pd.Series) -> pd.Series:
@@ -69,7 +78,10 @@ def _notes(comparison: Comparison) -> str:
     if left_out := sum(contest.left_out for contest in contests if contest.name not in contest.benchmark.derived_tasks):
         notes.append(f"{count(left_out, 'item')} that not every run has are left out for all.")
     if reference := comparison.parameters.reference:
-        notes.append(f"Only the pairs with {reference} are tested.")
+        notes.append(
+            f"Only the pairs with {reference} are tested, and Holm's correction is over those alone. "
+            f"↑ ↓: surely above or below {reference}."
+        )
     return " ".join(filter(None, notes))
 
 

@@ -7,7 +7,7 @@ from analysis.benchmarks import prompts
 from analysis.report import findings
 from analysis.report.figures import PaperFigure
 from analysis.report.theme import COLOURS, GREY, INK, fine_print, themed
-from analysis.report.words import label
+from analysis.report.words import label, word
 from analysis.results.scored import Scored
 
 THIS_RUN = "This run"
@@ -16,7 +16,13 @@ _COLOURS = {THIS_RUN: COLOURS[1], "Published model": COLOURS[0], "Human": COLOUR
 
 def differences(scored: Scored, size: int, frames: str, prompt: str) -> str:
     """How the run differs from published ones on `size` items, with `frames` and with `prompt` as ours would be."""
-    settings, n = scored.run.settings, int(scored.items["score"].notna().sum())
+    found = listed(scored, int(scored.items["score"].notna().sum()), size, frames, prompt)
+    return f"This run differs from the published ones in: {'; '.join(found)}."
+
+
+def listed(scored: Scored, n: int, size: int, frames: str, prompt: str) -> list[str]:
+    """The same in a few words each, for a run that is scored on `n` items."""
+    settings = scored.run.settings
     found = ["synthetic questions"] if scored.data.synthetic else []
     if n != size:
         found.append(f"{n:,} items against {size:,}")
@@ -33,7 +39,11 @@ def differences(scored: Scored, size: int, frames: str, prompt: str) -> str:
         if settings.get("frame_size"):
             found.append(f"frames at most {settings['frame_size']} px")
         found.append(prompt if prompts.name(scored.benchmark, settings["prompt"]) == "default" else "a custom prompt")
-    return f"This run differs from the published ones in: {'; '.join(filter(None, [*found, 'our parser']))}."
+    changed = ("frame_order", "temperature", "repeats", "reasoning")
+    found += [f"{word(name)}: {settings[name]}" for name in changed if name in settings]
+    if "system" in settings:
+        found.append("a system prompt")
+    return list(filter(None, [*found, "our parser"]))
 
 
 @themed

@@ -1,0 +1,180 @@
+"""A study's sentences: the method, drawn from what the runs recorded, and what was found."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from analysis.benchmarks import prompts
+from analysis.benchmarks.papers import paper_of
+from analysis.report.paper.macros import Key, Macro, macros
+from analysis.report.tex import tex
+from analysis.report.words import count, word
+from analysis.results.contest import Contest
+from analysis.results.scored import Scored
+from analysis.results.study import Study
+from analysis.results.study.standings import Standing
+from analysis.runs import settings
+from analysis.stats.paired import LEVEL
+
+_TOLD_IN_WORDS = {"data", "imported", "frames", "frame_size", "frame_order", "prompt", "max_tokens", "temperature"}
+_TOLD_IN_WORDS |= {"repeats", "given_perception", "base_url", "decoder", "seed", "tag"}
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """A template with a {} for each value. In LaTeX a value that is a Macro is written as its command."""
+
+    template: str
+    values: tuple[Any, ...]
+
+    def __str__(self) -> str:
+        return self.template.format(*(one.text if isinstance(one, Macro) else one for one in self.values))
+
+    @property
+    def latex(self) -> str:
+        """With numbers that follow numbers.tex."""
+        values = (rf"\{one.name}{{}}" if isinstance(one, Macro) else tex(str(one)) for one in self.values)
+        return self.template.replace("%", r"\%").format(*values)
+
+
+def findings(study: Study) -> list[str]:
+    """For each task, the reference's score or else the highest, and how sure its place is."""
+    found = macros(study)
+    return [" ".join(map(str, outcome(study, standing, found))) for standing in study.tasks()]
+
+
+def outcome(study: Study, standing: Standing, found: dict[Key, Macro]) -> list[Sentence]:
+    """The sentences on one task."""
+    contest = standing.tested
+    subject = study.reference if study.reference in contest.runs else contest.leader
+    place = (contest.benchmark.name, contest.name, contest.metric, "overall", "all")
+    score, interval = (found[kind, *place, str(subject)] for kind in ("score", "ci"))
+    is_bare = interval.text == "--"
+    verb = "scores" if subject == study.reference or len(contest.runs) == 1 else "has the highest score,"
+    template = "On {}, {} {} {}% in {}" + ("." if is_bare else " (95% interval {}).")
+    sentences = [Sentence(template, (contest.title, subject, verb, score, word(contest.metric), interval))]
+
+    pairs = contest.overall(contest.pairs)
+    pairs = pairs[(pairs["model_a"] == subject) | (pairs["model_b"] == subject)].dropna(subset="p_holm")
+    if pairs.empty:
+        return sentences
+    lead = pairs["difference"].where(pairs["model_a"] == subject, -pairs["difference"])
+    is_sure, nearest = pairs["p_holm"] < LEVEL, pairs.loc[lead.idxmin()]
+    counts = {"surely ahead of": is_sure & (lead > 0), "surely behind": is_sure & (lead < 0)}
+    counts["not distinguishable from"] = ~is_sure
+    others = pairs["model_b"].where(pairs["model_a"] == subject, pairs["model_a"])
+    verdicts = [f"{words} {_named(list(others[rows]))}" for words, rows in counts.items() if rows.any()]
+    opening = "It" if contest is standing.whole else f"On its {contest.ranking['n'].max():,} items, it"
+    sentences.append(Sentence("{} is {}.", (opening, ", and ".join(verdicts))))
+    first, second = nearest["model_a"], nearest["model_b"]
+    numbers = (found[kind, *place, first, second] for kind in ("diff", "diffci", "p"))
+    template = "Against the strongest other model, {} minus {} is {} points (95% interval {}, {})."
+    return [*sentences, Sentence(template, (first, second, *numbers))]
+
+
+def method(study: Study) -> list[str]:
+    """How the scores were made: a text for each benchmark, and a last one on the statistics."""
+    return [*(_of_benchmark(study, name) for name in study.runs), _of_statistics(study)]
+
+
+def cited_method(study: Study) -> str:
+    """The same as a paragraph of LaTeX, in which each benchmark is cited."""
+    parts = [tex(text) for text in method(study)]
+    for place, name in enumerate(study.runs):
+        benchmark = study.tasks(name)[0].whole.benchmark
+        if citation := paper_of(benchmark).citation:
+            parts[place] = parts[place].replace(benchmark.title, rf"{benchmark.title}~\cite{{{citation.key}}}", 1)
+    return "\n".join(parts)
+
+
+def _of_benchmark(study: Study, name: str) -> str:
+    contests, runs = [one.whole for one in study.tasks(name)], study.runs[name]
+    versions = dict.fromkeys(settings.readable(one.run).get("data", "") for one in runs.values())
+    synthetic = "a synthetic stand-in for " if study.synthetic else ""
+    sentences = [
+        f"We evaluate {count(len(runs), 'model')} on {synthetic}{contests[0].benchmark.title}: "
+        f"{_listed([_size(contest, len(contests)) for contest in contests])} (data version {', '.join(versions)})."
+    ]
+    holders: dict[str, list[str]] = {}
+    for model, scored in runs.items():
+        holders.setdefault(_how_made(scored), []).append(model)
+    for how, models in holders.items():
+        who = "All replies" if len(models) == len(runs) else f"The replies of {_listed(models)}"
+        sentences.append(f"{who} {how}.")
+    sentences += dict.fromkeys(sentence for scored in runs.values() for sentence in _how_scored(scored))
+    return " ".join(sentences)
+
+
+def _size(contest: Contest, n_tasks: int) -> str:
+    units = contest.task.units
+    items = count(units["item_id"].nunique(), f"{word(contest.name)} item" if n_tasks > 1 else "item")
+    return (
+        f"{items} from {count(units['cluster'].nunique(), 'source video')}" if contest.benchmark.has_clusters else items
+    )
+
+
+def _how_made(scored: Scored) -> str:
+    held, told = scored.run.settings, settings.readable(scored.run)
+    if "imported" in held:
+        formats = _listed(scored.run.about.get("import", {}).get("formats") or ["another tool's"])
+        frames = f"they state {_frames(told)}" if "frames" in told else "their frames are not recorded"
+        return f"were imported from files ({formats}), and {frames}"
+    if "prompt" not in held:
+        return "are a baseline's, which sees no video"
+    parts = [_frames(told) + (f" of at most {held['frame_size']} px" if held.get("frame_size") else "")]
+    if "frame_order" in held:
+        parts[0] += f" in {held['frame_order']} order"
+    is_default = prompts.name(scored.benchmark, held["prompt"]) == "default"
+    parts.append("our default prompt" if is_default else f"the prompt {settings.prompt_name(scored.run)}")
+    if "temperature" in held:
+        parts.append(f"a temperature of {held['temperature']:g}")
+    elif "token_limit" in scored.run.about.get("evidence", {}):
+        parts.append("a temperature of 0 where the model takes one")
+    if "repeats" in held:
+        parts.append(f"{held['repeats']} samples a question, whose scores are averaged")
+    if held.get("given_perception"):
+        parts.append("the true perception answer in the judgement prompt")
+    others = {name: value for name, value in told.items() if name not in _TOLD_IN_WORDS and "revision" not in name}
+    return "were made with " + _listed([*parts, *(f"{word(name)} = {value}" for name, value in others.items())])
+
+
+def _frames(told: dict[str, str]) -> str:
+    frames = told["frames"]
+    if frames.isdigit():
+        return count(int(frames), "frame") if int(frames) else "no video"
+    return frames.replace(" a second", " frames a second")
+
+
+def _how_scored(scored: Scored) -> list[str]:
+    scoring, sentences = scored.scoring, []
+    if "judge" in scored.benchmark.optional_parameters:
+        judge = "a judge that matches words" if scoring.judge == "embedded" else f"the judge {scoring.judge}"
+        sentences.append(f"Captions are scored by {judge}.")
+    if "reader" in scored.outcome.provenance:
+        sentences.append(f"Replies that our rules could not read were read by {scoring.reader}.")
+    if scoring.missing == "skip":
+        sentences.append("Items whose request failed are left out.")
+    return [*sentences, scored.reviewed.caveat] if scored.reviewed.caveat else sentences
+
+
+def _of_statistics(study: Study) -> str:
+    given = study.parameters
+    unclustered = dict.fromkeys(
+        one.whole.benchmark.title for one in study.tasks() if not one.whole.benchmark.has_clusters
+    )
+    exception = f" ({_listed(list(unclustered))} names no videos, so there of single items)" if unclustered else ""
+    family = f"the pairs with {study.reference} only" if study.reference else "all pairs of models"
+    return (
+        "A reply from which no answer can be read counts as wrong. Intervals are 95% intervals from "
+        f"{given.n_boot:,} bootstrap resamples of whole source videos{exception}, with seed {given.seed}, and are "
+        "widened where videos are few. Differences are paired on the same items and tested with cluster-robust "
+        f"standard errors. Holm's correction is over {family}, within each task and metric, and within a facet over "
+        "all its groups as well. We call a difference sure if the corrected p is below 0.05."
+    )
+
+
+def _named(models: list[str]) -> str:
+    return _listed(models) if len(models) <= 3 else count(len(models), "other model")
+
+
+def _listed(words: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))

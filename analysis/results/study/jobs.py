@@ -1,0 +1,140 @@
+"""From a study to the calls of `evaluate` that it needs, with every mistake named before any of them is made."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from analysis.benchmarks.base import Benchmark
+from analysis.benchmarks.names import name_of
+from analysis.core.errors import InputError, suggest
+from analysis.core.parameters import check_names
+from analysis.results import evaluation
+from analysis.results.parameters import EvaluationParameters, defaults_of, foreign_to
+from analysis.results.study import ablating, stored
+from analysis.results.study.checking import Checker
+from analysis.results.study.parameters import StudyParameters
+from analysis.runs import definitions
+
+_OF_THE_STUDY = ("runs_dir", "out_dir", "n_boot", "dry_run")
+_OF_A_RUN = (*evaluation.ASKING, "frames", "fps", "tag")  # What replies that exist already cannot take.
+_OF_AN_IMPORT = ("reply_column", "replace", "option_order")
+_MOST_MISTAKES = 8
+
+
+@dataclass(frozen=True)
+class Job:
+    """One model, or one ablation of the reference, on one benchmark. `benchmark` is as the study writes it."""
+
+    name: str
+    benchmark: str
+    parameters: dict[str, Any]
+    changes: dict[str, Any]  # Empty unless this is an ablation.
+
+    def __str__(self) -> str:
+        return f"{self.name} on {name_of(self.benchmark)}"
+
+
+def plan(study: StudyParameters) -> list[Job]:
+    """The study's jobs. Imports come first, since a log may bring the questions that the other models are asked."""
+    planner = _Planner(study)
+    jobs, mistakes = [], dict[str, list[str]]()
+    wanted = [(name, entry, dict[str, Any]()) for name, entry in study.models.items()]
+    wanted += [(name, study.models[str(study.reference)], change) for name, change in planner.ablations.items()]
+    for name, entry, change in wanted:
+        try:
+            jobs += planner.jobs(name, entry, change)
+        except InputError as error:
+            mistakes.setdefault(str(error), []).append(name)
+    if mistakes:
+        listed = [f"{', '.join(names)}: {mistake}" for mistake, names in mistakes.items()]
+        raise InputError(f"The study has a mistake, and nothing was run. {' '.join(listed[:_MOST_MISTAKES])}")
+    if idle := [given for given in study.benchmarks if not any(job.benchmark == given for job in jobs)]:
+        raise InputError(f"No model of the study has a run on {', '.join(idle)}. Take it out of benchmarks.")
+    return sorted(jobs, key=lambda job: "predictions" not in job.parameters)
+
+
+class _Planner:
+    def __init__(self, study: StudyParameters) -> None:
+        self.study, self.checker = study, Checker()
+        self.names = [name_of(given) for given in study.benchmarks]
+        if len(set(self.names)) < len(self.names):
+            raise InputError(f"A benchmark stands twice in {', '.join(study.benchmarks)}. Give each its own name.")
+        self.benchmarks = {given: self._find(given) for given in study.benchmarks}
+        self.taken = {"answer_is", *(name for one in self.benchmarks.values() for name in defaults_of(one))}
+        self.known = self.taken | {name for one in self.benchmarks.values() for name in foreign_to(one)}
+        check_names(study.shared, (self.known | StudyParameters.model_fields.keys()) - {"model", "shared"})
+        self.ablations = ablating.changes(study.ablations, self.known)
+
+    def _find(self, given: str) -> Benchmark:
+        values = self._on(given, self.study.shared) | {"runs_dir": self.study.runs_dir}
+        logs = [self._on(given, entry).get("predictions") for entry in self.study.models.values()]
+        return definitions.find(given, values | {"predictions": next(filter(None, logs), None)})
+
+    def _on(self, benchmark: str, values: Mapping[str, Any]) -> dict[str, Any]:
+        """The values for one benchmark. Any of them may be a dict by benchmark, as in `data: {exact: FOLDER}`."""
+        chosen = {}
+        for name, value in values.items():
+            if isinstance(value, Mapping) and name not in ("gen_args", "model_args"):
+                by_name = {name_of(str(key)): one for key, one in value.items()}
+                if unknown := sorted(by_name.keys() - set(self.names)):
+                    advice = suggest(unknown[0], self.names)
+                    raise InputError(f"{name} has a value for {unknown[0]}, which is not among benchmarks. {advice}")
+                if name_of(benchmark) in by_name:
+                    chosen[name] = by_name[name_of(benchmark)]
+            else:
+                chosen[name] = value
+        return chosen
+
+    def jobs(self, name: str, entry: dict[str, Any], change: dict[str, Any]) -> list[Job]:
+        """The jobs of one entry under `models`, or with a `change`, of one ablation of it."""
+        stated = {str(key): value for key, value in (entry | change).items()}
+        check_names(stated, {*self.known, "group"})
+        stated.pop("group", None)
+        if refused := [key for key in stated if key in _OF_THE_STUDY]:
+            raise InputError(f"{refused[0]} is for the whole study. Move it to the file's top level.")
+        if refused := [key for key in stated if key not in self.taken]:
+            raise InputError(f"None of the study's benchmarks takes {refused[0]}. Take it out.")
+        if isinstance(stated.get("predictions"), str) and len(self.benchmarks) > 1:
+            raise InputError(f"Say which benchmark the predictions are for, as in predictions: {{{self.names[0]}: …}}.")
+
+        made = (self._job(name, given, entry, change) for given in self.benchmarks)
+        if jobs := [job for job in made if job]:
+            return jobs
+        if change:
+            raise InputError("The reference has no run on a benchmark that this ablation applies to. Take it out.")
+        raise stored.unknown(str(entry.get("model", name)), self.study.store, self.names)
+
+    def _job(self, name: str, given: str, entry: dict[str, Any], change: dict[str, Any]) -> Job | None:
+        """None where the model has nothing on this benchmark, or the ablation does not apply to it."""
+        benchmark = self.benchmarks[given]
+        takes = {"answer_is", *defaults_of(benchmark)}
+        shared, stated, changed = (
+            {key: value for key, value in self._on(given, values).items() if key in takes}
+            for values in (self.study.shared, entry, change)
+        )
+        is_left_out = "model" in entry and "model" not in stated
+        if is_left_out or changed.keys() != change.keys():
+            return None
+        stated.setdefault("model", self.study.reference if change else name)
+        if not isinstance(model := (stated | changed)["model"], str):
+            raise InputError(f"model must be text, and is {model!r}. Put it in quotes.")
+        shared |= {"seed": self.study.seed, "n_boot": self.study.n_boot, "runs_dir": self.study.runs_dir}
+        for_replies = {key: value for key, value in shared.items() if key not in (*_OF_A_RUN, *benchmark.parts)}
+
+        if stated.get("predictions") and not change:
+            values = for_replies | {key: shared[key] for key in benchmark.parts if key in shared} | stated
+        elif stored.is_model(model):
+            values = {key: value for key, value in shared.items() if key not in _OF_AN_IMPORT} | stated
+            if changed.keys() & {"frames", "fps"}:  # Else the one would only cap the other.
+                values |= {"frames": None, "fps": None}
+            values |= changed
+        else:
+            values = for_replies | stated | changed
+            settings = [{key: one[key] for key in one if key in _OF_A_RUN} for one in (stated, changed)]
+            if (run := stored.find(self.study.store, benchmark.name, model, *settings)) is None:
+                return None
+            unused = (*_OF_A_RUN, *_OF_AN_IMPORT, *benchmark.parts, "predictions")
+            values = {key: value for key, value in values.items() if key not in unused} | {"model": run.name}
+        checked = EvaluationParameters.checked(benchmark, {k: v for k, v in values.items() if k != "answer_is"})
+        self.checker.check(benchmark, checked)
+        return Job(name, given, values, change)

@@ -1,0 +1,84 @@
+"""A study's models on one task, where no run's items change another's score."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import partial
+
+import pandas as pd
+
+from analysis.benchmarks.papers import paper_of
+from analysis.results.contest import Contest, counted_items, hold_contest
+from analysis.results.parameters import CompareParameters
+from analysis.results.scored import Scored
+
+
+@dataclass(frozen=True)
+class Standing:
+    """`whole` holds the runs on the task's fullest set of items, and each of `parts` a run on other items.
+
+    `tested` holds the runs that have all of the reference's items, on those. As a rule it is `whole`.
+    """
+
+    whole: Contest
+    parts: list[Contest]
+    tested: Contest
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """Each run's scores on its own items. `set_apart` marks those that are not on the fullest set."""
+        parts = [part.scores.assign(set_apart=True) for part in self.parts]
+        return pd.concat([self.whole.scores.assign(set_apart=False), *parts], ignore_index=True)
+
+
+def standings(runs: dict[str, Scored], given: CompareParameters, notes: list[str]) -> list[Standing]:
+    """A standing for each task of one benchmark's runs, which are by their printed names."""
+    benchmark = next(iter(runs.values())).benchmark
+    columns = paper_of(benchmark).columns
+    tasks = dict.fromkeys([*benchmark.max_tokens, *(task for one in runs.values() for task in one.outcome.tasks)])
+    found = []
+    for task in tasks:
+        held = {name: frozenset(items) for name, one in runs.items() if (items := counted_items(one, task))}
+        if not held:
+            continue
+        holders = Counter(held.values())
+        of_reference = held.get(given.reference or "")
+        fullest = max(holders, key=lambda items: (len(items), items == of_reference, holders[items]))
+        facets = {column.facet for column in columns} if columns else None
+        metrics = [column.metric for column in columns if column.task == task]
+        hold = partial(hold_contest, task, facets=facets, metrics=metrics)
+
+        whole = hold({name: runs[name] for name in held if held[name] == fullest}, given, notes)
+        if whole is None:
+            continue
+        parts = [hold({name: runs[name]}, given, []) for name in held if held[name] != fullest]
+        tested = None
+        if of_reference and of_reference != fullest:
+            tested = hold({name: runs[name] for name in held if held[name] >= of_reference}, given, [])
+        found.append(Standing(whole, [part for part in parts if part], tested or whole))
+    return found
+
+
+def ablation_rows(name: str, ablated: Scored, reference: Scored, given: CompareParameters) -> list[pd.DataFrame]:
+    """For each task, the ablation minus the reference on the items that both have, with the score of each."""
+    runs = {"ablation": ablated, "reference": reference}
+    given = given.model_copy(update={"reference": "ablation", "models": list(runs)})
+    rows = []
+    for task in reference.benchmark.max_tokens:
+        if all(counted_items(one, task) for one in runs.values()) and (
+            contest := hold_contest(task, runs, given, [], facets=())
+        ):
+            scores = contest.overall(contest.scores).set_index("model")
+            row = contest.overall(contest.pairs).drop(columns=["model_a", "model_b", "facet", "group", "se"])
+            row.insert(0, "ablation", name)
+            of_ablation = scores.loc["ablation"]
+            rows.append(
+                row.assign(
+                    score=of_ablation["estimate"],
+                    score_low=of_ablation["ci_low"],
+                    score_high=of_ablation["ci_high"],
+                    reference_score=scores.at["reference", "estimate"],
+                    frames=ablated.run.settings.get("frames"),
+                    run=ablated.run.name,
+                )
+            )
+    return rows

@@ -1,0 +1,64 @@
+"""Whether a ranking of models survives a change of the source videos that it is made on."""
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from analysis.stats.sums import Sums
+
+SHARES = (3 / 4, 1 / 2, 1 / 4, 1 / 8)  # Of the videos, in a subsample. Of 64 they are ActionLens's 48, 32, 16 and 8.
+LEAVE_ONE_OUT, EQUAL_WEIGHTS, SUBSAMPLE = "leave one out", "equal weights", "subsample"
+_CHUNK_CELLS = 2_000_000
+
+
+def stability(sums: Sums, sizes: np.ndarray, seed: int, n_draws: int) -> pd.DataFrame:
+    """A row for each check of the ranking of `sums`'s statistics, one a model. `sizes` (C,) counts a cluster's items.
+
+    `videos` is how many a trial keeps. `rho` and `rho_low` are the mean and the 2.5th percentile (for leaving one out,
+    the least) of Spearman's correlation with the whole ranking. `leader_kept` and `order_kept` are percentages of the
+    trials, and `largest_change` is the most points by which any score moves.
+    """
+    terms = np.concatenate([sums.numerators, sums.denominators])
+    count, whole = terms.shape[1], sums.estimates()
+    totals = {
+        (LEAVE_ONE_OUT, count - 1): terms.sum(1, keepdims=True) - terms,
+        (EQUAL_WEIGHTS, count): terms @ (1 / sizes[:, None]),
+    }
+    kept = sorted({round(share * count) for share in SHARES} - {0, 1, count - 1, count}, reverse=True)
+    totals |= {(SUBSAMPLE, n): total for n, total in zip(kept, _subsampled(terms, kept, seed, n_draws), strict=True)}
+    rows = []
+    for (check, videos), total in totals.items():
+        trials = sums.combine(*np.split(total, 2))
+        trials = trials[:, ~np.isnan(trials).any(0)]  # A few videos may hold nothing that a metric counts.
+        if trials.size:
+            rows.append({"check": check, "videos": videos} | _summary(whole, trials, 2.5 if check == SUBSAMPLE else 0))
+    return pd.DataFrame(rows)
+
+
+def _subsampled(terms: np.ndarray, sizes: list[int], seed: int, n_draws: int) -> list[np.ndarray]:
+    """For each size, (T, B) the totals over that many clusters, drawn without replacement."""
+    rng, count = np.random.default_rng(seed), terms.shape[1]
+    totals = [np.empty((len(terms), n_draws)) for _ in sizes]
+    step = max(1, _CHUNK_CELLS // count)
+    for start in range(0, n_draws, step):
+        places = rng.permuted(np.tile(np.arange(count), (min(step, n_draws - start), 1)), axis=1)
+        for total, size in zip(totals, sizes, strict=True):
+            total[:, start : start + step] = terms @ (places < size).T
+    return totals
+
+
+def _summary(whole: np.ndarray, trials: np.ndarray, percentile: float) -> dict[str, float]:
+    """`whole` is (S,), and `trials` (S, B). A leader that only draws level with another model is not kept."""
+    ranks, trial_ranks = stats.rankdata(whole.round(9)), stats.rankdata(trials.round(9), axis=0)
+    centred, trials_centred = ranks - ranks.mean(), trial_ranks - ranks.mean()
+    spread = np.sqrt((centred**2).sum() * (trials_centred**2).sum(0))
+    rho = np.divide(centred @ trials_centred, spread, out=np.zeros_like(spread), where=spread > 0)
+    leads = ranks == ranks.max()
+    return {
+        "trials": trials.shape[1],
+        "rho": rho.mean(),
+        "rho_low": np.percentile(rho, percentile),
+        "leader_kept": 100 * np.mean(trial_ranks[leads].max(0) > trial_ranks[~leads].max(0, initial=0)),
+        "order_kept": 100 * np.mean((trial_ranks == ranks[:, None]).all(0)),
+        "largest_change": 100 * np.abs(trials - whole[:, None]).max(),
+    }
