@@ -44,7 +44,7 @@ def test_ovo_bench_gives_the_known_counts_and_is_compared_and_audited_without_it
     assert table.loc[table["facet"] == "meta_task", "group"].nunique() == 9
     audited = analysis.audit("ovo", n_boot=50)
     assert len(audited.items) == 1468 and set(audited.runs["model"]) == set(right)
-    assert "HLD" in set(audited.leaks.query("leak")["group"])  # Its right answer is nearly always "Unable to answer".
+    assert "HLD" in set(audited.leaks.query("leak")["group"])  # Its right answer is always "Unable to answer".
 
 
 def test_vlmevalkits_workbook_alone_and_its_differences_from_their_judge(shared):
