@@ -24,7 +24,7 @@ from analysis.metrics.task import Task
 from analysis.parsing.choice import parse_choice
 
 # Parameters of features that the package has for all, and that make sense for some benchmarks only.
-OPTIONAL_PARAMETERS = ("rotate", "option_order", "allow_mismatch", "judge")
+OPTIONAL_PARAMETERS = ("rotate", "option_order", "allow_mismatch", "judge", "given_perception")
 PREFIX = "meta_"  # Before the name of a column of the data, to keep it apart from ours.
 MOST_GROUPS = 40  # A column with more values is no facet, unless it is named as one.
 

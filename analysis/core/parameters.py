@@ -153,6 +153,7 @@ class RunParameters(Group):
     frames: Count | None = None
     fps: Annotated[float, Field(gt=0, le=1000)] | None = None
     tag: Text | None = None
+    repeats: Annotated[Positive, Field(le=1000)] = 1
 
 
 class AskingParameters(RunParameters):
@@ -162,6 +163,8 @@ class AskingParameters(RunParameters):
     decoder: Literal["av", "decord"] = "av"
     prompt: Text | None = None
     max_tokens: Positive | None = None
+    frame_order: Literal["forward", "reversed", "shuffled"] = "forward"
+    given_perception: bool = False
     rotate: bool = False
     allow_mismatch: bool = False
     scheduler: Text | None = None

@@ -22,6 +22,7 @@ class Item(TypedDict, total=False):
     sha256: str | None
     cut_by_user: bool  # Then another checksum than `sha256` only warns.
     rotation: int  # How far the options are turned, as the item is shown.
+    repeat: int  # Which sample of the question is asked for, from 0.
     cut_off: bool  # Of the reply that is being graded.
 
 
@@ -30,6 +31,7 @@ class Reply(TypedDict, total=False):
 
     item_id: str
     rotation: int | None
+    repeat: int | None
     response: str
     error: str
     cut_off: bool | None
@@ -43,6 +45,7 @@ class Reply(TypedDict, total=False):
     warning: str | None
     # Of the clip that was shown.
     times: list[float]
+    frame_places: list[int] | None
     duration: float
     video_bytes: int | None
     video_sha256: str | None
@@ -56,7 +59,12 @@ class Reply(TypedDict, total=False):
 
 
 Grade = dict[str, Any]  # What a reply is found to say: `answer` and `score`, and any further columns of `.items`.
-Replies = dict[tuple[str, int], Reply]  # By item id and rotation.
+Replies = dict[tuple[str, int], Reply]  # By item id, and by rotation or repeat: a run has only one of the two.
+
+
+def key_of(record: Item | Reply) -> tuple[str, int]:
+    """The place in `Replies` of a reply, or of the reply to an item as it is shown."""
+    return record["item_id"], record.get("rotation") or record.get("repeat") or 0
 
 
 def extended(item: Item, **columns: Any) -> Item:

@@ -20,16 +20,22 @@ def with_stakes(
     """One model's scores with STAKE_COLUMNS, and a column for any other of the task's `alternatives`.
 
     `table` has `metric`, `group` and `estimate`, for the `groups` of `facets`. A rate of errors has no `if_right`,
-    since it is no score.
+    since it is no score. With repeats, `repeat_sd` is the standard deviation of the repeats' own scores.
     """
     counts = _counts(task, task.units_for(facets), groups).reindex(table["group"], fill_value=0)
     table = table.assign(**counts.set_axis(table.index).astype(int), if_right=table["estimate"])
-    for name, other in task.alternatives.items():
-        units = other.units_for(facets)
+
+    def estimates(other: Task) -> np.ndarray:
+        if (units := other.units_for(facets)).empty:
+            return np.full(len(table), np.nan)
         sums = tally(units, metrics, task.groups(facets, units), None)
-        estimates = dict(zip(_keys(sums.table), 100 * sums.estimates(), strict=True))
-        table[name] = np.array([estimates.get(key, np.nan) for key in _keys(table)], float)
+        by_key = dict(zip(_keys(sums.table), 100 * sums.estimates(), strict=True))
+        return np.array([by_key.get(key, np.nan) for key in _keys(table)], float)
+
+    table = table.assign(**{name: estimates(other) for name, other in task.alternatives.items()})
     is_score = table["metric"].isin([metric.name for metric in metrics if metric.beside])
+    if task.repeats:
+        table["repeat_sd"] = np.where(is_score, np.std([estimates(one) for one in task.repeats], 0, ddof=1), np.nan)
     return table.assign(if_right=table["if_right"].where(is_score))
 
 

@@ -25,6 +25,7 @@ class Task:
     doubts: pd.DataFrame | None = None  # `item_id` and `doubt` for each reply that was unread, cut off or failed.
     # The task had the replies been otherwise, by the column that shows its score, such as `if_right`.
     alternatives: Mapping[str, "Task"] = field(default_factory=dict)
+    repeats: Sequence["Task"] = ()  # With several replies a question, each repeat alone, on the items that have all.
     # The run's items, indexed by id. A unit takes a facet from its item, unless only units have that facet.
     items: pd.DataFrame = field(default_factory=pd.DataFrame)
 
@@ -74,6 +75,7 @@ class Task:
             constants={name: change(units) for name, units in self.constants.items()},
             variants={name: change(units) for name, units in self.variants.items()},
             alternatives={name: task.changed(change) for name, task in self.alternatives.items()},
+            repeats=[task.changed(change) for task in self.repeats],
         )
 
     def on(self, item_ids: set[str]) -> "Task":

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from string import ascii_uppercase
 
 from analysis.core.errors import InputError
-from analysis.core.records import Item
+from analysis.core.records import Item, key_of
 from analysis.models.backend import Answer, Backend, Question, ReplyWithTimes
 
 _PLACES = {label: place for labels in (ascii_uppercase[:9], "123456789") for place, label in enumerate(labels)}
@@ -32,7 +32,7 @@ class Baseline(Backend):
 
     def _answer(self, item: Item) -> Answer:
         # Seeded by the item, so that neither `limit` nor a resumed run changes a reply.
-        draw = random.Random(f"{self.seed}/{item['item_id']}/{item.get('rotation', 0)}")
+        draw = random.Random(f"{self.seed}/{item['item_id']}/{key_of(item)[1]}")
         if labels := item["labels"]:
             if self.rule == "RANDOM":
                 return Answer(labels[int(draw.random() * len(labels))])

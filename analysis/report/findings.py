@@ -128,6 +128,9 @@ def _notes(scored: Scored) -> list[str]:
     sentences = [f"Warning for {count(n, 'item')}: {text}." for text, n in items["warning"].value_counts().items()]
     if scored.run.settings.get("frames") == 0:
         sentences.append("The run shows the model no video (frames=0).")
+    if order := scored.run.settings.get("frame_order"):
+        sentences.append(f"The model is shown each clip's frames {order}, with rising times (frame_order={order}).")
+    sentences += repeats(scored)
     if cut := int(items["cut_off"].eq(True).sum()):
         sentences.append(
             f"{count(cut, 'reply', 'replies')} ended at the token limit, in mid-list or in a full "
@@ -137,6 +140,24 @@ def _notes(scored: Scored) -> list[str]:
         sentences.append(
             f"{count(failed, 'rotated question')} got no reply, and the rotation scores count those as wrong."
         )
+    return sentences
+
+
+def repeats(scored: Scored) -> list[str]:
+    """For a run with several replies a question: how far the repeats' scores are apart, and how well they agree."""
+    if not (facts := scored.outcome.provenance.get("repeats")):
+        return []
+    sentences = [f"An item's score is the mean over its repeats, of which it has up to {facts['most']}."]
+    for task, of_task in facts["tasks"].items():
+        where = f"In {word(task)}, the" if len(facts["tasks"]) > 1 else "The"
+        if scores := of_task["scores"]:
+            sentences.append(
+                f"{where} spread between repeats in {word(of_task['metric'])} is from {number(min(scores))}% to "
+                f"{number(max(scores))}%, with a standard deviation of {number(of_task['sd'])} points."
+            )
+        if "agreement" in of_task:
+            kappa = "" if of_task["kappa"] is None else f" (Fleiss's kappa {of_task['kappa']:.2f})"
+            sentences.append(f"{where} agreement of two answers to one item is {number(of_task['agreement'])}%{kappa}.")
     return sentences
 
 

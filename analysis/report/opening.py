@@ -41,7 +41,7 @@ def report_of_run(scored: Scored) -> Report:
     """A report that holds metrics.csv and items.csv."""
     benchmark, synthetic = scored.benchmark, scored.data.synthetic
     folder = _folder(scored.scoring, benchmark.name, scored.run.name, synthetic, scored.scope)
-    provenance = _about(scored) | _statistics(scored.scoring) | {"missing": scored.scoring.missing}
+    provenance = provenance_of(scored) | _statistics(scored.scoring) | {"missing": scored.scoring.missing}
     report = Report(folder, f"{scored.model} on {benchmark.title}", scored.caveat, synthetic, provenance)
     report.csv(scored.metrics(), "metrics.csv")
     report.stakes = findings.stakes_in_brief(scored)
@@ -50,6 +50,8 @@ def report_of_run(scored: Scored) -> Report:
     if benchmark.has_options:
         names += ["gold", "options"]
     names += ["read_by", "question", *scored.assigned]
+    if "repeats" in scored.outcome.provenance:
+        names += ["repeat_answers", "repeat_scores", "agreement"]
     report.csv(_flat(scored.items[list(dict.fromkeys(names))]), "items.csv")
     _list_items(report, [{scored.model: scored}])
     return report
@@ -60,7 +62,7 @@ def report_of_comparison(compared: Comparison) -> Report:
     given, runs = compared.parameters, compared.runs
     synthetic, everything = runs[0].data.synthetic, given.benchmark == "all"
     subject = "all benchmarks" if everything else runs[0].benchmark.title
-    provenance = {"runs": [_about(scored) for scored in runs], "missing": given.missing} | _statistics(given)
+    provenance = {"runs": [provenance_of(scored) for scored in runs], "missing": given.missing} | _statistics(given)
     folder = _folder(given, "all" if everything else runs[0].benchmark.name, "compare", synthetic)
     report = Report(folder, f"Models compared on {subject}", compared.caveat, synthetic, provenance)
     report.csv(compared.metrics, "metrics.csv")
@@ -77,7 +79,7 @@ def report_of_errors(errors: Errors) -> Report:
     """A report that holds taxonomy.csv, metrics.csv and items.csv."""
     given, runs = errors.parameters, list(errors.runs.values())
     benchmark, synthetic = runs[0].benchmark, runs[0].data.synthetic
-    provenance = {"runs": [_about(scored) for scored in runs], "missing": given.missing} | _statistics(given)
+    provenance = {"runs": [provenance_of(scored) for scored in runs], "missing": given.missing} | _statistics(given)
     folder = _folder(given, benchmark.name, "errors", synthetic)
     report = Report(folder, f"Errors on {benchmark.title}", errors.caveat, synthetic, provenance)
     report.csv(errors.taxonomy, "taxonomy.csv")
@@ -131,7 +133,8 @@ def _statistics(given: ReportParameters) -> dict[str, Any]:
     return {"seed": given.seed, "n_boot": given.n_boot}
 
 
-def _about(scored: Scored) -> dict[str, Any]:
+def provenance_of(scored: Scored) -> dict[str, Any]:
+    """What provenance.json says of one run."""
     run, items, spent = scored.run, scored.items, scored.spending
     return {
         "benchmark": scored.benchmark.name,

@@ -45,7 +45,7 @@ class Comparison(Displayed):
         """Each model's scores, overall and by facet."""
         table = pd.concat([contest.scores for contest in self.contests], ignore_index=True)
         names = [*METRIC_COLUMNS, "method", "rank_best", "rank_worst", "benchmark", *STAKE_COLUMNS]
-        return self._marked(table[[*names, "without_reader"] if "without_reader" in table else names])
+        return self._marked(table[[*names, *(name for name in ("repeat_sd", "without_reader") if name in table)]])
 
     @property
     def pairs(self) -> pd.DataFrame:

@@ -15,7 +15,7 @@ from analysis.core import tables
 from analysis.core.errors import InputError
 from analysis.core.parameters import DataParameters, Group, ScoringParameters
 from analysis.models import backend_for, custom
-from analysis.models.backend import Model
+from analysis.models.backend import Backend, Model
 from analysis.results.parameters import EvaluationParameters
 from analysis.results.review import Review
 from analysis.results.scored import Scored
@@ -32,6 +32,7 @@ from analysis.runs.store import Run
 ASKING = (
     *("base_url", "frame_size", "decoder", "prompt", "max_tokens", "rotate", "scheduler", "allow_mismatch"),
     *("temperature", "system", "reasoning", "gen_args", "model_args", "video_input", "gpus"),
+    *("frame_order", "given_perception"),
 )
 
 
@@ -75,6 +76,18 @@ def check(given: EvaluationParameters, benchmark: Benchmark) -> None:
         _refuse(given, (*ASKING, "dry_run"), "imported predictions")
     elif names := given.changed("reply_column", "replace"):
         raise InputError(f"{names[0]} is for an import. Add `-p predictions FILE`, or leave out `-p {names[0]}`.")
+    elif given.asking.repeats > 1 and given.asking.rotate:
+        raise InputError("A run has repeats or rotations, and not both. Leave out `-p repeats` or `-p rotate`.")
+
+
+def check_sampling(given: EvaluationParameters, backend: Backend) -> None:
+    """Refuse repeats that could only be copies of each other. A baseline or a user's own model has no temperature."""
+    if given.asking.repeats == 1 or not backend.has_token_limit:
+        return
+    if not given.model.temperature:
+        raise InputError("With a temperature of 0, all repeats would be the same. Add `-p temperature 0.7`.")
+    if "seed" in (given.model.gen_args or {}):
+        raise InputError("With a seed in gen_args, all repeats would be the same. Take it out of `-p gen_args`.")
 
 
 def take_table(parameters: dict[str, Any]) -> Any:
@@ -87,6 +100,7 @@ def take_table(parameters: dict[str, Any]) -> Any:
 
 def _ask(benchmark: Benchmark, given: EvaluationParameters, custom_model: Model | None) -> Scored | Estimate:
     backend = backend_for(given.model, custom_model, benchmark.baseline_reply)
+    check_sampling(given, backend)
     # A baseline looks at no clip, but with `video_root` it is a quick check of a new table.
     uses_clips = (backend.needs_video or bool(given.data.video_root)) and given.asking.frames != 0
     whole = dataset.load_all(benchmark, given.data, needs_clips=uses_clips and given.scoring.missing == "wrong")
@@ -97,7 +111,7 @@ def _ask(benchmark: Benchmark, given: EvaluationParameters, custom_model: Model 
 
 
 def _open(run: Run, benchmark: Benchmark, given: EvaluationParameters) -> Scored | Estimate:
-    _refuse(given, (*ASKING, "frames", "fps", "tag", *benchmark.parts), f"the stored run {run.name}")
+    _refuse(given, (*ASKING, "frames", "fps", "tag", "repeats", *benchmark.parts), f"the stored run {run.name}")
     if given.model.dry_run:
         return Estimate.of_stored(run)
     whole = stored_data(run, given.scoring, benchmark)

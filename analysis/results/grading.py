@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from analysis.benchmarks.base import Benchmark
@@ -34,12 +33,14 @@ class Graded:
     warnings: list[str]
 
 
-def grade_run(run: Run, data: Dataset, scoring: ScoringParameters, review: Review, room: int | None = None) -> Graded:
-    """Read the replies that `run` holds for `data`'s items. `review` has the rows about those.
+def grade_run(
+    run: Run, replies: Replies, data: Dataset, scoring: ScoringParameters, review: Review, room: int | None = None
+) -> Graded:
+    """Read `run`'s replies to `data`'s items, or one repeat of them. `review` has the rows about those.
 
     Replies that together have more characters than `room` are read whole, and then kept without their middles.
     """
-    grader = _Grader(data.benchmark, run.replies(), bool(run.settings.get("rotate")), scoring.missing)
+    grader = _Grader(data.benchmark, replies, bool(run.settings.get("rotate")))
     items = items_of(data.items)
     corrections, warnings = _corrections(review, items, grader)
     rows = [grader.row(item) for item in items]
@@ -119,7 +120,6 @@ class _Grader:
     benchmark: Benchmark
     replies: Replies
     rotate: bool
-    missing: str
 
     def corrected(self, items: list[Item], rows: list[Grade], corrections: dict[str, Grade]) -> list[Grade]:
         """The rows, with each correction that gives another answer in the place of the reading."""
@@ -143,9 +143,6 @@ class _Grader:
         elif row["status"] == "answered":
             row["read_by"] = "reader" if "reading" in reply else "rules"
         row["doubt"] = self._doubt(item, row)
-        if "repeats" in reply:
-            counted = [one for one in reply["repeats"] if "response" in one or self.missing == "wrong"]
-            row["score"] = float(np.mean([row["score"], *(self._grade(item, one)["score"] for one in counted)]))
         return row | self._rotations(item, grade) if self.rotate else row
 
     def _grade(self, item: Item, reply: Reply) -> Grade:

@@ -136,7 +136,7 @@ class Scored(Displayed):
             if of_items and (name not in self.benchmark.derived_tasks or task == name):
                 parts.append(self._means(name, one, of_items, facets))
         names = [*self._columns, *(facet for facet in facets if facet not in (*self._columns, *MARK_COLUMNS))]
-        table = pd.concat(parts, ignore_index=True)[names] if parts else pd.DataFrame(columns=names)
+        table = pd.concat(parts, ignore_index=True).reindex(columns=names) if parts else pd.DataFrame(columns=names)
         return marked(table, self.data.synthetic, self.caveat)
 
     def metrics(self) -> pd.DataFrame:
@@ -147,7 +147,7 @@ class Scored(Displayed):
             plain = [metric.name for metric in task.metrics.values() if not metric.over]
             for facet in filter(task.has, facets):
                 parts += self._estimates(name, task, plain, (facet,))
-        table = pd.concat([part for part in parts if len(part)], ignore_index=True)[self._columns]
+        table = pd.concat([part for part in parts if len(part)], ignore_index=True).reindex(columns=self._columns)
         return marked(table, self.data.synthetic, self.caveat)
 
     @cached_property
@@ -164,6 +164,8 @@ class Scored(Displayed):
     @property
     def _columns(self) -> list[str]:
         names = [*METRIC_COLUMNS, "method", "chance", "constant", "constant_answer", *STAKE_COLUMNS]
+        if "repeats" in self.outcome.provenance:
+            names.append("repeat_sd")
         return [*names, "without_reader"] if "reader" in self.outcome.provenance else names
 
     def _tasks_named(self, task: str | None) -> dict[str, Task]:

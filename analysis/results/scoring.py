@@ -1,16 +1,18 @@
 """From a stored run and its questions to a scored run."""
 
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 import pandas as pd
 
 from analysis.benchmarks.base import Benchmark, Outcome
 from analysis.benchmarks.dataset import Dataset
+from analysis.benchmarks.fitaqa import given_perception
 from analysis.core.errors import InputError
 from analysis.core.parameters import ScoringParameters
 from analysis.metrics.task import Task
-from analysis.results import reviewing
-from analysis.results.grading import grade_run
+from analysis.results import repeats, reviewing
+from analysis.results.grading import Graded, grade_run
 from analysis.results.review import Review, name_in_review
 from analysis.results.scored import Scored
 from analysis.runs.spending import Spending
@@ -32,18 +34,28 @@ def score(run: Run, data: Dataset, scoring: ScoringParameters, scope: str = "", 
     whole_review = Review.named(scoring.review, benchmark.name)
     review = whole_review.for_run(run).on(data.items["item_id"])
     excluded = review.excluded()
-    graded = grade_run(run, data, scoring, review, room)
+    first, *further = repeats.samples(run, scoring.missing)
+    graded = grade_run(run, first, data, scoring, review, room)
+    others = [
+        grade_run(run, replies, asked, scoring, review.on([]), room)  # A review reads the reply that is shown.
+        for replies in further
+        if len((asked := _with_ids(data, {item_id for item_id, _ in replies})).items)
+    ]
     run.forget_replies()
     items = reviewing.kept(graded.items, excluded, review)
     by_rules = None if graded.by_rules is None else reviewing.kept(graded.by_rules, excluded, review)
     outcome = _outcome(benchmark, items, by_rules, scoring, bool(run.settings.get("rotate")))
     items = _with_scores(items, outcome, scoring)
+    items, outcome = repeats.pooled(benchmark, [(items, outcome), *_further(benchmark, others, excluded, scoring)])
 
     corrected = set(items.loc[items["read_by"] == "review", "item_id"])
     before, without = items, []
     if excluded or corrected:
         unreviewed = benchmark.score(_counted(graded.unreviewed, scoring), scoring)
         before = _with_scores(graded.unreviewed, unreviewed, scoring)
+        before, unreviewed = repeats.pooled(
+            benchmark, [(before, unreviewed), *_further(benchmark, others, (), scoring)]
+        )
         without = reviewing.headline_scores(unreviewed.tasks)
     taken = {str(name) for task in outcome.tasks.values() for name in (*task.metrics, *task.units, *task.variants)}
     columns = reviewing.further_columns(items, review, taken)
@@ -51,9 +63,26 @@ def score(run: Run, data: Dataset, scoring: ScoringParameters, scope: str = "", 
     facets = reviewing.facets_among(columns)
     reviewed = reviewing.Reviewed(review, name_in_review(run), before, excluded, corrected, facets, without, warnings)
     outcome.provenance |= graded.provenance | reviewed.provenance
-    outcome.caveat = " ".join(filter(None, [outcome.caveat, reviewed.caveat]))
+    told = given_perception.CAVEAT if run.settings.get("given_perception") else ""
+    outcome.caveat = " ".join(filter(None, [outcome.caveat, told, reviewed.caveat]))
     data = replace(data, items=reviewing.kept(data.items, excluded, review))
     return Scored(run, data, items.assign(**columns), outcome, scoring, spending, reviewed, scope, tuple(columns))
+
+
+def _with_ids(data: Dataset, item_ids: set[str]) -> Dataset:
+    return replace(data, items=data.items[data.items["item_id"].isin(item_ids)])
+
+
+def _further(
+    benchmark: Benchmark, others: list[Graded], excluded: Collection[str], scoring: ScoringParameters
+) -> Iterator[tuple[pd.DataFrame, Outcome]]:
+    """The scored items and the outcome of each repeat after the first."""
+    for graded in others:
+        is_kept = ~graded.items["item_id"].isin(excluded)
+        if is_kept.any():
+            by_rules = None if graded.by_rules is None else graded.by_rules[is_kept]
+            outcome = _outcome(benchmark, graded.items[is_kept], by_rules, scoring, rotate=False)
+            yield _with_scores(graded.items[is_kept], outcome, scoring), outcome
 
 
 def _outcome(

@@ -11,6 +11,7 @@ from analysis.core.frontend import as_typed
 from analysis.core.records import Item, Reply
 from analysis.models.backend import Backend, Question
 from analysis.video.clip import Clip, Sampling, VideoError
+from analysis.video.ordering import frame_places, reordered
 from analysis.video.reading import read_clip
 
 VIDEO_FAULT = "video: "  # How an error begins that is the clip's fault, and not the model's.
@@ -49,6 +50,8 @@ class Asker:
     templates: dict[str, str]
     max_tokens: dict[str, int]
     may_raise_limit: bool
+    frame_order: str = "forward"
+    seed: int = 0
 
     def question(self, item: Item, clip: Clip | None) -> Question:
         """What the model is asked for an item."""
@@ -68,9 +71,14 @@ class Asker:
                 raise VideoError(job.fault)
             if self.sampling and job.path:
                 clip = read_clip(job.path, self.sampling.of(job.items[0]))
+                first = job.items[0]
+                key = [self.seed, first["video"], first.get("start"), first.get("end")]
+                places = frame_places(len(clip.frames), self.frame_order, key)
+                clip = reordered(clip, places)
                 self.backend.prepare(clip)
                 facts = {
                     "times": [round(time, 4) for time in clip.times],
+                    "frame_places": None if self.frame_order == "forward" else places,
                     "duration": round(clip.duration, 4),
                     "video_bytes": video_bytes(job.path),
                     "video_sha256": job.checksum,
@@ -95,7 +103,7 @@ class Asker:
 
 def reply_key(item: Item) -> Reply:
     """The fields that say which question a reply is to."""
-    return {"item_id": item["item_id"], "rotation": item.get("rotation") or None}
+    return {"item_id": item["item_id"], "rotation": item.get("rotation") or None, "repeat": item.get("repeat") or None}
 
 
 def video_bytes(path: Path) -> int | None:

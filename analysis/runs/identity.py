@@ -73,7 +73,14 @@ def _settings(data: Dataset, asker: Asker, parameters: AskingParameters) -> dict
         "seed": parameters.seed if data.benchmark.shuffles else None,
         "rotate": parameters.rotate or None,
         "tag": parameters.tag,
+        "repeats": parameters.repeats if parameters.repeats > 1 else None,
+        "given_perception": parameters.given_perception or None,
     }
+    has_frames = asker.sampling is not None or not asker.backend.needs_video
+    if parameters.frame_order != "forward" and has_frames:
+        settings["frame_order"] = parameters.frame_order
+        if parameters.frame_order == "shuffled":
+            settings["seed"] = parameters.seed
     if asker.backend.needs_video:
         settings |= {"frames": 0, "prompt": asker.templates, "max_tokens": asker.max_tokens}
     else:  # A baseline looks at no frames, yet keeps what was asked for, so that it can stand in for a model.

@@ -14,7 +14,7 @@ from analysis.core.parameters import DataParameters, ImportParameters
 from analysis.core.records import Item, Reply, items_of
 from analysis.core.row import Row, as_reply
 from analysis.parsing.choice import parse_choice
-from analysis.runs.importers import joining, keeping, labelling, plain, reading
+from analysis.runs.importers import inspect_logs, joining, keeping, labelling, plain, reading, repeated
 from analysis.runs.importers.exact_results import WRONG_QUESTION
 from analysis.runs.store import Run
 
@@ -28,9 +28,8 @@ def import_run(benchmark: Benchmark, selection: DataParameters, parameters: Impo
     They are the DataFrame `table`, or else the files in `parameters.predictions`.
     """
     log = reading.read(parameters.predictions if table is None else table, parameters.reply_column, needs_ids=False)
-    data, rows, unknown = joining.joined(benchmark, log.rows, selection)
+    data, rows, unknown = joining.joined(benchmark, log.rows, selection, parameters.repeats)
     items = {item["item_id"]: item for item in items_of(data.items)}
-    _check_repeats(rows, data.benchmark)
     items |= labelling.as_shown(items, rows, data.benchmark, parameters)
     if not parameters.reply_column:
         _check_not_gold(rows, items)
@@ -42,7 +41,7 @@ def import_run(benchmark: Benchmark, selection: DataParameters, parameters: Impo
     shown = [[item_id, items[item_id]["options"] if rows[item_id].options else None] for item_id in sorted(rows)]
     settings = {
         "data": data.version,
-        "imported": digest([replies, shown])[:16],
+        "imported": digest([[_as_first_stored(reply, rows[reply["item_id"]]) for reply in replies], shown])[:16],
         "seed": parameters.seed if parameters.option_order else None,
         "frames": log.stated("frames") if parameters.frames is None else parameters.frames,
         "fps": parameters.fps if parameters.changed("frames", "fps") else log.stated("fps"),
@@ -53,6 +52,7 @@ def import_run(benchmark: Benchmark, selection: DataParameters, parameters: Impo
         "settings": {name: value for name, value in settings.items() if value is not None},
         "import": {
             "reader": keeping.READER,
+            "all_repeats": True,
             "formats": sorted({row.format for row in log.rows}),
             "files": sorted({Path(row.file).name for row in log.rows}),
             "skipped_files": log.skipped,
@@ -81,20 +81,19 @@ def _file_name(parameters: ImportParameters) -> str:
 def _reply(row: Row) -> Reply:
     text: Reply = {"error": row.error} if row.error else {"response": row.response}
     reply = text | {"cut_off": row.cut_off or None, "logged_answer": row.logged_answer}
-    if row.repeats:  # The log's verdict on one epoch says nothing about our mean over all.
+    if repeated.is_unanimous(row):  # Else the log's verdict on one repeat says nothing about our mean over all.
+        reply["logged_correct"] = row.logged_correct
+    if row.repeats:
         repeats = [{name: value for name, value in _reply(one).items() if value is not None} for one in row.repeats]
-        return reply | {"repeats": cast(list[Reply], repeats)}
-    return reply | {"logged_correct": row.logged_correct}
+        reply["repeats"] = cast(list[Reply], repeats)
+    return reply
 
 
-def _check_repeats(rows: dict[str, Row], benchmark: Benchmark) -> None:
-    """Repeats are averaged, which is right only where every metric is a mean of the items' scores."""
-    repeated = [row for row in rows.values() if row.repeats]
-    if repeated and list(benchmark.max_tokens) != ["multiple_choice"]:
-        raise InputError(
-            f"{repeated[0].where}: the log has several epochs with different replies, and {benchmark.title}'s metrics "
-            "take one reply a question. Save each epoch's ids and replies as a table, and import those one by one."
-        )
+def _as_first_stored(reply: Reply, row: Row) -> Reply:
+    """Repeats that are all alike were once stored as one reply, and such a run must still be found."""
+    if repeated.is_unanimous(row):
+        return cast(Reply, {name: value for name, value in reply.items() if name != "repeats"})
+    return reply
 
 
 def _is_right(text: str, item: Item) -> bool:
@@ -138,6 +137,7 @@ def _doubts_of_row(row: Row, item: Item) -> list[str]:
     doubts = []
     if labelling.gold_differs(row, item):
         doubts.append("the log gives another right answer than the data, whose answer counts")
-    if row.repeats:
-        doubts.append(f"the score is the mean over {1 + len(row.repeats)} epochs, and one epoch's reply is shown")
+    if not repeated.is_unanimous(row):
+        kind = "epoch" if row.format == inspect_logs.NAME else "repeat"
+        doubts.append(f"the score is the mean over {1 + len(row.repeats)} {kind}s, and one {kind}'s reply is shown")
     return doubts

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -13,7 +13,7 @@ from analysis.core import progress
 from analysis.core.errors import InputError
 from analysis.core.files import Cache
 from analysis.core.parameters import AskingParameters
-from analysis.core.records import Item, Replies, Reply, items_of
+from analysis.core.records import Item, Replies, Reply, items_of, key_of
 from analysis.models.backend import Backend
 from analysis.runs import identity, store
 from analysis.runs.asking import Asker, Job, rotated, video_bytes
@@ -45,6 +45,7 @@ class Plan:
         templates = prompts.templates(benchmark, parameters.prompt, with_video=sampling is not None)
         max_tokens = {task: parameters.max_tokens or tokens for task, tokens in benchmark.max_tokens.items()}
         asker = Asker(backend, benchmark.for_workers(), sampling, templates, max_tokens, parameters.max_tokens is None)
+        asker = replace(asker, frame_order=parameters.frame_order, seed=parameters.seed)
         evidence = identity.evidence_of(asker, cache)
         run = identity.find_run(data, asker, parameters, evidence)
         videos = data.videos(search=True) if sampling else None
@@ -96,9 +97,12 @@ class Plan:
         """The questions that `replies` does not answer."""
         pending: Pending = {}
         for item in items_of(self.data.items):
-            for rotation in range(len(item["labels"]) if self.parameters.rotate else 1):
-                shown = rotated(item, rotation)
-                if not self._stands(replies.get((item["item_id"], rotation), {}), shown):
+            if self.parameters.rotate:
+                turns = [rotated(item, rotation) for rotation in range(len(item["labels"]))]
+            else:
+                turns = [item, *(item | Item(repeat=repeat) for repeat in range(1, self.parameters.repeats))]
+            for shown in turns:
+                if not self._stands(replies.get(key_of(shown), {}), shown):
                     clip = (item.get("video") or item["item_id"], item.get("start"), item.get("end"))
                     pending.setdefault(clip, []).append(shown)
         return pending

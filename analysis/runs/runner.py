@@ -50,8 +50,9 @@ def _complete(plan: Plan) -> None:
         return
     count = sum(map(len, pending.values()))
     with run.appending() as append, progress.bar(count, run.model.rpartition("/")[2][:40], "question") as bar:
-        for item_id, rotation in sorted(outdated):  # So that they do not count, even if this run is interrupted.
-            append({"item_id": item_id, "rotation": rotation or None, "error": f"{VIDEO_FAULT}the clip has changed"})
+        for item_id, turn in sorted(outdated):  # So that they do not count, even if this run is interrupted.
+            key: Reply = {"rotation": turn or None} if plan.parameters.rotate else {"repeat": turn or None}
+            append(key | {"item_id": item_id, "error": f"{VIDEO_FAULT}the clip has changed"})
         receiver = _Receiver(plan, replies, append, bar.update)
         try:
             _dispatch(plan, plan.jobs(pending), receiver.receive)

@@ -9,8 +9,8 @@ from analysis.core.files import digest
 from analysis.runs import definitions, identity
 from analysis.runs.store import Run
 
-_OF_VIDEO = {"frame_size", "decoder", "allow_mismatch", "video_input"}
-_OF_EVERY_RUN = {"data", "tag", "rotate"}
+_OF_VIDEO = {"frame_size", "decoder", "allow_mismatch", "video_input", "frame_order"}
+_OF_EVERY_RUN = {"data", "tag", "rotate", "given_perception"}
 _OF_ONE_BACK_END = {"revision", "base_revision", "processor_revision", "base_url"}
 _ALWAYS_WHOLE = {"tag", "base_url"}
 _LONGEST = 32  # Characters of a value.

@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 from analysis.core import progress
 from analysis.core.errors import InputError, suggest
 from analysis.core.files import slug, write_text
-from analysis.core.records import Item, Replies, Reply, items_of
+from analysis.core.records import Item, Replies, Reply, items_of, key_of
 
 FORMAT = 1
 
@@ -75,7 +75,7 @@ class Run:
 
     def replies(self) -> Replies:
         """The last reply to each question: one that failed is followed by its second try."""
-        return {(r["item_id"], r.get("rotation") or 0): r for r in self.history()}
+        return {key_of(reply): reply for reply in self.history()}
 
     def history(self) -> list[Reply]:
         """Every reply that was ever stored, the failed and the replaced ones too. Each line is parsed once."""

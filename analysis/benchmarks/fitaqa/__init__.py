@@ -9,6 +9,7 @@ from analysis.benchmarks import grounding
 from analysis.benchmarks.base import Benchmark, Outcome
 from analysis.benchmarks.fitaqa import detection
 from analysis.benchmarks.fitaqa.form_errors import DIMENSION_OF
+from analysis.benchmarks.fitaqa.given_perception import with_perception
 from analysis.benchmarks.fitaqa.mistakes import FormMistakes
 from analysis.benchmarks.fitaqa.pairs import paired_task
 from analysis.benchmarks.release import Release
@@ -29,6 +30,7 @@ class FitAQAParameters(DataParameters):
 
     tasks: Names | None = None
     sources: Names | None = None
+    given_perception: bool = False
 
 
 class FitAQA(Benchmark):
@@ -40,7 +42,8 @@ class FitAQA(Benchmark):
     videos_on_hub = False
     facets = ("source", "exercise", "dimension", "form_error", "gold_length")
     data_parameters = FitAQAParameters
-    optional_parameters = ("allow_mismatch",)  # Never `rotate`: the options' order is part of the benchmark.
+    # Never `rotate`: the options' order is part of the benchmark.
+    optional_parameters = ("allow_mismatch", "given_perception")
     filters = {"tasks": "task", "sources": "source"}
     mistakes = FormMistakes()
     derived_tasks = ("paired",)
@@ -57,14 +60,14 @@ class FitAQA(Benchmark):
         GROUNDING: "Answer only with a JSON list of [start, end] pairs in seconds, or [] if it never occurs.",
     }
 
-    def read(self, release: Release, parameters: DataParameters) -> list[Item]:
+    def read(self, release: Release, parameters: FitAQAParameters) -> list[Item]:
         items: list[Item] = []
         long_clips = release.files(f"data/{GROUNDING}/*.parquet", optional=True)
         for path in release.files("data/multiple_choice/*.parquet", optional=bool(long_clips)):
             items += map(_choice, release.records(path, (*_COMMON, "question", "options", "correct_form_option")))
         for path in long_clips:
             items += map(_grounding, release.records(path, (*_COMMON, "error_detail")))
-        return items
+        return with_perception(items) if parameters.given_perception else items
 
     def described(self, items: pd.DataFrame) -> pd.DataFrame:
         """Runs stored by earlier versions hold each grounding clip as a cluster of its own."""

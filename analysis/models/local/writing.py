@@ -88,7 +88,9 @@ class Writer:
         watch = _LabelWatch(list(labels))
         with torch.random.fork_rng(enabled=bool(self.generation.temperature)):
             if self.generation.temperature:  # Seeded by the question, so that resuming a run changes no reply.
-                torch.manual_seed(int(digest([self.generation.seed, questions[0].item.get("item_id")])[:8], 16))
+                item = questions[0].item
+                seed = int(digest([self.generation.seed, item.get("item_id")])[:8], 16)
+                torch.manual_seed(seed + item.get("repeat", 0))
             processors = transformers.LogitsProcessorList([watch])
             output = self._generate(tensors, **self.arguments, max_new_tokens=max(limits), logits_processor=processors)
         start = 1 if self.model.config.is_encoder_decoder else tensors["input_ids"].shape[1]

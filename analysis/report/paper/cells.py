@@ -73,6 +73,10 @@ def _remarks(study: Study, benchmark: str) -> str:
         sentences.append(f"{name}: {caveat}")
     if absent := [model for model in study.parameters.models if model not in study.runs[benchmark]]:
         sentences.append(f"There is no result on {name} for {', '.join(absent)}.")
+    for standing in tasks:
+        scores = standing.whole.overall(standing.scores).reindex(columns=["model", "repeat_sd"]).dropna()
+        if spreads := [f"{model} {number(sd)}" for model, sd in scores.itertuples(index=False)]:
+            sentences.append(f"Standard deviation between repeats on {standing.whole.title}: {', '.join(spreads)}.")
     if any(one.tested is not one.whole for one in tasks):
         sentences.append(f"On {name} the reference has part of the items, so its differences are not marked here.")
     return " ".join(sentences)

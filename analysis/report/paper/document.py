@@ -46,7 +46,7 @@ class PaperReport(Report):
         else:
             folder = folders.place(workspace() / "reports" / "paper", study.synthetic, "")
         runs = [
-            {"name": name} | opening._about(scored)
+            {"name": name} | opening.provenance_of(scored)
             for by_benchmark in (study.runs, study.ablated)
             for by_name in by_benchmark.values()
             for name, scored in by_name.items()
@@ -57,6 +57,7 @@ class PaperReport(Report):
         self._study, self._venue = study, VENUES[given.venue.lower()]
         self._floats: dict[str, str] = {}  # LaTeX, by the file that it shows.
         self.colours = colours_for(list(given.groups), given.reference)
+        self.models += given.models
         self.csv(study.metrics, "metrics.csv")
         self.csv(study.pairs, "pairs.csv")
 

@@ -117,7 +117,8 @@ def _how_made(scored: Scored) -> str:
     if "imported" in held:
         formats = _listed(scored.run.about.get("import", {}).get("formats") or ["another tool's"])
         frames = f"they state {_frames(told)}" if "frames" in told else "their frames are not recorded"
-        return f"were imported from files ({formats}), and {frames}"
+        averaged = "; an item's repeats are averaged" if "repeats" in scored.outcome.provenance else ""
+        return f"were imported from files ({formats}), and {frames}{averaged}"
     if "prompt" not in held:
         return "are a baseline's, which sees no video"
     parts = [_frames(told) + (f" of at most {held['frame_size']} px" if held.get("frame_size") else "")]

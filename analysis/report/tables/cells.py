@@ -22,6 +22,7 @@ _HEADINGS = {
     "constant_answer": "Which is",
     "p": "p",
     "p_holm": "p (Holm)",
+    "repeat_sd": "SD between repeats",
     "without_reader": "Without the reader",
 }
 # In a table of scores, these are shown in a form of their own, or are for the CSV file only.
@@ -130,7 +131,7 @@ def _scores(table: pd.DataFrame) -> pd.DataFrame:
         shown[heading] = middle + " [" + low + ", " + high + "]"
     for name, heading in _HEADINGS.items():
         if name in table and table[name].notna().any():
-            is_score = name in ("chance", "constant", "without_reader")
+            is_score = name in ("chance", "constant", "repeat_sd", "without_reader")
             shown[heading] = table[name].map(p_value if name in _P_COLUMNS else number if is_score else _text)
     if doubts.has_doubts(table):
         shown[doubts.DOUBTS_HEADING] = doubts.doubt_counts(table)

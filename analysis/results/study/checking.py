@@ -53,4 +53,5 @@ def _check_model(benchmark: Benchmark, given: EvaluationParameters) -> None:
     if re.fullmatch(r"[\w-][\w.-]*/[\w.-]+", model) and not located(model.partition("/")[0]).is_dir():
         Generation.of(given.model)
     else:
-        backend_for(given.model.model_copy(update={"dry_run": True}), None, benchmark.baseline_reply)
+        backend = backend_for(given.model.model_copy(update={"dry_run": True}), None, benchmark.baseline_reply)
+        evaluation.check_sampling(given, backend)

@@ -16,7 +16,7 @@ from analysis.results.study.parameters import StudyParameters
 from analysis.runs import definitions
 
 _OF_THE_STUDY = ("runs_dir", "out_dir", "n_boot", "dry_run")
-_OF_A_RUN = (*evaluation.ASKING, "frames", "fps", "tag")  # What replies that exist already cannot take.
+_OF_A_RUN = (*evaluation.ASKING, "frames", "fps", "tag", "repeats")  # What replies that exist already cannot take.
 _OF_AN_IMPORT = ("reply_column", "replace", "option_order")
 _MOST_MISTAKES = 8
 

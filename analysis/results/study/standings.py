@@ -37,7 +37,7 @@ def standings(runs: dict[str, Scored], given: CompareParameters, notes: list[str
     tasks = dict.fromkeys([*benchmark.max_tokens, *(task for one in runs.values() for task in one.outcome.tasks)])
     found = []
     for task in tasks:
-        held = {name: frozenset(items) for name, one in runs.items() if (items := counted_items(one, task))}
+        held = {name: _covered(one, task) for name, one in runs.items() if counted_items(one, task)}
         if not held:
             continue
         holders = Counter(held.values())
@@ -56,6 +56,13 @@ def standings(runs: dict[str, Scored], given: CompareParameters, notes: list[str
             tested = hold({name: runs[name] for name in held if held[name] >= of_reference}, given, [])
         found.append(Standing(whole, [part for part in parts if part], tested or whole))
     return found
+
+
+def _covered(scored: Scored, task: str) -> frozenset[str]:
+    """An item that a review excludes for one model is left out for all, and does not set that model apart."""
+    before = scored.reviewed.before
+    excluded = before[before["item_id"].isin(scored.reviewed.excluded) & (before["status"] != "missing")]
+    return frozenset(counted_items(scored, task) | set(excluded["item_id"][excluded["task"] == task]))
 
 
 def ablation_rows(name: str, ablated: Scored, reference: Scored, given: CompareParameters) -> list[pd.DataFrame]:

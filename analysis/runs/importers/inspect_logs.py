@@ -1,13 +1,13 @@
 """Inspect AI's logs, `.eval` or `.json`, through Inspect's own reader."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from pathlib import Path
 from string import ascii_uppercase
 from typing import Any
 
 from analysis.core.errors import InputError, brief, require
 from analysis.core.row import Row, as_text
+from analysis.runs.importers.repeated import as_repeats
 
 NAME = "Inspect AI"
 
@@ -32,7 +32,7 @@ def rows(path: Path) -> list[Row]:
     epochs: dict[str, list[Row]] = {}
     for sample in sorted(log.samples or [], key=lambda sample: sample.epoch):
         epochs.setdefault(str(sample.id), []).append(_row(sample, path))
-    return [_with_repeats(samples) for samples in epochs.values()]
+    return [as_repeats(samples) for samples in epochs.values()]
 
 
 def _row(sample: Any, path: Path) -> Row:
@@ -59,12 +59,3 @@ def _row(sample: Any, path: Path) -> Row:
 
 def _last_user_text(messages: list[Any]) -> str:
     return next((message.text.strip() for message in reversed(messages) if message.role == "user"), "")
-
-
-def _with_repeats(epochs: list[Row]) -> Row:
-    first, *rest = sorted(epochs, key=lambda row: row.error is not None)
-    if other := next((row for row in rest if row.options != first.options), None):
-        raise InputError(f"{other.where}: the epochs show other options. Import each epoch as a table of its own.")
-    if all((row.response, row.error) == (first.response, first.error) for row in rest):
-        return first
-    return replace(first, repeats=rest)

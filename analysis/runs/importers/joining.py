@@ -14,11 +14,11 @@ from analysis.core.parameters import DataParameters
 from analysis.core.records import Item
 from analysis.core.row import Row
 from analysis.runs.definitions import UndefinedBenchmark
-from analysis.runs.importers import carried, plain, reading
+from analysis.runs.importers import carried, plain, reading, repeated
 
 
 def joined(
-    benchmark: Benchmark, rows: list[Row], parameters: DataParameters
+    benchmark: Benchmark, rows: list[Row], parameters: DataParameters, repeats: int = 1
 ) -> tuple[Dataset, dict[str, Row], list[str]]:
     """The data that `rows` answer, each item's row, and the ids that name no item."""
     if isinstance(benchmark, UndefinedBenchmark) and carried.has_questions(rows):
@@ -29,7 +29,7 @@ def joined(
             reading.check_id(row)
             row.id = benchmark.key(row)
         data = _questions(benchmark, rows, parameters)
-    return data, *_by_item(rows, data.items["item_id"], benchmark)
+    return data, *_by_item(repeated.gathered(rows, repeats), data.items["item_id"], benchmark)
 
 
 def _questions(benchmark: Benchmark, rows: list[Row], parameters: DataParameters) -> Dataset:
@@ -128,7 +128,8 @@ def _check_same(first: Row, second: Row) -> None:
         return
     raise InputError(
         f"The id {second.id} has two different {what}, in {first.where} and in {second.where}. Keep one, or "
-        "give `-p predictions` one run's files, with a pattern such as 'logs/20260417*'."
+        "give `-p predictions` one run's files, with a pattern such as 'logs/20260417*'. If they are several "
+        "samples or people's answers, add a column `rater`, or type `-p repeats 3` with their number."
     )
 
 

@@ -13,7 +13,7 @@ from analysis.core import progress
 from analysis.core.errors import InputError
 from analysis.core.files import slug
 from analysis.core.parameters import ImportParameters
-from analysis.core.records import Reply
+from analysis.core.records import Reply, key_of
 from analysis.core.row import as_reply
 from analysis.core.workspace import located
 from analysis.metrics.choice import right_answers
@@ -62,7 +62,7 @@ def _holds(path: Path, texts: dict[str, str]) -> bool:
         for line in file:
             try:
                 reply = json.loads(line)
-                if "response" in reply and not reply.get("rotation"):
+                if "response" in reply and not key_of(reply)[1]:
                     if texts[reply["item_id"]] != reply["response"]:
                         return False
                     seen.add(reply["item_id"])

@@ -1,0 +1,55 @@
+"""Several rows for one question that are repeats of it: a model's samples, or several people's answers."""
+
+from dataclasses import replace
+
+from analysis.core.errors import InputError
+from analysis.core.row import Row, as_text
+from analysis.runs.importers import plain
+
+# A table's column that says whose answer a row is, or which sample.
+WHO_COLUMNS = (
+    *("repeat", "epoch", "rater", "rater_id", "annotator", "annotator_id"),
+    *("participant", "participant_id", "person", "worker", "worker_id", "workerid", "by"),
+)
+
+
+def gathered(rows: list[Row], most: int) -> list[Row]:
+    """The rows, with those that are proven to be repeats of one question joined into one.
+
+    The proof is a column that tells them apart, or `most` above 1: the user's word that a question has up to so many.
+    """
+    by_id: dict[str, list[Row]] = {}
+    for row in rows:
+        by_id.setdefault(row.id, []).append(row)
+    joined = []
+    for same in by_id.values():
+        names = [_who(row) for row in same]
+        if len(same) > 1 and all(names) and len(set(names)) == len(same):
+            joined.append(as_repeats(sorted(same, key=lambda row: (len(_who(row)), _who(row)))))
+        elif len(same) > most > 1:
+            raise InputError(f"{same[0].where}: {same[0].id} has {len(same)} rows. Raise `-p repeats`, or remove some.")
+        elif len(same) > 1 and most > 1:
+            joined.append(as_repeats(same))
+        else:
+            joined += same
+    return joined
+
+
+def _who(row: Row) -> str:
+    cells = (as_text(row.fields.get(name)).strip() for name in WHO_COLUMNS if row.format == plain.NAME)
+    return " ".join(filter(None, cells))
+
+
+def as_repeats(rows: list[Row]) -> Row:
+    """One row that holds the others. A failure never comes first."""
+    first, *rest = sorted((one for row in rows for one in (row, *row.repeats)), key=lambda row: row.error is not None)
+    if other := next((row for row in rest if not row.error and row.options != first.options), None):
+        raise InputError(f"{other.where}: the repeats show other options. Import each as a table of its own.")
+    if other := next((row for row in rest if row.gold and first.gold and row.gold != first.gold), None):
+        raise InputError(f"{other.where}: the repeats of {other.id} have different right answers. Mend one.")
+    return replace(first, repeats=[replace(row, repeats=[]) for row in rest])
+
+
+def is_unanimous(row: Row) -> bool:
+    """Whether all of a row's repeats are the same text as its own."""
+    return all((one.response, one.error) == (row.response, row.error) for one in row.repeats)
