@@ -23,9 +23,12 @@ def matches(items: pd.DataFrame, values: Mapping[str, Any]) -> pd.Series:
         column = _column_for(column, wanted, items)
         if column not in items:
             raise InputError(f"The items have no column {column}. {suggest(column, map(str, items))}")
-        if callable(wanted):
-            raise InputError(f"{column} needs values. For a condition, write assign(keep=function).where(keep=True).")
+        is_mask = isinstance(wanted, pd.Series) and wanted.dtype == bool
+        if callable(wanted) or is_mask:
+            raise InputError(f"{column} needs values. For a condition, write assign(keep=condition).where(keep=True).")
         held = items[column].astype(object).explode()
+        if isinstance(wanted, str) and not held.map(_key).eq(_key(wanted)).any():  # As in the parameters: "D1,D5".
+            wanted = [part.strip() for part in wanted.split(",")]
         keys, names = held.map(_key), {_key(value): value for value in _listed(wanted)}
         # A Series, such as another run's ids, is worked out and not typed: what it lacks here is no slip.
         unknown = [] if isinstance(wanted, pd.Series | pd.Index) else sorted(names.keys() - set(keys))

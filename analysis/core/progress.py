@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from contextlib import suppress
 from typing import TextIO
 
 from tqdm import tqdm
@@ -23,5 +24,11 @@ def say(message: str) -> None:
 
 
 def _stream() -> TextIO | None:
-    """JupyterLab shows stderr as an error, in red. Under papermill only the process's stderr reaches the terminal."""
-    return sys.stdout if is_live_notebook() else sys.__stderr__
+    """JupyterLab shows stderr as an error, in red. Under papermill, the place to speak is the terminal."""
+    if is_live_notebook():
+        return sys.stdout
+    if "ipykernel" in sys.modules:
+        # A kernel copies the process's stderr into the notebook. Its `fileno` is the terminal's own, which it does not.
+        with suppress(OSError):
+            return open(sys.stderr.fileno(), "w", encoding="utf-8", closefd=False)
+    return sys.__stderr__

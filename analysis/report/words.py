@@ -51,7 +51,7 @@ def drawable(text: str) -> str:
     """A character that the figure's fonts lack is written as its code, since all such would be drawn as one box."""
     if text.isascii():
         return text
-    known = _glyphs(tuple(findfont(FontProperties([family])) for family in mpl.rcParams["font.family"]))
+    known = _glyphs(tuple(findfont(FontProperties(family=[family])) for family in mpl.rcParams["font.family"]))
     return "".join(one if one.isspace() or ord(one) in known else f"<U+{ord(one):04X}>" for one in text)
 
 

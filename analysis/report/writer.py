@@ -174,9 +174,11 @@ class Report:
         if table.data.empty:
             return
         self.csv(table.data, f"tables/{name}.csv")
-        stakes = "" if self._published or "if_right" in table.data else self.stakes
         caveat = joined([self._caveat, caveat_of(table.data)])
-        caption = " ".join(filter(None, [caption, table.note, stakes, caveat]))
+        # The run's stakes are not those of a table on other items, which its own caveat gives away.
+        stakes = "" if self._published or "if_right" in table.data or caveat != self._caveat else self.stakes
+        rest = " ".join(filter(None, [table.note, stakes, caveat]))
+        caption = f"{caption.rstrip('.')}. {rest}" if rest else caption
         write_text(self._path(f"tables/{name}.tex"), tables.latex(table, caption, name))
         html = self._first_rows(table, _SHOWN_ROWS, caption, name)
         self._show(f"table {name}", html, on_page=Block(html, [f"tables/{name}.tex", f"tables/{name}.csv"]))
@@ -220,14 +222,17 @@ class Report:
 def _figure_of(thing: Any) -> Figure:
     """The whole figure that an Axes, an array of them or a seaborn grid is drawn in."""
     if isinstance(thing, np.ndarray | list | tuple) and len(thing):
-        return _figure_of(thing[0])
+        figure, *others = (_figure_of(one) for one in np.ravel(np.array(thing, object)))
+        if any(other is not figure for other in others):
+            raise InputError("These axes are in several figures. Add each figure under a name of its own.")
+        return figure
     if isinstance(thing, Figure):
         return thing
     if (figure := getattr(thing, "figure", thing)) is not thing:
         return _figure_of(figure)
     raise InputError(
-        f"report.add cannot take a {type(thing).__name__}. Give it a Figure, Axes, seaborn grid, DataFrame, Series, "
-        "Styler or statsmodels result; for text, use report.say."
+        f"report.add cannot take this {type(thing).__name__}. Give it one Figure, Axes, seaborn grid, DataFrame, "
+        "Series, Styler or fitted statsmodels model, or a dict of those; for text, use report.say."
     )
 
 

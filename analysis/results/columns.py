@@ -57,7 +57,7 @@ def check_metric(name: str, items: pd.DataFrame, known: Collection[str]) -> None
     if name in known:
         return
     if name not in items:
-        raise InputError(f"There is no metric or column {name}. {suggest(name, known)}")
+        raise InputError(f"There is no metric or column {name}. {suggest(name, [*known, *map(str, items)])}")
     values = items[name].dropna().infer_objects()
     if values.empty:
         raise InputError(f"The column {name} has no values, and so cannot be a metric.")

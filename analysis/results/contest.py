@@ -161,7 +161,9 @@ def hold_contest(
         notes.append(
             f"{len(revised):,} items of {subject} are left out: their right answer differs between the runs' data."
         )
-    if not (shared := shared - revised):
+    if unknown := _without_value(runs, name, given.metric) & shared:
+        notes.append(f"{len(unknown):,} items of {subject} are left out for all: a run has no {given.metric} there.")
+    if not (shared := shared - revised - unknown):
         notes.append(f"The runs have no item of {subject} in common.")
         return None
 
@@ -181,6 +183,12 @@ def hold_contest(
         for tables in zip(*parts, strict=True)
     )
     return Contest(benchmark, name, runs, tasks, len(some - shared), scores, pairs, given)
+
+
+def _without_value(runs: dict[str, Scored], task: str, metric: str | None) -> set[str]:
+    """The items for which a user's metric is missing in any run. A paired difference needs the same items."""
+    columns = [one.items for one in runs.values() if metric and metric not in one.outcome.tasks[task].metrics]
+    return {item_id for items in columns for item_id in items["item_id"][items[metric].isna()]}
 
 
 def _ranked_by(task: Task, metric: str | None) -> Task:

@@ -17,13 +17,24 @@ def marked(table: pd.DataFrame, synthetic: bool, caveat: str) -> pd.DataFrame:
 
 def joined(caveats: Iterable[str]) -> str:
     """Several caveats as one, with each sentence once."""
-    sentences = (sentence for caveat in caveats for sentence in re.split(r"(?<=\.) (?=[A-Z])", caveat))
-    return " ".join(dict.fromkeys(filter(None, sentences)))
+    return " ".join(dict.fromkeys(sentence for caveat in caveats for sentence in _sentences(caveat)))
 
 
 def caveat_of(table: pd.DataFrame) -> str:
-    """All that a table's marks say."""
+    """All that a table's marks say. What holds for only some of its models is said under their names."""
     caveats = [SYNTHETIC] if "synthetic" in table and table["synthetic"].eq(True).any() else []
-    if "caveat" in table:
-        caveats += [str(caveat) for caveat in table["caveat"].dropna().unique()]
+    if "caveat" not in table:
+        return joined(caveats)
+    models = table["model"].map(str) if "model" in table else pd.Series("", table.index)
+    holders: dict[str, dict[str, None]] = {}
+    for model, caveat in dict.fromkeys(zip(models, table["caveat"].fillna("").map(str), strict=True)):
+        for sentence in _sentences(caveat):
+            holders.setdefault(sentence, {})[model] = None
+    for sentence, names in holders.items():
+        is_of_all = sentence == SYNTHETIC or len(names) == models.nunique()
+        caveats.append(sentence if is_of_all else f"For {', '.join(names)}: {sentence}")
     return joined(caveats)
+
+
+def _sentences(caveat: str) -> list[str]:
+    return [sentence for sentence in re.split(r"(?<=\.) (?=[A-Z])", caveat) if sentence]

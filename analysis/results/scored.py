@@ -176,7 +176,7 @@ class Scored(Displayed):
 
     def _check_facets(self, facets: Sequence[str]) -> None:
         if not all(isinstance(facet, str) for facet in facets) or len(set(facets)) < len(facets):
-            raise InputError('Name each facet once, as in breakdown("a", "b"). To group by values, assign them first.')
+            raise InputError('Give different columns, each by its name, as in breakdown("a", "b"), and not a list.')
         of_units = {str(name) for task in self.outcome.tasks.values() for name in task.units}
         known = {*self.benchmark.facets, *map(str, self.items)}
         if unknown := [facet for facet in facets if facet not in known | of_units]:

@@ -12,7 +12,7 @@ from analysis.benchmarks.declared import DeclaredBenchmark
 from analysis.benchmarks.questions import Questions
 from analysis.benchmarks.tabular import TableBenchmark, from_table
 from analysis.core.errors import InputError
-from analysis.core.parameters import Group
+from analysis.core.parameters import DataParameters
 from analysis.core.records import items_of
 from analysis.runs import store
 from analysis.runs.store import Run
@@ -26,8 +26,9 @@ class UndefinedBenchmark(DeclaredBenchmark):
 
 def find(given: BenchmarkLike, parameters: Mapping[str, Any]) -> Benchmark:
     """The benchmark that a command with these parameters means."""
-    name, runs_dir = names.name_of(given), Group.taken_from(parameters).store
-    answer_is, data, model = (parameters.get(key) for key in ("answer_is", "data", "model"))
+    selection = DataParameters.taken_from(parameters)
+    name, runs_dir, data = names.name_of(given), selection.store, selection.data
+    answer_is, model = parameters.get("answer_is"), parameters.get("model")
     is_import = parameters.get("predictions") is not None
     if not benchmarks.is_defined(given) and (is_import or store.stored(runs_dir, name)):
         return from_table(data, name, answer_is=answer_is) if data else _undefined(str(given), runs_dir, answer_is)

@@ -47,7 +47,7 @@ def test_a_table_keeps_its_index_its_small_numbers_and_its_greek(report):
     table, tex = saved("frame")
     assert table["diagnostic"].tolist() == ["D1", "D2"] and table["Δ"].tolist() == [0.043, 61.557]
     assert r"{D1} & {a} & {0.043} & {0.616} & {3e-06}" in tex and "{61.6} & {0.500}" in tex and r"\Delta" in tex
-    assert "{x} & {0.043}" in saved("series")[1] and "{a / b} & {a / c}" in saved("levels")[1]
+    assert "{x} & {0.043}" in saved("series")[1] and list(saved("levels")[0])[:2] == ["a / b", "a / c"]
     compile_tables(Path("out/tables").glob("*.tex"))
 
 
@@ -80,7 +80,7 @@ def test_a_regression_gives_its_terms(scored, report):
 
 
 def test_anything_else_is_refused_with_the_way_out(report):
-    with pytest.raises(analysis.InputError, match="cannot take a str.*report.say"):
+    with pytest.raises(analysis.InputError, match="cannot take this str.*report.say"):
         report.add("words", "text")
 
 

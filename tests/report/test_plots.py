@@ -98,3 +98,10 @@ def test_a_users_settings_count_and_so_does_a_venue(runs):
     assert (label.get_size(), label.get_family(), to_hex(ax.lines[0].get_color())) == (13, ["serif"], "#ff0000")
     with mpl.rc_context(analysis.theme("neurips")):
         assert plots.intervals(table).get_figwidth() == 5.5
+
+
+def test_one_pair_is_named_and_one_models_selection_is_not_said_of_the_other(runs):
+    by_facet = analysis.compare("actionlens", n_boot=50).pairs_by_facet
+    assert {pair for _, pair, _ in drawn(plots.intervals(by_facet))} == {"baseline:A − baseline:B"}
+    table = pd.concat([runs[0].where(diagnostic="D1,D2").breakdown("gold"), runs[1].breakdown("gold")])
+    assert "For baseline:A: Covers 32 of the 80" in " ".join(plots.intervals(table).get_suptitle().split())

@@ -1,11 +1,14 @@
 """A user's own columns, selections and metrics. Expected values come from pandas and statsmodels."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 
 import analysis
+from analysis.report.views import actionlens
 from analysis.stats.regression import effect
 from tests.support import releases
 
@@ -175,3 +178,21 @@ def test_an_effect_is_the_formulas_coefficient_with_the_interval_of_refits_witho
     assert found["ci_high"] - found["difference"] == pytest.approx(
         100 * 1.975 * np.sqrt(199 * np.var(refits)), rel=0.04
     )
+
+
+def test_a_metric_with_gaps_is_compared_where_every_run_has_a_value(real_runs):
+    def on(name, *diagnostics):
+        return real_runs[name].assign(ok=lambda items: items["score"].where(items["diagnostic"].isin(diagnostics)))
+
+    compared = analysis.compare("actionlens", [on("gpt", "D2", "D3"), on("qwen", "D2", "D5")], metric="ok", n_boot=50)
+    # The authors' audit gives 190 and 175 of the 250 questions of D2.
+    assert compared.pairs[["n", "difference"]].iloc[0].tolist() == [250, pytest.approx(6.0)]
+    assert "944 items of multiple_choice are left out for all" in compared.notes[0]
+
+
+def test_a_table_of_a_selection_does_not_quote_the_whole_runs_stakes(real_runs):
+    report = analysis.open_report(real_runs["gemini"], "out")
+    for name, scored in (("whole", real_runs["gemini"]), ("part", real_runs["gemini"].where(diagnostic="D1"))):
+        report.add(actionlens.published_table(scored), name)
+    whole, part = (Path(f"out/tables/{name}.tex").read_text() for name in ("whole", "part"))
+    assert "24/0/0" in whole and "24/0/0" not in part and "diagnostic=D1" in part

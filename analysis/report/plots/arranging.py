@@ -98,7 +98,8 @@ def arrange(table: pd.DataFrame, y: str | None, hue: str | None, has_panels: boo
     free = {
         name: values
         for name, values in every.items()
-        if values.nunique() > 1 and not any(_tells_the_same(name, values, role, one) for role, one in given.items())
+        if (values.nunique() > 1 or (name == "model" and "model_a" in table))  # A difference's sign needs its pair.
+        and not any(_tells_the_same(name, values, role, one) for role, one in given.items())
     }
     free |= _telling_apart(table, [*given.values(), *free.values()])
     measured = [name for name in _SCORE if name in free]

@@ -63,7 +63,7 @@ def _name_rows(ax: Axes, names: list[str], room: int) -> None:
 def histogram(
     values: pd.Series, name: str, unit: str, bins: Sequence[float] | str = "auto", *, ax: Axes | None = None
 ) -> Any:
-    """The distribution of `values`, which are called `name`, in counts of `unit`."""
+    """The distribution of `values`, whose axis is labelled `name`. `unit` is what is counted, as in "Clips"."""
     import seaborn as sns
 
     if (known := values.dropna()).empty:
@@ -87,7 +87,7 @@ def stacked(
     x: str = "estimate",
     y: str = "group",
     hue: str = "metric",
-    xlabel: str = "Share (%)",
+    xlabel: str | None = None,
     ax: Axes | None = None,
 ) -> Any:
     """A bar for each value of `y`, with its n, made of one part for each value of `hue`. `x` has the parts' lengths."""
@@ -109,8 +109,8 @@ def stacked(
         ink = "white" if np.dot(to_rgb(colour), (0.3, 0.59, 0.11)) < 0.5 else "black"
         for place in np.flatnonzero(lengths >= 0.05 * longest).tolist():
             middle, length = starts[name].iloc[place] + lengths.iloc[place] / 2, lengths.iloc[place]
-            text = f"{length:.0f}" if longest > 50 else f"{length:.1f}"
+            text = f"{length:,.0f}" if longest > 50 or length % 1 == 0 else f"{length:.1f}"
             ax.text(middle, place, text, ha="center", va="center", size=fine_print(), color=ink, in_layout=False)
     _name_rows(ax, names, len(names))
-    ax.set(xlim=(0, longest), xlabel=xlabel)
+    ax.set(xlim=(0, longest), xlabel=xlabel or ("Share (%)" if x == "estimate" else title(x)))
     return finished(ax, keys, caveat_of(table))

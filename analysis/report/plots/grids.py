@@ -60,7 +60,7 @@ def _score_texts(table: pd.DataFrame) -> tuple[pd.Series, str]:
     texts = table["estimate"].map("{:.0f}".format)
     if not doubts.has_doubts(table):
         return texts, ""
-    texts += table["if_right"].map("→{:.0f}".format).where(table["if_right"] >= table["estimate"] + 0.5, "")
+    texts += table["if_right"].map("→{:.0f}".format).where(table["if_right"].round() > table["estimate"].round(), "")
     return texts, "After an arrow: the score if the unread, cut-off and failed replies were right."
 
 

@@ -115,7 +115,8 @@ def _sizes_and_tests(table: pd.DataFrame, with_sizes: bool) -> pd.Series:
     if with_sizes and "n" in table:
         parts.append(table["n"].map(lambda n: "" if pd.isna(n) else f"n = {n:,.0f}"))
     if value_column(table) == "difference" and (tests := [name for name in ("p_holm", "p") if name in table]):
-        parts.append(table[tests[0]].map(p_words))
+        words = table[tests[0]].map(p_words)
+        parts.append(words.str.replace("p ", "p (Holm) ") if tests[0] == "p_holm" else words)
     texts = pd.Series([", ".join(filter(None, row)) for row in zip(*parts, strict=True)] or "", table.index)
     return texts + doubts.daggers(table)
 

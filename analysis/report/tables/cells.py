@@ -13,7 +13,7 @@ from analysis.results.marks import MARK_COLUMNS
 
 _LONGEST_CELL = 400
 _EMPHASES = {("font-weight", "bold"): "b", ("font-style", "italic"): "i", ("text-decoration", "underline"): "u"}
-_P_COLUMNS = ("p", "p_holm")
+_P_COLUMNS = ("p", "p_holm", "PR(>F)", "P>|t|", "P>|z|")
 _HEADINGS = {
     "n": "n",
     "n_clusters": "Videos",
@@ -205,7 +205,9 @@ def _of_fit(fit: Any) -> Table:
     terms = list(fit.params.index) if isinstance(fit.params, pd.Series) else fit.model.exog_names
     data = pd.DataFrame({"term": terms, "coefficient": np.asarray(fit.params), "standard error": np.asarray(fit.bse)})
     data = data.assign(ci_low=low, ci_high=high, p=np.asarray(fit.pvalues), n=int(fit.nobs))
-    text = _texts(data.drop(columns="n")).rename(columns={"ci_low": "95% interval from", "ci_high": "to"})
+    in_its_units = data[["coefficient", "standard error", "ci_low", "ci_high"]]
+    text = _texts(data.drop(columns="n").assign(**_numbers(in_its_units.stack()).unstack()))
+    text = text.rename(columns={"ci_low": "95% interval from", "ci_high": "to"})
     formula = f" of {fit.model.formula}" if getattr(fit.model, "formula", None) else ""
     errors = f", with {fit.cov_type} standard errors" if hasattr(fit, "cov_type") else ""
     return Table(data, text, f"{type(fit.model).__name__}{formula}{errors}; n = {int(fit.nobs):,}.")

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 from markupsafe import Markup, escape
+from pandas.io.formats.style import Styler
 
 from analysis.core.files import digest, write_text
 from analysis.report.tables.cells import Table
@@ -42,7 +43,7 @@ def html(table: Table, caption: str = "", most_rows: int | None = None) -> Marku
         {"selector": f".col{n}", "props": "text-align:right;white-space:nowrap" if is_numeric else "text-align:left"}
         for n, is_numeric in enumerate(table.are_numeric)
     ]
-    styler = pd.DataFrame(rows).style.hide().format_index(lambda place: headings[place], axis=1)
+    styler = Styler(pd.DataFrame(rows), cell_ids=False).hide().format_index(lambda place: headings[place], axis=1)
     styler = styler.set_table_styles(aligned).set_uuid(digest([caption, rows])[:8])
     styler = styler.apply(lambda _: pd.DataFrame(styles), axis=None)
     return Markup("<p><small>{}</small></p>{}").format(caption, Markup(styler.to_html()))

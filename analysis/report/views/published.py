@@ -8,6 +8,7 @@ from analysis.report import findings
 from analysis.report.figures import PaperFigure
 from analysis.report.theme import COLOURS, GREY, INK, fine_print, themed
 from analysis.report.words import label, word
+from analysis.results.marks import caveat_of, marked
 from analysis.results.scored import Scored
 
 THIS_RUN = "This run"
@@ -71,11 +72,12 @@ def ranking(table: pd.DataFrame, axis: str, note: str) -> PaperFigure:
     )
     run = table[table["kind"] == THIS_RUN]
     figure.note(" ".join([note, *(findings.at_stake(row) for row in run.to_dict("records"))]).strip())
-    return figure
+    return figure.stamp(caveat_of(run))
 
 
 def with_run(published: pd.DataFrame, scored: Scored, facet: str, overall: str) -> pd.DataFrame:
     """A published table with the run as its first row, in the columns that are groups of `facet` and in `overall`."""
     groups = scored.breakdown(facet).set_index("group")["estimate"]
     run = {"model": f"{scored.model} (this run)", overall: scored.breakdown()["estimate"].iloc[0], **groups}
-    return pd.concat([pd.DataFrame([run]), published], ignore_index=True)[published.columns]
+    table = pd.concat([pd.DataFrame([run]), published], ignore_index=True)[published.columns]
+    return marked(table, scored.data.synthetic, scored.caveat)
