@@ -93,7 +93,7 @@ def report_of_audit(audited: Audit) -> Report:
     """A report that holds metrics.csv and items.csv."""
     data, benchmark, given = audited.data, audited.data.benchmark, audited.parameters
     about = {"origin": data.origin, "version": data.version, "scope": audited.scope}
-    provenance = {"benchmark": benchmark.name, "data": about} | _statistics(given)
+    provenance = {"benchmark": benchmark.name, "data": about} | audited.reviewed[0].provenance | _statistics(given)
     folder = _folder(given, benchmark.name, "audit", data.synthetic, audited.scope)
     report = Report(folder, f"Audit of {benchmark.title}", audited.caveat, data.synthetic, provenance)
     report.csv(audited.metrics, "metrics.csv")

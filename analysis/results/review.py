@@ -63,7 +63,8 @@ class Review:
         if nameless := list(rows.index[rows["item_id"] == ""]):
             raise InputError(f"{path}, row {some_of(nameless)}: there is no item_id. Fill it in, or remove the row.")
         switches = {name: _yes_or_no(rows[name], path) for name in ("exclude", "synthetic")}
-        return cls(path, rows.assign(**switches, category=one_spelling(rows["category"])))
+        spelled = {name: one_spelling(rows[name]) for name in ("category", "by")}
+        return cls(path, rows.assign(**switches, **spelled))
 
     @property
     def facets(self) -> list[str]:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from analysis.benchmarks.spelling import known_spelling
 from analysis.core.errors import InputError
 from analysis.results.review import Review, name_in_review
 from analysis.results.review_file import MARKS, Sheet, editing
@@ -22,7 +23,7 @@ class Reviewer:
     def rows_among(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Of one item's rows, this person's about this run. Lacking any, those that nobody signed."""
         rows = rows[rows["model"] != ""]
-        signed = rows[rows["by"] == self.by]
+        signed = rows[rows["by"] == known_spelling(self.by, rows["by"])]
         return signed if len(signed) else rows[rows["by"] == ""]
 
     def write(self, item_id: str, column: str, text: str) -> None:

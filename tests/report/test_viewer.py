@@ -1,13 +1,17 @@
 """The viewer's Python side, driven by the messages that the browser sends. test_browser.py has the real thing."""
 
+import io
+import queue
 from itertools import count
 from pathlib import Path
 
+import pandas as pd
 import pytest
+from PIL import Image
 
 import analysis
 from analysis import InputError
-from tests.support import releases
+from tests.support import Recorder, clips, releases
 
 REVIEW = Path("reviews/actionlens.csv")
 _turns = count()
@@ -101,3 +105,21 @@ def test_what_is_no_run_of_one_benchmark_is_refused(runs):
     for given, message in {(): "needs a run", ("a",): "takes scored runs", (0, 0): "stands twice"}.items():
         with pytest.raises(InputError, match=message):
             analysis.browse(*(runs[0] if one == 0 else one for one in given))
+
+
+def test_only_the_part_of_a_video_that_a_question_is_about_is_sent_and_only_on_request():
+    clips.write(Path("long.mp4"))  # 100 numbered frames, 25 a second.
+    table = pd.DataFrame(
+        [{"id": "q", "question": "When?", "video": "long.mp4", "start": 1, "end": 3, "answer": [[1, 2]]}]
+    )
+    model = Recorder("[[0, 2]]")
+    scored = analysis.evaluate(analysis.from_table(table, name="parts", task="temporal_grounding"), model, frames=3)
+    viewer, sent = analysis.browse(scored), queue.Queue()
+    viewer.send = lambda message, buffers=(): sent.put(buffers)
+    assert press(viewer, "step", by=0)["card"]["replies"][0]["spans"] == [(0, 2, "", "")] and sent.empty()
+
+    press(viewer, "media", key="", item_id="q", model="recorder", convert=False)
+    Path("sent.webm").write_bytes(sent.get(timeout=60)[0])
+    assert sorted(set(clips.indices_in("sent.webm"))) == list(range(25, 75))
+    frames = [Image.open(io.BytesIO(data)) for data in sent.get(timeout=60)]
+    assert list(map(clips.index_of, frames)) == list(map(clips.index_of, model.seen[0][0])) == [25, 49, 74]

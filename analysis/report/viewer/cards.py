@@ -29,7 +29,8 @@ def page(desk: Desk) -> dict[str, Any]:
     first = desk.position // _LISTED * _LISTED
     reviewed = set(reviewed_rows(run)["item_id"])
     several = len(desk.runs) > 1
-    choices = {name: sorted(values.unique()) for name, values in facets.items()}
+    chosen = desk.filters.facets  # A value that is chosen stays on offer, even if no item has it any more.
+    choices = {name: sorted({*values.unique(), chosen.get(name, "")} - {""}) for name, values in facets.items()}
     return {
         "title": data.title,
         "notice": " ".join(filter(None, [SYNTHETIC if data.synthetic else "", *run.faults])),

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from analysis.benchmarks.spelling import known_spelling
 from analysis.report.viewer.shown import ShownRun
 from analysis.results.sampling import in_random_order
 
@@ -88,6 +89,7 @@ def reviewed_rows(run: ShownRun) -> pd.DataFrame:
 
 def _in_state(ids: pd.Index, run: ShownRun, state: str, by: str) -> pd.Index:
     rows, tags = reviewed_rows(run), run.tags
+    by = known_spelling(by, rows["by"].unique())
     match state:
         case "open":
             return ids[~ids.isin(rows["item_id"])]

@@ -331,11 +331,11 @@ class Viewer {
     this.flush();
     if (["step", "go", "filter"].includes(request.action)) this.tags.clear();
     this.turn = `${this.name} ${++this.turns}`;
-    this.model.send({ ...request, turn: this.turn });
     this.say("…", false);
     clearTimeout(this.patience);
     const silence = "Not saved yet: the kernel is busy or gone. If it was restarted, run this cell again.";
     this.patience = setTimeout(() => this.say(silence, true), WAIT_FOR_KERNEL);
+    this.model.send({ ...request, turn: this.turn });
   }
 
   /** Do `work` once the typing pauses, or before anything else is sent. */
