@@ -140,14 +140,19 @@ def _reviewed_and_probed(items: pd.DataFrame, data: Dataset, checked: AuditParam
     excluded = review.excluded()
     kept = probed(reviewing.kept(items, excluded, review))
     columns = reviewing.further_columns(kept, review)
-    without = [
-        {"task": task, "metric": f"the accuracy of {probe}", "estimate": 100 * rows[probe].mean(), "n": len(rows)}
-        for task, rows in (probed(items).groupby("task", sort=False) if excluded else ())
-        for probe in PROBES
-    ]
+    without = _probe_scores(probed(items)) if excluded else []
     warnings = reviewing.doubtful_rows(whole, data.items["item_id"])
     facets = reviewing.facets_among(columns)
-    return kept.assign(**columns), Reviewed(review, "the probes", items, excluded, (), facets, without, warnings)
+    reviewed = Reviewed(review, "the probes", items, excluded, (), facets, without, _probe_scores(kept), warnings)
+    return kept.assign(**columns), reviewed
+
+
+def _probe_scores(items: pd.DataFrame) -> list[dict[str, Any]]:
+    return [
+        {"task": task, "metric": f"the accuracy of {probe}", "estimate": 100 * rows[probe].mean(), "n": len(rows)}
+        for task, rows in items.groupby("task", sort=False)
+        for probe in PROBES
+    ]
 
 
 def _questions(benchmark: Benchmark, selection: DataParameters, predictions: Any) -> Dataset:

@@ -30,6 +30,7 @@ class Reviewed:
     corrected: Collection[str] = ()  # The items whose reading changed.
     facets: tuple[str, ...] = ()
     without: list[dict[str, Any]] = field(default_factory=list)  # `task`, `metric`, `estimate` and `n`.
+    with_it: list[dict[str, Any]] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -57,16 +58,11 @@ class Reviewed:
             return self.warnings
         if not self.without:
             return [f"The review file {self.review.path} changes no item's score.", *self.warnings]
-        several = len({score["task"] for score in self.without}) > 1
-        scores = []
-        for score in self.without:
-            name = f"{score['task']} {score['metric']}" if several else score["metric"]
-            scores.append(f"{name.replace('_', ' ')} is {score['estimate']:.1f}% (n = {score['n']:,})")
         changed = len(self.excluded) + len(self.corrected)
         return [
             f"For {self.subject}, the review file {self.review.path} changed {changed:,} of {len(self.before):,} "
             f"items: {len(self.excluded):,} excluded and {len(self.corrected):,} read otherwise. Without the review, "
-            f"{'; '.join(scores)}.",
+            f"{_in_words(self.without)}. With it, {_in_words(self.with_it)}.",
             *self.warnings,
         ]
 
@@ -78,6 +74,15 @@ class Reviewed:
         about = {"file": str(self.review.path), "sha256": sha256(self.review.path), "warnings": self.warnings}
         counts = {"excluded": len(self.excluded), "corrected": len(self.corrected), "without_review": self.without}
         return {"review": about | counts}
+
+
+def _in_words(scores: list[dict[str, Any]]) -> str:
+    several = len({score["task"] for score in scores}) > 1
+    parts = []
+    for score in scores:
+        name = f"{score['metric']} on {score['task']}" if several else score["metric"]
+        parts.append(f"{name.replace('_', ' ')} is {score['estimate']:.1f}% (n = {score['n']:,})")
+    return "; ".join(parts)
 
 
 def kept(items: pd.DataFrame, excluded: Collection[str], review: Review) -> pd.DataFrame:

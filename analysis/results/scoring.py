@@ -49,19 +49,21 @@ def score(run: Run, data: Dataset, scoring: ScoringParameters, scope: str = "", 
     items, outcome = repeats.pooled(benchmark, [(items, outcome), *_further(benchmark, others, excluded, scoring)])
 
     corrected = set(items.loc[items["read_by"] == "review", "item_id"])
-    before, without = items, []
+    before, without, with_it = items, [], []
     if excluded or corrected:
         unreviewed = benchmark.score(_counted(graded.unreviewed, scoring), scoring)
         before = _with_scores(graded.unreviewed, unreviewed, scoring)
         before, unreviewed = repeats.pooled(
             benchmark, [(before, unreviewed), *_further(benchmark, others, (), scoring)]
         )
-        without = reviewing.headline_scores(unreviewed.tasks)
+        without, with_it = reviewing.headline_scores(unreviewed.tasks), reviewing.headline_scores(outcome.tasks)
     taken = {str(name) for task in outcome.tasks.values() for name in (*task.metrics, *task.units, *task.variants)}
     columns = reviewing.further_columns(items, review, taken)
     warnings = _warnings(whole_review, run, data) + graded.warnings
     facets = reviewing.facets_among(columns)
-    reviewed = reviewing.Reviewed(review, name_in_review(run), before, excluded, corrected, facets, without, warnings)
+    reviewed = reviewing.Reviewed(
+        review, name_in_review(run), before, excluded, corrected, facets, without, with_it, warnings
+    )
     outcome.provenance |= graded.provenance | reviewed.provenance
     told = given_perception.CAVEAT if run.settings.get("given_perception") else ""
     outcome.caveat = " ".join(filter(None, [outcome.caveat, told, reviewed.caveat]))

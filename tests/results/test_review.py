@@ -43,7 +43,9 @@ def test_excluding_d1_from_the_real_gpt_run_gives_674_of_1000_everywhere(shared)
     for table in (scored.metrics(), compared.metrics, audited.metrics):
         assert set(table["caveat"]) == {"A review excluded 194 of 1,194 items."} and "D1" not in set(table["group"])
     for notes in (scored.reviewed.notes, compared.notes, audited.notes):
-        assert "Without the review, accuracy is 66.0% (n = 1,194)." in " ".join(notes)
+        assert "Without the review, accuracy is 66.0% (n = 1,194). With it, accuracy is 67.4% (n = 1,000)." in " ".join(
+            notes
+        )
     assert headline(analysis.evaluate("actionlens", "gpt", review="off", **QUICK), "accuracy") == 100 * 788 / 1194
     assert (whole.run.folder / "replies.jsonl").read_bytes() == stored
 

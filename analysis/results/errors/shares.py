@@ -13,7 +13,7 @@ from analysis.stats.paired import holm
 from analysis.stats.sums import Metric, cluster_index, share, tally
 
 _ESTIMATES = ["count", "n", "n_clusters", "estimate", "ci_low", "ci_high", "method", "metric"]
-_GAPS = ["difference", "ci_low", "ci_high", "p", "p_holm", "metric"]
+_GAPS = ["difference", "ci_low", "ci_high", "n", "p", "p_holm", "metric"]
 
 
 def of(table: pd.DataFrame, what: str | Sequence[str], by: list[str], given: ReportParameters) -> pd.DataFrame:
@@ -42,10 +42,11 @@ def differences(table: pd.DataFrame, column: str, given: ReportParameters) -> pd
     table = table.reset_index(drop=True)
     units, metrics = _as_units(table, _values(table[column]))
     columns = ["model_a", "model_b", column, *_GAPS]
-    if table["model"].nunique() < 2:
+    if table["model"].nunique() < 2 or not metrics:
         return pd.DataFrame(columns=columns)
     by_model = {str(model): rows for model, rows in units.groupby(table["model"], sort=False)}
-    gaps = scores_and_pairs(by_model, metrics, (), given.seed, given.n_boot)[1]
+    scores, gaps = scores_and_pairs(by_model, metrics, (), given.seed, given.n_boot)
+    gaps["n"] += gaps["model_b"].map(scores.groupby("model")["n"].first())  # The rows of both models.
     return gaps.assign(**{column: gaps["metric"]}, p_holm=holm(gaps["p"]), metric="share")[columns]
 
 
