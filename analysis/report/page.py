@@ -19,6 +19,7 @@ from analysis.report.fragments import image
 # In bytes, before base64 adds a third. So a page stays under 8 MB unless its figures alone take most of that.
 _ROOM = 5_400_000
 _LEAST_FOR_ITEMS = 1_200_000
+_MANY_FIGURES = 8_000_000  # Of all PNG files. Past this, the page's copies have fewer colours.
 _LONGEST_PLAIN, _LONGEST_PACKED = 200_000, 400_000  # Of one CSV file.
 _DOWNLOADS = {".pdf": ("PDF", "application/pdf"), ".tex": ("LaTeX", "text/x-tex"), ".csv": ("CSV", "text/csv")}
 
@@ -44,7 +45,9 @@ class Block:
 
 def render(folder: Path, sections: Mapping[str, Sequence[Block]], lists: list[listings.Listing], **texts: str) -> str:
     """The page. `folder` has the blocks' files, and `texts` are the template's `title`, `terms` and `provenance`."""
-    drawn = {heading: [_drawn(block, folder) for block in blocks] for heading, blocks in sections.items()}
+    pictures = [block.picture.file for blocks in sections.values() for block in blocks if block.picture]
+    colours = 128 if sum((folder / name).stat().st_size for name in pictures) < _MANY_FIGURES else 40
+    drawn = {heading: [_drawn(block, folder, colours) for block in blocks] for heading, blocks in sections.items()}
     taken = sum(len(block) for blocks in drawn.values() for block in blocks) * 3 // 4
     items, shortened = listings.packed(lists, max(_ROOM - taken, _LEAST_FOR_ITEMS)) if lists else (b"", "")
     script = _source("page.js")
@@ -67,10 +70,10 @@ def _base64(data: bytes) -> str:
     return base64.b64encode(data).decode()
 
 
-def _drawn(block: Block, folder: Path) -> Markup:
+def _drawn(block: Block, folder: Path, colours: int) -> Markup:
     html = block.html
     if picture := block.picture:
-        tag = image(_smaller(folder / picture.file, picture.has_photos), "webp", picture.width, picture.alt)
+        tag = image(_smaller(folder / picture.file, picture.has_photos, colours), "webp", picture.width, picture.alt)
         html = Markup('<button class="enlarge" title="Enlarge">{}</button>{}').format(tag, html)
     if block.files:
         links = Markup(" ").join(_download(folder, name) for name in block.files)
@@ -78,14 +81,14 @@ def _drawn(block: Block, folder: Path) -> Markup:
     return html
 
 
-def _smaller(png: Path, has_photos: bool) -> bytes:
+def _smaller(png: Path, has_photos: bool, colours: int) -> bytes:
     """As WebP. A plot has few colours, and with only those it takes a fraction of the room."""
     with Image.open(png) as stored:
         whole, buffer = stored.convert("RGB"), io.BytesIO()
     if has_photos:
         whole.save(buffer, "WEBP", quality=85)
     else:
-        whole.quantize(128, Image.Quantize.FASTOCTREE).save(buffer, "WEBP", lossless=True, quality=0, method=1)
+        whole.quantize(colours, Image.Quantize.FASTOCTREE).save(buffer, "WEBP", lossless=True, quality=25, method=2)
     return buffer.getvalue()
 
 

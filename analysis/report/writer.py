@@ -200,7 +200,7 @@ class Report:
         """A column's name as a heading: `most_picked` is "Most picked"."""
         if heading in self.models:
             return heading
-        is_a_name_in_code = re.fullmatch(r"[a-z][a-z0-9_ ]*", heading)
+        is_a_name_in_code = re.fullmatch(r"[a-z][a-z0-9_ ()%]*", heading)
         return _HEADINGS.get(heading, title(heading) if is_a_name_in_code else heading)
 
     def finish(self) -> None:
