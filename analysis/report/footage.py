@@ -51,5 +51,7 @@ class Footage:
         clip = self.read(Sampling(settings.get("frames"), settings.get("fps"), size, settings.get("decoder") or "av"))
         if len(clip.times) != len(times) or not np.allclose(clip.times, sorted(times), atol=1e-3):
             return clip, "These are not the frames that the model saw: the video differs from the run's."
-        order = settings.get("frame_order", "forward")
-        return clip, f"The {len(times)} frames that the model saw{'' if order == 'forward' else f' (there {order})'}."
+        caption = f"The {len(times)} frames that the model saw."
+        if (order := settings.get("frame_order", "forward")) != "forward":
+            caption += f" It was shown them {order}."
+        return clip, caption

@@ -11,6 +11,7 @@ import pandas as pd
 
 from analysis.report.words import title
 from analysis.results.auditing import PROBES, Audit
+from analysis.results.reviewing import by_first_reply
 from analysis.results.scored import Scored
 
 _REPLY = "Reply"
@@ -68,7 +69,7 @@ def _side_by_side(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
 
 def _items(scored: Scored, facets: list[str]) -> pd.DataFrame:
     items, benchmark = scored.items, scored.benchmark
-    results = benchmark.mistakes.is_wrong(items).map({True: "wrong", False: "right"})
+    results = benchmark.mistakes.is_wrong(by_first_reply(items)).map({True: "wrong", False: "right"})
     columns = {
         "Item": items["item_id"],
         "Result": results.where(items["score"].notna(), "not scored"),
@@ -86,7 +87,7 @@ def _items(scored: Scored, facets: list[str]) -> pd.DataFrame:
 def _units(scored: Scored) -> pd.DataFrame:
     mistakes, parts = scored.benchmark.mistakes, []
     for name, task in scored.tasks.items():
-        units = task.units
+        units = task.repeats[0].units if task.repeats else task.units
         cells = {heading: units[column] for column, heading in mistakes.unit_headings.items()}
         cells = {heading: _rounded(values) if values.dtype == float else values for heading, values in cells.items()}
         outcomes = mistakes.kinds(name, units).replace("", "right").fillna("not judged")

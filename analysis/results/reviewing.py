@@ -94,6 +94,13 @@ def kept(items: pd.DataFrame, excluded: Collection[str], review: Review) -> pd.D
     return rest.reset_index(drop=True)
 
 
+def by_first_reply(items: pd.DataFrame) -> pd.DataFrame:
+    """With the score of the reply that is shown and reviewed, where `score` is a mean over repeats."""
+    if "repeat_scores" not in items:
+        return items
+    return items.assign(score=items["repeat_scores"].str[0].astype(float))
+
+
 def further_columns(items: pd.DataFrame, review: Review, taken: Collection[str] = ()) -> dict[str, pd.Series]:
     """The review's further columns, with a value for each of `items`.
 

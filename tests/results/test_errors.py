@@ -1,6 +1,7 @@
 """The tables behind the errors notebook, against counts by hand."""
 
 import json
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ import analysis
 from analysis.results.errors import analyse_errors
 from analysis.stats.groups import Groups
 from analysis.stats.slices import excess_p
-from tests.support import releases
+from tests.support import Recorder, releases
 from tests.support.episodes import act, episode
 
 QUICK = {"n_boot": 200}
@@ -86,6 +87,16 @@ def test_a_likely_label_error_is_accepted_into_the_review_once(quiz):
     errors.accept("q1")
     assert len(pd.read_csv("reviews/quiz.csv")) == 1
     assert analysis.evaluate(quiz, "b", **QUICK).reviewed.excluded == {"q1"}
+
+
+def test_with_repeats_the_errors_are_those_of_the_first_reply(quiz):
+    replies = cycle("AB")
+    model = Recorder(lambda prompt: next(replies))
+    scored = analysis.evaluate(quiz, model, frames=0, repeats=3, **QUICK)
+    errors, first_is_wrong = analyse_errors(quiz, scored, **QUICK), (scored.items["response"] == "B").tolist()
+    assert errors.items["wrong"].tolist() == errors.units["wrong"].tolist() == first_is_wrong
+    assert first_is_wrong != (scored.items["score"] < 1).tolist()
+    assert [entry["verdict"] == "wrong" for entry in analysis.browse(scored).page["list"]] == first_is_wrong[:25]
 
 
 def test_the_kinds_of_grounding_errors():

@@ -95,6 +95,7 @@ def _reply(label: str, run: ShownRun, item_id: str, on_show: Item) -> dict[str, 
         reading += f", {_READERS[row['read_by']]}"
     remarks = [
         f"The reader's quote: “{row['reader_quote']}”" if "reader_quote" in row else "",
+        f"This is the first of {len(row['repeat_scores'])} replies." if "repeat_scores" in row else "",
         "The reply was cut off." if row.get("cut_off") else "",
         "This model saw the options in another order." if row["options"] != on_show["options"] else "",
         row.get("warning", ""),

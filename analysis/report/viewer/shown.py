@@ -9,6 +9,7 @@ from analysis.core.errors import InputError
 from analysis.core.records import Grade, Item, items_of
 from analysis.results.grading import grade_correction
 from analysis.results.review import Review
+from analysis.results.reviewing import by_first_reply
 from analysis.results.scored import Scored
 
 _MOST_VALUES = 300  # A column with more is no facet to choose from.
@@ -22,7 +23,7 @@ class ShownRun:
         before, now = (table.set_index("item_id", drop=False) for table in (scored.reviewed.before, scored.items))
         is_filtered = len(now) + len(scored.reviewed.excluded) < len(before)
         self._added = [str(name) for name in now if name not in before or name in scored.assigned]
-        self.items = (before.loc[now.index] if is_filtered else before).assign(**now[self._added])
+        self.items = by_first_reply(before.loc[now.index] if is_filtered else before).assign(**now[self._added])
         self.follow(review)
 
     def follow(self, review: Review) -> None:

@@ -16,6 +16,7 @@ from analysis.report.footage import Footage
 from analysis.report.theme import COLOURS, INK, fine_print, scale, themed, widths
 from analysis.report.words import label
 from analysis.results.errors import Errors
+from analysis.results.reviewing import by_first_reply
 from analysis.results.sampling import in_random_order
 from analysis.video.clip import Clip, VideoError
 
@@ -81,7 +82,7 @@ def _example(errors: Errors, item_id: str, models: Sequence[str], width: int) ->
     replies: dict[str, Grade] = {}
     for model in models or errors.runs:
         items = errors.runs[model].items
-        for row in items_of(items[items["item_id"] == item_id]):
+        for row in items_of(by_first_reply(items[items["item_id"] == item_id])):
             replies[model] = cast(Grade, row)
     replies = dict(list(replies.items())[: len(models) or _MOST_MODELS])
     if not replies:

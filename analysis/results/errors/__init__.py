@@ -145,6 +145,8 @@ def analyse_errors(benchmark: BenchmarkLike, models: Models = None, **parameters
     if unknown := [item_id for item_id in given.examples or () if item_id not in known]:
         raise InputError(f"No run has the item {some_of(unknown)}, or the review excludes it. Correct `-p examples`.")
     notes += dict.fromkeys(note for scored in runs.values() for note in scored.reviewed.notes)
+    if repeated := [label for label, scored in runs.items() if "repeat_scores" in scored.items]:
+        notes.append(f"For {', '.join(repeated)}, the errors are those of the first of each question's replies.")
     return Errors(_with_videos(runs, given.video_root), given, notes)
 
 

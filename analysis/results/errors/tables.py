@@ -8,6 +8,7 @@ from analysis.benchmarks.base import PREFIX
 from analysis.benchmarks.mistakes import RIGHT
 from analysis.core.parameters import ReportParameters
 from analysis.metrics.stakes import DOUBTS
+from analysis.results.reviewing import by_first_reply
 from analysis.results.scored import Scored
 from analysis.stats.contest import scores_and_pairs
 from analysis.stats.paired import LEVEL, holm
@@ -59,7 +60,7 @@ def items(runs: Mapping[str, Scored], leans: pd.DataFrame) -> pd.DataFrame:
 
 
 def _items(scored: Scored, favoured: pd.DataFrame) -> pd.DataFrame:
-    rows = scored.items[scored.items["score"].notna()]
+    rows = by_first_reply(scored.items).dropna(subset="score")
     wrong, is_choice = scored.benchmark.mistakes.is_wrong(rows), rows["labels"].map(len) > 0
     if "rotated_answers" in rows:  # The same position, whichever option stands there.
         is_tied = rows["rotated_answers"].map(lambda answers: isinstance(answers, list) and len(set(answers)) == 1)
@@ -91,10 +92,11 @@ def units(runs: Mapping[str, Scored]) -> pd.DataFrame:
     parts = []
     for label, scored in runs.items():
         for name, task in scored.tasks.items():
-            kinds = scored.benchmark.mistakes.kinds(name, task.units)
+            rows = task.repeats[0].units if task.repeats else task.units
+            kinds = scored.benchmark.mistakes.kinds(name, rows)
             facets = [facet for facet in scored.facets if task.has(facet) and facet not in task.variants]
-            table = task.units[["item_id", "cluster"]].assign(model=label, task=name, wrong=kinds != RIGHT, kind=kinds)
-            table = table[UNIT_COLUMNS].assign(**{_column_of(one): task.column(one, task.units) for one in facets})
+            table = rows[["item_id", "cluster"]].assign(model=label, task=name, wrong=kinds != RIGHT, kind=kinds)
+            table = table[UNIT_COLUMNS].assign(**{_column_of(one): task.column(one, rows) for one in facets})
             parts.append(table[kinds.notna()])
     table = pd.concat(parts, ignore_index=True)
     order = dict.fromkeys([*next(iter(runs.values())).benchmark.mistakes.meanings, *table["kind"][table["wrong"]]])
