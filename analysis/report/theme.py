@@ -29,13 +29,14 @@ class Venue(NamedTuple):
     column: float
     page: float
     type_size: float = 8
+    height: float = 8.85  # Of the text block.
 
 
 # The widths are those of each venue's LaTeX template.
 VENUES = {
     "paper": Venue(3.4, 7.0),
     **dict.fromkeys(("cvpr", "iccv", "wacv"), Venue(3.28, 6.875)),
-    "eccv": Venue(4.8, 4.8),
+    "eccv": Venue(4.8, 4.8, height=7.6),
     **dict.fromkeys(("neurips", "iclr"), Venue(5.5, 5.5)),
     "icml": Venue(3.25, 6.75),
     **dict.fromkeys(("acl", "emnlp"), Venue(3.03, 6.3)),
@@ -72,7 +73,7 @@ def theme(venue: str = "paper") -> dict[str, Any]:
     """
     if venue.lower() not in VENUES:
         raise InputError(f"There is no venue {venue}. {suggest(venue, VENUES)}")
-    column, _, type_size = VENUES[venue.lower()]
+    column, _, type_size, _ = VENUES[venue.lower()]
     settings = _LOOK | {"figure.figsize": (column, round(0.62 * column, 2)), "font.size": type_size}
     return _still_default(settings, mpl.rcParamsOrig)
 
@@ -103,14 +104,10 @@ def widths() -> tuple[float, float]:
     return narrow, pages.get(narrow, max(narrow, VENUES["paper"].page))
 
 
-def table_widths() -> tuple[float, float]:
-    """The inches that a table may take in a column and across the page, at the venue whose theme is in use.
-
-    With no venue they are those of LaTeX's plain two-column article.
-    """
+def table_room() -> Venue:
+    """The venue whose theme is in use. With none, a table is fitted to LaTeX's plain two-column article."""
     venues = {venue.column: venue for name, venue in VENUES.items() if name != "paper"}
-    venue = venues.get(float(mpl.rcParams["figure.figsize"][0]), Venue(3.17, 6.48))
-    return venue.column, venue.page
+    return venues.get(float(mpl.rcParams["figure.figsize"][0]), Venue(3.17, 6.48, height=7.6))
 
 
 def colours_for(models: Sequence[str], reference: str | None) -> dict[str, str]:

@@ -34,14 +34,14 @@ def score_cells(study: Study, benchmark: str) -> pd.DataFrame:
     is_best = (rivals.transform("max") == rivals.obj) & (rivals.transform("count") > 1)
     block = cells["model"].map(groups).replace("", "Other models" if any(groups.values()) else "")
     first = tasks[0].whole
-    notes = [_remarks(study, benchmark), _SET_APART_NOTE if cells["set_apart"].any() else ""]
+    remarks = _remarks(study, benchmark)
     cells = cells.assign(
         block=block.where(~cells["set_apart"], SET_APART),
         row=cells["model"],
         is_best=is_best,
         benchmark=benchmark,
         title=first.benchmark.title,
-        note=joined(notes),
+        note=np.where(cells["set_apart"], _SET_APART_NOTE, remarks),
     )
     names = ["benchmark", "title", *KEYS, "model", "block", "row", "span", "column", "place", *_VALUES, "size"]
     return in_order(cells[[*names, "is_best", "mark", "is_headline", "set_apart", "note"]], study)

@@ -22,7 +22,7 @@ from analysis.report.figures import PaperFigure
 from analysis.report.paper import prose
 from analysis.report.paper.macros import macros, numbers_tex
 from analysis.report.paper.objections import objections
-from analysis.report.tex import label_of, tex
+from analysis.report.tex import label_of, running_text
 from analysis.report.theme import VENUES, colours_for, theme
 from analysis.report.writer import Report
 from analysis.results.marks import SYNTHETIC, joined
@@ -30,7 +30,6 @@ from analysis.results.study import Study
 from analysis.results.study.parameters import StudyParameters
 
 _TAKEN_NAMES = ("main", "ablations", "stability")  # Of tables, beside those that are named after a benchmark.
-_FLOATS_IN_WAITING = 12  # LaTeX stops if too many floats wait for their page.
 
 
 class PaperReport(Report):
@@ -100,7 +99,7 @@ class PaperReport(Report):
                 rf"\begin{{{environment}}}[tp]",
                 r"\centering",
                 rf"\includegraphics[width={width},height=0.8\textheight,keepaspectratio]{{figures/{name}.pdf}}",
-                rf"\caption{{{tex(caption or name)}}}",
+                rf"\caption{{{running_text(caption or name)}}}",
                 rf"\label{{fig:{label_of(name)}}}",
                 rf"\end{{{environment}}}",
             ]
@@ -121,9 +120,8 @@ class PaperReport(Report):
             findings=[" ".join(one.latex for one in prose.outcome(study, task, found)) for task in study.tasks()],
             shown=[Path(name).name for name in self._floats if name.startswith("tables/")],
             floats=list(self._floats.values()),
-            most_waiting=_FLOATS_IN_WAITING,
             references={citation.key: _reference(citation) for citation in citations},
-            objections=[tex(sentence) for sentence in objections(study)],
+            objections=[running_text(sentence) for sentence in objections(study)],
             bibtex=bibtex,
         )
         write_text(self._path("numbers.tex"), numbers_tex(study, found))
@@ -144,4 +142,4 @@ def _published_models(benchmark: Benchmark) -> list[str]:
 def _reference(citation: Citation) -> str:
     authors = ", ".join(" ".join(reversed(author.split(", "))) for author in citation.authors)
     where = f"arXiv:{citation.arxiv}, " if citation.arxiv else ""
-    return tex(f"{authors}. {citation.title}. {where}{citation.year}.")
+    return running_text(f"{authors}. {citation.title}. {where}{citation.year}.")

@@ -6,7 +6,7 @@ from typing import Any
 from analysis.benchmarks import prompts
 from analysis.benchmarks.papers import paper_of
 from analysis.report.paper.macros import Key, Macro, macros
-from analysis.report.tex import tex
+from analysis.report.tex import running_text
 from analysis.report.words import count, word
 from analysis.results.contest import Contest
 from analysis.results.scored import Scored
@@ -32,7 +32,7 @@ class Sentence:
     @property
     def latex(self) -> str:
         """With numbers that follow numbers.tex."""
-        values = (rf"\{one.name}{{}}" if isinstance(one, Macro) else tex(str(one)) for one in self.values)
+        values = (rf"\{one.name}{{}}" if isinstance(one, Macro) else running_text(str(one)) for one in self.values)
         return self.template.replace("%", r"\%").format(*values)
 
 
@@ -72,13 +72,13 @@ def outcome(study: Study, standing: Standing, found: dict[Key, Macro]) -> list[S
 
 
 def method(study: Study) -> list[str]:
-    """How the scores were made: a text for each benchmark, and a last one on the statistics."""
-    return [*(_of_benchmark(study, name) for name in study.runs), _of_statistics(study)]
+    """How the scores were made: a text for each benchmark, then one on the replies, and one on the statistics."""
+    return [*(_of_benchmark(study, name) for name in study.runs), _of_replies(study), _of_statistics(study)]
 
 
 def cited_method(study: Study) -> str:
     """The same as a paragraph of LaTeX, in which each benchmark is cited."""
-    parts = [tex(text) for text in method(study)]
+    parts = [running_text(text) for text in method(study)]
     for place, name in enumerate(study.runs):
         benchmark = study.tasks(name)[0].whole.benchmark
         if citation := paper_of(benchmark).citation:
@@ -94,14 +94,23 @@ def _of_benchmark(study: Study, name: str) -> str:
         f"We evaluate {count(len(runs), 'model')} on {synthetic}{contests[0].benchmark.title}: "
         f"{_listed([_size(contest, len(contests)) for contest in contests])} (data version {', '.join(versions)})."
     ]
-    holders: dict[str, list[str]] = {}
-    for model, scored in runs.items():
-        holders.setdefault(_how_made(scored), []).append(model)
-    for how, models in holders.items():
-        who = "All replies" if len(models) == len(runs) else f"The replies of {_listed(models)}"
-        sentences.append(f"{who} {how}.")
     sentences += dict.fromkeys(sentence for scored in runs.values() for sentence in _how_scored(scored))
     return " ".join(sentences)
+
+
+def _of_replies(study: Study) -> str:
+    """Each way in which replies were made is told once, with its models, and with its benchmarks unless it is all."""
+    holders: dict[tuple[str, str], list[str]] = {}
+    for model in study.parameters.groups:
+        places: dict[str, list[str]] = {}
+        for runs in study.runs.values():
+            if model in runs:
+                places.setdefault(_how_made(runs[model]), []).append(runs[model].benchmark.title)
+        for how, titles in places.items():
+            holders.setdefault((how, f" on {_listed(titles)}" if len(places) > 1 else ""), []).append(model)
+    if len(holders) == 1:
+        return f"All replies {next(iter(holders))[0]}."
+    return " ".join(f"The replies of {_listed(models)}{where} {how}." for (how, where), models in holders.items())
 
 
 def _size(contest: Contest, n_tasks: int) -> str:
@@ -115,10 +124,10 @@ def _size(contest: Contest, n_tasks: int) -> str:
 def _how_made(scored: Scored) -> str:
     held, told = scored.run.settings, settings.readable(scored.run)
     if "imported" in held:
-        formats = _listed(scored.run.about.get("import", {}).get("formats") or ["another tool's"])
+        formats = _listed(scored.run.about.get("import", {}).get("formats") or ["unknown"])
         frames = f"they state {_frames(told)}" if "frames" in told else "their frames are not recorded"
         averaged = "; an item's repeats are averaged" if "repeats" in scored.outcome.provenance else ""
-        return f"were imported from files ({formats}), and {frames}{averaged}"
+        return f"were imported from files (format: {formats}), and {frames}{averaged}"
     if "prompt" not in held:
         return "are a baseline's, which sees no video"
     parts = [_frames(told) + (f" of at most {held['frame_size']} px" if held.get("frame_size") else "")]

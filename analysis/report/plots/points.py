@@ -1,5 +1,6 @@
 """Scores and differences as points with their intervals."""
 
+import textwrap
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,7 +14,7 @@ from matplotlib.transforms import offset_copy
 from analysis.report import doubts
 from analysis.report.figures import PaperFigure, finished
 from analysis.report.plots.arranging import arrange, value_column, with_columns
-from analysis.report.theme import COLOURS, GREY, INK, fine_print, series_style, themed
+from analysis.report.theme import COLOURS, GREY, INK, fine_print, scale, series_style, themed, widths
 from analysis.report.words import labels, p_words
 from analysis.results.marks import caveat_of
 
@@ -56,9 +57,10 @@ def intervals(
     if table.empty:
         return None
     points = arrange(table, y, hue, has_panels=ax is None).join(_numbers(table, with_baselines=chance is None))
-    # Where the right edge has other things to say, an n that all rows share goes on the axis.
-    has_one_n = "n" in table and table["n"].nunique() == 1 and bool(beside or is_gap)
-    size = f", n = {table['n'].max():,.0f}" if has_one_n else ""
+    # Where the right edge has other things to say, an n that a panel's rows share goes on its axis.
+    sizes = table["n"].groupby(points["panel"]) if "n" in table and (beside or is_gap) else None
+    has_one_n = sizes is not None and bool((sizes.nunique() == 1).all())
+    size = sizes.max().map("n = {:,.0f}".format).to_dict() if sizes is not None and has_one_n else {}
     points["side"] = table[beside].fillna("").map(str) if beside else _sizes_and_tests(table, not has_one_n)
     rows, panels, hues = (list(dict.fromkeys(points[name])) for name in ("row", "panel", "hue"))
     if hue and isinstance(table[hue].dtype, pd.CategoricalDtype):  # So that a value keeps its colour between plots.
@@ -72,7 +74,7 @@ def intervals(
     offsets = np.linspace(-0.42, 0.42, 2 * len(styles) + 1)[1::2]
     points["place"] = points["row"].map({row: place for place, row in enumerate(rows)})
     points["y"] = points["place"] + points["hue"].map(dict(zip(styles, offsets, strict=True)))
-    names = labels(rows, 60 if is_gap else 44)
+    names = labels(rows, 60 if is_gap and not y else 44 if len(panels) < 3 else 34)
 
     axes = [ax] if ax is not None else _panels(len(panels), names, len(styles), points["side"])
     in_key = dict(zip(styles, labels(styles), strict=True))
@@ -84,8 +86,8 @@ def intervals(
             keys |= {} if is_gap else {"\0chance": line}
         if not is_gap and not zoom:
             one.set_xlim(-2, 102)
-        one.set_xlabel(_axis_label(panel, xlabel, len(panels)) + size, parse_math=False)
-        one.xaxis.set_major_locator(MaxNLocator(5 if len(panels) < 4 else 3, steps=[1, 2, 2.5, 5, 10]))
+        one.set_xlabel(_axis_label(panel, xlabel, size.get(panel, ""), len(panels)), parse_math=False)
+        one.xaxis.set_major_locator(MaxNLocator(5 if len(panels) < 3 else 3, steps=[1, 2, 2.5, 5, 10]))
         is_first = number % _PANELS_ACROSS == 0
         one.set_yticks(range(len(rows)) if is_first else [], names if is_first else [], parse_math=False)
         one.set_ylim(len(rows) - 0.45, -0.55)
@@ -127,14 +129,19 @@ def _set_off(ax: Axes, row: int) -> None:
         name.set_fontweight("bold")
 
 
-def _axis_label(panel: str, xlabel: str | None, n_panels: int) -> str:
+def _axis_label(panel: str, xlabel: str | None, size: str, n_panels: int) -> str:
     place, colon, measured = panel.rpartition(": ")
-    return (place + colon + (xlabel or measured)).replace(": ", ":\n" if n_panels > 2 else ": ")
+    if n_panels < 2:
+        return ", ".join(filter(None, [place + colon + (xlabel or measured), size]))
+    # In about the characters that a panel has room for.
+    room = max(12, int((widths()[1] - 2) * 16 / scale() / min(n_panels, _PANELS_ACROSS)))
+    lines = [line for part in (place + colon, xlabel or measured, size) for line in textwrap.wrap(part, room)]
+    return "\n".join(lines)
 
 
 def _panels(n_panels: int, names: list[str], n_hues: int, sides: pd.Series) -> list[Axes]:
     down, across = -(-n_panels // _PANELS_ACROSS), min(n_panels, _PANELS_ACROSS)
-    height = 0.55 + _ROW * (len(names) * (0.45 + 0.55 * n_hues) + 0.6) + (0.12 if n_panels > 2 else 0)
+    height = 0.55 + _ROW * (len(names) * (0.45 + 0.55 * n_hues) + 0.6) + (0.36 if n_panels > 1 else 0)
     is_wide = n_panels > 1 or max(map(len, names)) + sides.str.len().max() > 34
     panels = PaperFigure(down * height, is_wide).panels
     grid = panels.add_gridspec(down, across)

@@ -4,8 +4,9 @@ from itertools import groupby, product
 
 from analysis.report.tables.cells import Table
 from analysis.report.tables.typesetting import MARKS, SMALLER, Layout, fit, wrapped
-from analysis.report.tex import label_of, tex
-from analysis.report.theme import table_widths
+from analysis.report.tex import label_of, running_text, tex
+from analysis.report.theme import table_room
+from analysis.results.marks import SYNTHETIC
 
 _MARKS = dict(zip(MARKS, (r"\uparrow", r"\downarrow", "*", r"\dagger"), strict=True))
 _COMMANDS = {"b": r"\textbf", "i": r"\textit", "u": r"\underline"}
@@ -15,17 +16,20 @@ _FLOATS_IN_WAITING = 10  # LaTeX stops if too many floats wait for their page.
 def latex(table: Table, caption: str, name: str) -> str:
     """A float with the label `tab:<name>`. What one float cannot hold goes on in `tab:<name>:2`, and so on."""
     are_numeric, label = table.are_numeric, f"tab:{label_of(name)}"
-    layout = fit(table, are_numeric, caption, *table_widths())
+    layout = fit(table, are_numeric, caption, table_room())
     environment = "table*" if layout.is_wide else "table"
+    mark = f" {SYNTHETIC}" if SYNTHETIC in caption else ""
     lines = []
     for number, (columns, rows) in enumerate(product(layout.columns, layout.rows), 1):
         lines += [
             rf"\begin{{{environment}}}[tp]",
             r"\centering",
-            rf"\caption{{{tex(caption)}}}" if number == 1 else rf"\caption{{Table~\ref{{{label}}}, continued.}}",
+            rf"\caption{{{running_text(caption)}}}"
+            if number == 1
+            else rf"\caption{{Table~\ref{{{label}}}, continued.{mark}}}",
             rf"\label{{{label if number == 1 else f'{label}:{number}'}}}\smallskip",
             rf"\fontsize{{{layout.size}}}{{{layout.size + 2}}}\selectfont",
-            rf"\setlength{{\tabcolsep}}{{{layout.gap / 2:g}pt}}",
+            rf"\setlength{{\tabcolsep}}{{{layout.gap / 2:.1f}pt}}",
             rf"\begin{{tabular}}{{{''.join('r' if are_numeric[place] else 'l' for place in columns)}}}",
             r"\toprule",
             *_headings(table, layout, columns, are_numeric),

@@ -3,6 +3,7 @@
 Widths are in ems of Computer Modern, LaTeX's default, which is wider than the Times of most venues.
 """
 
+import re
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -13,12 +14,12 @@ from matplotlib.ft2font import LoadFlags
 
 from analysis.report.tables.cells import Table
 from analysis.report.tex import settable
+from analysis.report.theme import Venue
 
 MARKS = "↑↓*†"  # After a number they hang into the gap between the columns.
 SMALLER = 0.85  # The size of a line below a cell.
 _BOLD = 1.16
 _WIDER = {9: 1.04, 8: 1.08, 7: 1.16}  # Small sizes of Computer Modern have wider letters.
-_HEIGHT = 7.5 * 72  # In points. The shortest page of any venue is ECCV's.
 # From the best to the worst: whether it spans the page, the type's size and the columns' gap in points, and the most
 # ems of a column of text.
 _TRIES = (
@@ -41,20 +42,22 @@ class Layout:
     rows: list[range]
 
 
-def fit(table: Table, are_numeric: list[bool], caption: str, column: float, page: float) -> Layout:
-    """The largest type at which a table fits a column or else the page, whose widths are in inches."""
+def fit(table: Table, are_numeric: list[bool], caption: str, venue: Venue) -> Layout:
+    """The largest type at which a table fits a column or else the page."""
     needed = [_needed(table, place, is_numeric) for place, is_numeric in enumerate(are_numeric)]
     for attempt in (*_TRIES, _WHEN_SPLIT):
         is_wide, size, gap, most = attempt
         widths = [width if are_numeric[place] else min(width, most) for place, width in enumerate(needed)]
         points = [width * size * _WIDER[size] + gap for width in widths]
-        room = 72 * (page if is_wide else column)
+        room = 72 * (venue.page if is_wide else venue.column)
         if sum(points) <= room:
             break
-    lines_of_caption = 1 + 11 * width_of(caption) / room
-    lines = max(12, (_HEIGHT - 13 * lines_of_caption) / (size + 2) - 6)
+    lines_of_caption = 1 + 10.5 * width_of(caption) / room
+    lines = max(12, (72 * venue.height - 12 * lines_of_caption) / (size + 2) - 7)
     columns = _split_columns(table, are_numeric, points, room)
-    return Layout(is_wide and page > column, size, gap, widths, columns, _split_rows(table, widths, lines))
+    spare = min((room - sum(points[place] for place in part)) / len(part) for part in columns)
+    gap = max(gap, min(10, int(gap + spare)))
+    return Layout(is_wide and venue.page > venue.column, size, gap, widths, columns, _split_rows(table, widths, lines))
 
 
 def _needed(table: Table, place: int, is_numeric: bool) -> float:
@@ -108,13 +111,13 @@ def wrapped(text: str, room: float, is_bold: bool = False) -> list[str]:
     if width_of(text) <= room:
         return [text]
     lines = [""]
-    for word in text.split():
-        if lines[-1] and width_of(f"{lines[-1]} {word}") <= room:
-            lines[-1] += f" {word}"
+    for word in re.findall(r" ?[^ -]*-+| ?[^ -]+", " ".join(text.split())):  # A line may also end after a hyphen.
+        if lines[-1] and width_of(lines[-1] + word) <= room:
+            lines[-1] += word
             continue
         if lines[-1]:
             lines.append("")
-        for character in word:
+        for character in word.lstrip():
             if lines[-1] and width_of(lines[-1] + character) > room:
                 lines.append("")
             lines[-1] += character
