@@ -5,6 +5,7 @@ or cropped. A score therefore never depends on whether the video is at hand.
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -44,6 +45,15 @@ def iou(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 def matched_iou(gold: Intervals, predicted: Intervals) -> np.ndarray:
     """(N,) each gold interval's IoU, in time order, under the one-to-one matching with the greatest total."""
+    return _matched_iou(_frozen(gold), _frozen(predicted)).copy()
+
+
+def _frozen(intervals: Intervals) -> tuple[tuple[float, ...], ...]:
+    return tuple(map(tuple, intervals))
+
+
+@lru_cache(maxsize=4096)  # A reply is matched when it is graded, and again for each table of units.
+def _matched_iou(gold: Intervals, predicted: Intervals) -> np.ndarray:
     overlap = iou(spans(gold), spans(predicted))
     rows, columns = linear_sum_assignment(overlap, maximize=True)
     scores = np.zeros(len(overlap))
@@ -53,6 +63,11 @@ def matched_iou(gold: Intervals, predicted: Intervals) -> np.ndarray:
 
 def union_iou(gold: Intervals, predicted: Intervals) -> float:
     """The IoU of all the gold intervals together with all the predicted ones together."""
+    return _union_iou(_frozen(gold), _frozen(predicted))
+
+
+@lru_cache(maxsize=4096)
+def _union_iou(gold: Intervals, predicted: Intervals) -> float:
     a, b = spans(gold), spans(predicted)
     either = _covered(spans(np.concatenate([a, b])))
     return (_covered(a) + _covered(b) - either) / either if either else 0.0

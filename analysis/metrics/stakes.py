@@ -47,10 +47,15 @@ def _counts(task: Task, units: pd.DataFrame, groups: Groups) -> pd.DataFrame:
     """Replies by group and doubt. A reply counts once in a group, however many of the group's units hang on it."""
     if task.doubts is None or task.doubts.empty:
         return pd.DataFrame(columns=COUNT_COLUMNS, dtype=int)
-    ids, names = units["item_id"].to_numpy()[groups.rows], groups.table["group"].to_numpy()[groups.codes]
-    members = pd.DataFrame({"item_id": ids, "group": names}).drop_duplicates()
-    counts = members.merge(task.doubts).groupby(["group", "doubt"]).size().unstack(fill_value=0)
-    return counts.reindex(columns=list(DOUBTS), fill_value=0).add_prefix("n_")
+    codes, ids = pd.factorize(units["item_id"])
+    places, kinds = ids.get_indexer(task.doubts["item_id"]), pd.Index(DOUBTS).get_indexer(task.doubts["doubt"])
+    by_item = np.zeros((len(ids), len(DOUBTS)), int)
+    np.add.at(by_item, (places[places >= 0], kinds[places >= 0]), 1)
+    group, item = np.divmod(np.unique(groups.codes * len(ids) + codes[groups.rows]), max(len(ids), 1))
+    counts = np.zeros((len(groups.table), len(DOUBTS)), int)
+    np.add.at(counts, group, by_item[item])
+    table = pd.DataFrame(counts, groups.table["group"], COUNT_COLUMNS)
+    return table if table.index.is_unique else table.groupby(level=0).sum()
 
 
 def could_be_explained(pairs: pd.DataFrame, scores: pd.DataFrame) -> np.ndarray:

@@ -1,12 +1,32 @@
 """A scored task."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 import pandas as pd
 
 from analysis.stats.groups import Groups
 from analysis.stats.sums import Metric, share
+
+
+class Deferred(Mapping[str, pd.DataFrame]):
+    """Tables that are made when they are first looked at. A comparison never looks at a run's constant answers."""
+
+    def __init__(self, make: Callable[[], Mapping[str, pd.DataFrame]]) -> None:
+        self._made = cache(make)
+
+    def __getitem__(self, name: str) -> pd.DataFrame:
+        return self._made()[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._made())
+
+    def __len__(self) -> int:
+        return len(self._made())
+
+    def __reduce__(self) -> tuple[type, tuple[dict[str, pd.DataFrame]]]:
+        return dict, (dict(self),)
 
 
 @dataclass(frozen=True)
@@ -80,4 +100,4 @@ class Task:
 
     def on(self, item_ids: set[str]) -> "Task":
         """Only the units of these items."""
-        return self.changed(lambda units: units[units["item_id"].isin(item_ids)])
+        return self.changed(lambda units: units.loc[[name in item_ids for name in units["item_id"].tolist()]])

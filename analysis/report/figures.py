@@ -35,6 +35,7 @@ class PaperFigure(Figure):
         width = min(max(width, narrow), page) if width else page if wide else narrow
         super().__init__((width, height * scale()), dpi=200, layout="constrained")
         FigureCanvasAgg(self)
+        self.set_layout_engine("constrained", w_pad=0.09)  # A long name is a little wider in the PDF than in the PNG.
         self._caveat = self._note = ""
 
     @property

@@ -156,7 +156,8 @@ def hold_contest(
         return None
     held = [counted_items(one, name) for one in runs.values()]
     shared, some = set.intersection(*held), set.union(*held)
-    golds = pd.concat([right_answers(one.items[one.items["item_id"].isin(shared)]) for one in runs.values()])
+    asked = (one.items.reindex(columns=["item_id", "gold", "labels", "options"]) for one in runs.values())
+    golds = pd.concat([right_answers(items[[name in shared for name in items["item_id"].tolist()]]) for items in asked])
     if revised := set(golds.index[golds.groupby(level=0).transform("nunique") > 1]):
         notes.append(
             f"{len(revised):,} items of {subject} are left out: their right answer differs between the runs' data."
@@ -226,7 +227,7 @@ def _facets(
 def _is_known_alike(tasks: dict[str, Task], facet: str) -> bool:
     if any(facet in task.variants for task in tasks.values()):
         return False
-    known = [set(task.units["item_id"][task.column(facet, task.units).notna()]) for task in tasks.values()]
+    known = [set(task.units["item_id"][task.column(facet, task.units).notna()].tolist()) for task in tasks.values()]
     return all(ids == known[0] for ids in known)
 
 
@@ -282,8 +283,8 @@ def _key(scored: Scored, task: str) -> str:
 def _asked(scored: Scored, task: str) -> set[str]:
     """The items or pairs of a task that a run was asked, whether it failed on them or not."""
     key, items = _key(scored, task), scored.items
-    rows = items if key == "pair" else items[items["task"] == task]
-    return set(rows[key].dropna()) - set(rows.loc[rows["status"] == "missing", key])
+    rows = items if key == "pair" else items.loc[items["task"] == task, [key, "status"]]
+    return set(rows[key].dropna().tolist()) - set(rows.loc[rows["status"] == "missing", key].tolist())
 
 
 def counted_items(scored: Scored, task: str) -> set[str]:
@@ -291,4 +292,5 @@ def counted_items(scored: Scored, task: str) -> set[str]:
     if task not in scored.outcome.tasks:
         return set()
     units = scored.outcome.tasks[task].units
-    return set(units.loc[units[_key(scored, task)].isin(_asked(scored, task)), "item_id"])
+    asked, keys = _asked(scored, task), units[_key(scored, task)].tolist()
+    return {item_id for item_id, key in zip(units["item_id"].tolist(), keys, strict=True) if key in asked}

@@ -15,10 +15,11 @@ from filelock import FileLock, Timeout
 
 from analysis.core import progress
 from analysis.core.errors import InputError, suggest
-from analysis.core.files import slug, write_text
+from analysis.core.files import sha256, slug, write_text
 from analysis.core.records import Item, Replies, Reply, items_of, key_of
 
 FORMAT = 1
+_last_items: dict[str, pd.DataFrame] = {}  # By checksum. The runs of one benchmark mostly keep the same questions.
 
 
 def _line(record: Item | Reply) -> str:
@@ -71,7 +72,13 @@ class Run:
 
     def items(self) -> pd.DataFrame:
         """The run's questions, a row each."""
-        return pd.DataFrame(self._items())
+        path = self.folder / "items.jsonl"
+        checksum = sha256(path) if path.exists() else ""
+        if (table := _last_items.get(checksum)) is None:
+            table = pd.DataFrame(self._items())
+            _last_items.clear()
+            _last_items[checksum] = table
+        return table.copy()
 
     def replies(self) -> Replies:
         """The last reply to each question: one that failed is followed by its second try."""

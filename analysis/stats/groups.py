@@ -1,5 +1,6 @@
 """Which units fall into which group of a breakdown."""
 
+from collections import deque
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,6 +28,14 @@ class Groups:
         if not names:
             return cls(np.arange(len(facets)), np.zeros(len(facets), int), pd.DataFrame([OVERALL]))
         facets = facets.reset_index(drop=True)
+        # The runs of a comparison have the same facets, one after the other.
+        if known := next((groups for held, groups in _recent if _is_same(held, facets)), None):
+            return known
+        _recent.append((facets, cls._grouped(facets, names)))
+        return _recent[-1][1]
+
+    @classmethod
+    def _grouped(cls, facets: pd.DataFrame, names: list[str]) -> "Groups":
         for name in names:
             if facets[name].dtype == object:
                 facets = facets.assign(**{name: facets[name].map(_values)}).explode(name)
@@ -36,6 +45,21 @@ class Groups:
         joined = ["/".join(values) for values in table.itertuples(index=False)]
         table = table.assign(facet="/".join(names), group=joined)
         return cls(facets.index.to_numpy(), grouped.ngroup().to_numpy(), table)
+
+
+_recent: deque[tuple[pd.DataFrame, Groups]] = deque(maxlen=2)
+
+
+def _is_same(first: pd.DataFrame, second: pd.DataFrame) -> bool:
+    """`equals` takes 1 and True for one value, and does not look at the order of categories."""
+    if not first.equals(second):
+        return False
+    return all(
+        first[name].cat.categories.equals(second[name].cat.categories)
+        if isinstance(kind, pd.CategoricalDtype)
+        else kind != "object" or list(map(type, first[name].to_numpy())) == list(map(type, second[name].to_numpy()))
+        for name, kind in first.dtypes.items()
+    )
 
 
 def _values(cell: Any) -> Any:

@@ -10,7 +10,7 @@ from analysis.stats.bootstrap import FEWEST_CLUSTERS, small_sample, summarise
 from analysis.stats.sums import ENOUGH_CLUSTERS, Sums
 
 LEVEL = 0.05
-_PAIRS_AT_ONCE = 256  # Each pair takes a row of B draws, so all at once could fill the memory.
+_PAIRS_AT_ONCE = 64  # Each pair takes a row of B draws, so all at once could fill the memory.
 
 
 def differences(sums: Sums, draws: np.ndarray, a: Sequence[int], b: Sequence[int]) -> pd.DataFrame:
@@ -26,11 +26,16 @@ def differences(sums: Sums, draws: np.ndarray, a: Sequence[int], b: Sequence[int
     estimates, shares, influence = sums.estimates(), sums.shares(), sums.influence()
     gap = estimates[first] - estimates[second]
     low, high, variance, differing = np.zeros((4, len(gap)))
+    is_held = (influence != 0) | (shares != 0)
+    by_group = np.argsort(sums.table["group"].factorize()[0][first], kind="stable")
     for start in range(0, len(gap), _PAIRS_AT_ONCE):
-        part = slice(start, start + _PAIRS_AT_ONCE)
+        part = by_group[start : start + _PAIRS_AT_ONCE]
         low[part], high[part], _ = summarise(draws[first[part]] - draws[second[part]])
-        variance[part] = ((influence[first[part]] - influence[second[part]]) ** 2).sum(1)
-        differing[part] = (np.abs(shares[first[part]] - shares[second[part]]) > 1e-12).sum(1)
+        # A small group is in few of the clusters.
+        held = np.flatnonzero(is_held[np.union1d(first[part], second[part])].any(0))
+        rows, others = np.ix_(first[part], held), np.ix_(second[part], held)
+        variance[part] = ((influence[rows] - influence[others]) ** 2).sum(1)
+        differing[part] = np.count_nonzero(np.abs(shares[rows] - shares[others]) > 1e-12, axis=1)
 
     clusters = np.minimum(sums.effective_clusters[first], sums.effective_clusters[second])
     variance, freedom = small_sample(variance, clusters)
@@ -54,10 +59,8 @@ def differences(sums: Sums, draws: np.ndarray, a: Sequence[int], b: Sequence[int
 
 def holm(p: pd.Series) -> pd.Series:
     """Holm's adjusted p for one family of tests. A test that could not be made stays out of the family."""
-    from statsmodels.stats.multitest import multipletests
-
-    made = p.dropna()
-    return pd.Series(multipletests(made, method="holm")[1] if len(made) else [], made.index, float).reindex(p.index)
+    made = p.dropna().sort_values(kind="stable")  # Not through statsmodels, which collects all garbage in each call.
+    return (made * np.arange(len(made), 0, -1)).cummax().clip(upper=1).reindex(p.index)
 
 
 def sure_wins(pairs: pd.DataFrame) -> pd.DataFrame:

@@ -1,23 +1,31 @@
 #!/bin/sh
-# Remakes this folder from the three runs in the folder $1. See README.md.
+# Remakes this folder from the three runs in the folder $1. It needs pdflatex and pdftoppm. See README.md.
 set -eu
-logs=${1:?Give the folder of the logs: make example LOGS=FOLDER}
+logs=$(cd "${1:?Give the folder of the logs: make example LOGS=FOLDER}" && pwd)
+root=$PWD
+example=$root/reports/example
 work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
-run() {
-    notebook=$1
-    shift
-    papermill "notebooks/$notebook.ipynb" "$work/out.ipynb" --no-progress-bar -p runs_dir "$work/runs" "$@"
-}
 
-run actionlens -p out_dir "$work/run" -r model "GPT-5.2" -p predictions "$logs/gpt-5.2"
-run actionlens -p out_dir "$work/run" -r model "Qwen3.5-27B" -p predictions "$logs/Qwen__Qwen3.5-27B"
-run actionlens -p out_dir "$work/run" -r model "Gemini 3 Flash" -p predictions "$logs/gemini-3-flash-preview"
-run compare -p out_dir "$work/compare" -p benchmark actionlens
-run audit -p out_dir "$work/audit" -p benchmark actionlens -p predictions "$logs/gpt-5.2"
-
-# Summaries only: the other files quote the questions.
 cd "$work"
-cp compare/metrics.csv compare/pairs.csv compare/tables/main.tex audit/tables/probes.tex \
-    compare/figures/forest.png compare/figures/scores-by-diagnostic.png audit/figures/probes-by-diagnostic.png \
-    "$OLDPWD/reports/example/"
+ln -s "$logs" logs
+papermill "$root/notebooks/paper.ipynb" out.ipynb --no-progress-bar -f "$example/study.yml"
+
+cd reports/paper
+export SOURCE_DATE_EPOCH=0  # So that the same study gives the same PDF.
+pdflatex -halt-on-error results >/dev/null
+pdflatex -halt-on-error results >/dev/null
+
+# The benchmark's table alone, as a picture for the README.
+cat >picture.tex <<'TEX'
+\documentclass{article}
+\usepackage[paperwidth=6.9in,paperheight=5.05in,margin=0.1in]{geometry}
+\usepackage{booktabs}
+\pagestyle{empty}
+\begin{document}\input{tables/actionlens.tex}\end{document}
+TEX
+pdflatex -halt-on-error picture >/dev/null
+pdftoppm -r 160 -png -singlefile picture.pdf table
+
+rm -rf "$example/tables" "$example/figures"
+cp -r results.tex results.pdf numbers.tex references.bib metrics.csv pairs.csv table.png tables figures "$example/"

@@ -2,7 +2,7 @@ import contextlib
 import sys
 import tempfile
 
-from tests.speed import calibration, decoding, inference, pages, peer, scoring
+from tests.speed import calibration, decoding, inference, pages, peer, scoring, studies
 
 MEASURES = (
     decoding.decode,
@@ -17,6 +17,7 @@ MEASURES = (
     scoring.captions,
     scoring.imports,
     scoring.judge,
+    studies.studies,
     pages.pages,
     pages.viewer,
     calibration.calibration,

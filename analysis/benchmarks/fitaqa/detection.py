@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from analysis.metrics.choice import ACCURACY, constant_answers
-from analysis.metrics.task import Task
+from analysis.metrics.task import Deferred, Task
 from analysis.stats.sums import Metric, Ratio, share
 
 HEADLINE = (
@@ -42,13 +42,15 @@ def detection_task(items: pd.DataFrame, headline: Sequence[Metric], others: Sequ
         flags = (units["answer"] != correct_form).where(units["answer"].notna(), ~positive)
         return _units(units, positive, flags.astype(float))
 
-    constants = {
-        "always error": _units(items.assign(score=positive / (n_options - 1)), positive, 1.0),
-        "always correct form": _units(items.assign(score=1.0 - positive), positive, 0.0),
-    }
-    constants |= {name: as_answered(units) for name, units in constant_answers(items).items()}
+    def constants() -> dict[str, pd.DataFrame]:
+        by_verdict = {
+            "always error": _units(items.assign(score=positive / (n_options - 1)), positive, 1.0),
+            "always correct form": _units(items.assign(score=1.0 - positive), positive, 0.0),
+        }
+        return by_verdict | {name: as_answered(units) for name, units in constant_answers(items).items()}
+
     chance = _units(items.assign(score=1 / n_options), positive, 1 - 1 / n_options)
-    return Task(as_answered(items), headline, (*others, *_LEAN), chance, constants)
+    return Task(as_answered(items), headline, (*others, *_LEAN), chance, Deferred(constants))
 
 
 def _units(items: pd.DataFrame, positive: pd.Series, flagged: pd.Series | float) -> pd.DataFrame:

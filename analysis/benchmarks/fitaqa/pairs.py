@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from analysis.metrics.task import Task
+from analysis.metrics.task import Deferred, Task
 from analysis.stats.sums import share
 
 HEADLINE = (share("both_correct", "score"),)
@@ -18,10 +18,13 @@ OTHERS = (
 def paired_task(seeing: Task, judging: Task) -> Task:
     """Join the two tasks on their `pair` column. A pair takes the id and the facets of its judging question."""
     assert seeing.chance is not None and judging.chance is not None
-    shared = [name for name in seeing.constants if name in judging.constants]
-    constants = {name: _joined(seeing.constants[name], judging.constants[name]) for name in shared}
+
+    def constants() -> dict[str, pd.DataFrame]:
+        shared = [name for name in seeing.constants if name in judging.constants]
+        return {name: _joined(seeing.constants[name], judging.constants[name]) for name in shared}
+
     chance = _joined(seeing.chance, judging.chance)
-    return Task(_joined(seeing.units, judging.units), HEADLINE, OTHERS, chance, constants)
+    return Task(_joined(seeing.units, judging.units), HEADLINE, OTHERS, chance, Deferred(constants))
 
 
 def _joined(seeing: pd.DataFrame, judging: pd.DataFrame) -> pd.DataFrame:

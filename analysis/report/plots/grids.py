@@ -1,10 +1,15 @@
 """Heat maps with a number in each cell."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.collections import PathCollection
+from matplotlib.path import Path
+from matplotlib.textpath import TextPath
+from matplotlib.transforms import IdentityTransform
 
 from analysis.core.errors import InputError
 from analysis.report import doubts
@@ -15,6 +20,7 @@ from analysis.report.words import label, labels
 from analysis.results.marks import caveat_of
 from analysis.stats.paired import LEVEL
 
+_MOST_TEXTS = 200  # More are drawn as outlines, all at once, which is many times as fast.
 PERCENT = {"vmin": 0, "vmax": 100}
 
 
@@ -106,11 +112,31 @@ def cells(ax: Axes, values: pd.DataFrame, texts: pd.DataFrame, **colours: Any) -
     mesh = ax.pcolormesh(np.ma.masked_invalid(numbers), edgecolors="white", linewidth=0.6, **colours)
     is_dark = mesh.to_rgba(np.nan_to_num(numbers))[..., :3] @ (0.3, 0.59, 0.11) < 0.5
     style: dict[str, Any] = {"ha": "center", "va": "center", "size": fine_print(), "in_layout": False}
-    for row, column in np.argwhere(~np.isnan(numbers)):
-        ink = "white" if is_dark[row, column] else INK
-        ax.text(column + 0.5, row + 0.5, str(texts.iat[row, column]), color=ink, **style)
+    places = np.argwhere(~np.isnan(numbers))
+    written = [str(text) for text in texts.to_numpy()[tuple(places.T)]]
+    inks = ["white" if is_dark[row, column] else INK for row, column in places]
+    if len(places) <= _MOST_TEXTS:
+        for (row, column), text, ink in zip(places, written, inks, strict=True):
+            ax.text(column + 0.5, row + 0.5, text, color=ink, **style)
+    else:
+        size = min(
+            fine_print(),
+            72 * 0.65 * ax.figure.bbox.width / ax.figure.dpi / values.shape[1] / (0.55 * max(map(len, written))),
+        )
+        outlines = PathCollection([_outline(text) for text in written], [size**2], facecolors=inks, linewidths=0)
+        outlines.set(offsets=places[:, ::-1] + 0.5, offset_transform=ax.transData, transform=IdentityTransform())
+        ax.add_collection(outlines, autolim=False).set_in_layout(False)
     ax.set_xticks(np.arange(values.shape[1]) + 0.5, labels(values.columns, 58), parse_math=False)
     ax.set_yticks(np.arange(len(values)) + 0.5, labels(values.index, 60), parse_math=False)
     ax.set_ylim(len(values), 0)
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
+
+
+@cache
+def _outline(text: str) -> Path:
+    """A text at a size of 1, around its middle."""
+    if not text.strip():
+        return Path(np.empty((0, 2)))
+    path = TextPath((0, 0), text, size=1)
+    return Path(np.asarray(path.vertices) - (np.asarray(path.vertices)[:, 0].max() / 2, 0.36), path.codes)

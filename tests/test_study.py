@@ -1,0 +1,129 @@
+"""From a study's file to its results section."""
+
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import yaml
+from scipy.stats import spearmanr
+from statsmodels.stats.multitest import multipletests
+
+import analysis
+from analysis.report import paper, tables
+from analysis.report.paper.macros import macros
+from analysis.report.views import compare
+from analysis.report.words import labels
+from analysis.results.study import conduct, price
+from analysis.results.study.parameters import StudyParameters
+from tests.support import ROOT, logs
+from tests.support.outputs import compile_tables
+
+
+def study(**values):
+    return StudyParameters.of({"benchmarks": ["actionlens"], "n_boot": 50} | values)
+
+
+def store(name, replies):
+    logs.lmms_eval(replies, "A" * len(replies))
+    return analysis.evaluate("actionlens", name, predictions=logs.LMMS_EVAL, n_boot=20)
+
+
+@pytest.mark.needs("pdflatex")
+def test_the_example_compiles_with_the_known_scores_although_a_model_fails(shared):
+    given = yaml.safe_load((ROOT / "reports/example/study.yml").read_text())
+    Path("logs").symlink_to(shared / "actionlens-logs")
+    Path("broken.jsonl").write_text('{"item_id": "?", "response": "A"}\n')
+    given["models"]["通义 & Co_1"] = {"predictions": "broken.jsonl"}
+    Path("study.yml").write_text(yaml.safe_dump(given | {"n_boot": 200, "intervals": True}, sort_keys=False))
+    command = [sys.executable, "-m", "papermill", ROOT / "notebooks/paper.ipynb", "out.ipynb", "-f", "study.yml"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode and "Co_1 on actionlens failed" in done.stderr.strip().split("\n")[-1]
+
+    folder = Path("reports/paper")
+    log = subprocess.run(["pdflatex", "-halt-on-error", "results"], cwd=folder, capture_output=True, input=b"").stdout
+    assert (folder / "results.pdf").exists() and b"Overfull" not in log and b"too large" not in log
+    table, numbers = (folder / "tables/actionlens.tex").read_text(), (folder / "numbers.tex").read_text()
+    [row] = [line for line in table.split("\n") if line.startswith("{Qwen3.5-27B}") and "textbf" in line]
+    right, sizes = (126, 175, 196, 191, 99, 787), (194, 250, 250, 250, 250, 1194)  # By the authors' audit.
+    assert re.findall(r"\{(\d+\.\d)\}", row) == [f"{100 * k / n:.1f}" for k, n in zip(right, sizes, strict=True)]
+    assert r"\newcommand{\scoreActionLensGPTFiveTwo}{66.0}" in numbers and "Human (subset)" in table
+    assert set(pd.read_csv(folder / "pairs.csv")["model_a"]) == {"GPT-5.2"}
+    assert all(words in (folder / "results.tex").read_text() for words in ("finds a leak", "within the noise", "@misc"))
+
+
+def test_a_run_on_part_of_the_items_is_set_apart_and_holm_is_over_the_references_pairs():
+    for name, wrong in (("ours", 10), ("near", 18), ("far", 30)):
+        store(name, "B" * wrong + "A" * (60 - wrong))
+    store("trial", "A" * 12)
+    names = {"Ours-8B": "ours", "Ours 8B": "near", "Far": {"model": "far", "group": "Open"}, "Trial": "trial"}
+    done = conduct(study(models=names, reference="Ours-8B"))
+    pairs = done.pairs.query("metric == 'accuracy'")
+    assert pairs[["model_b", "n"]].to_numpy().tolist() == [["Ours 8B", 60], ["Far", 60]]
+    assert pairs["p_holm"].tolist() == pytest.approx(multipletests(pairs["p"], method="holm")[1])
+    table = paper.table(paper.score_cells(done, "actionlens"))
+    rows = {"n": "60", "Ours-8B": "83.3", "Ours 8B": "70.0↓", "Far": "50.0↓", "Trial (n = 12)": "100.0"}
+    assert table.text.set_index("Model")["Avg."].to_dict() == rows and {row for row, _ in table.css} == {1}
+    commands = [macro.name for macro in macros(done).values()]
+    assert len(set(commands)) == len(commands) and all(name.isascii() and name.isalpha() for name in commands)
+    said = compare.findings(analysis.compare("actionlens", "ours,near,far", reference="near", n_boot=50))[0]
+    assert "over its 2 pairs it is behind ours, and beats far" in said
+
+
+def test_ablations_are_paired_differences_under_readable_names_and_a_dry_run_counts_them(server):
+    server.script = lambda request: "A" if "image_url" in json.dumps(request) else "B"
+    entry = {"model": "openai:m", "base_url": server.url, "frames": 2, "frame_size": 32}
+    ablations = {"frames": [0, 2], "frame_order": "shuffled"}
+    given = study(models={"Ours": entry}, reference="Ours", ablations=ablations, data="demo", limit=10)
+    n = len(analysis.load("actionlens", data="demo", limit=10).items)
+    assert f"{3 * n} requests are still to make, with {4 * n} images" in price(given) and not server.requests
+    done = conduct(given)
+    gold = done.runs["actionlens"]["Ours"].items["gold"]
+    expected = {"No video": 100 * ((gold == "B").mean() - (gold == "A").mean()), "Shuffled frames": 0}
+    assert done.ablations.set_index("ablation")["difference"].to_dict() == pytest.approx(expected)
+    assert done.frame_curve["frames"].tolist() == [0, 2] and len(server.requests) == 3 * n
+
+
+@pytest.mark.parametrize(
+    ("mistake", "words"),
+    [
+        ({"reference": "Fist"}, "Did you mean First"),
+        ({"limt": 3}, "Did you mean limit"),
+        ({"models": {"B": {"model": "baseline:B", "frams": 1}}}, "B: There is no parameter frams"),
+        ({"models": {"B": "gtp"}}, "gtp is no model"),
+        ({"models": {"B": {"predictions": "nowhere.csv"}}}, "no predictions at nowhere.csv"),
+        ({"models": {"First ": "baseline:B"}}, "could not tell"),
+        ({"reference": "First", "ablations": {"frame_order": ["shufled"]}}, "frame_order cannot be 'shufled'"),
+        ({"ablations": {"frames": [0]}}, "Add reference"),
+    ],
+)
+def test_a_mistake_is_named_before_any_work(mistake, words):
+    models = {"First": "baseline:A"} | mistake.get("models", {})
+    with pytest.raises(analysis.InputError, match=words):
+        conduct(study(**mistake | {"models": models, "data": "demo"}))
+    assert not list(Path().glob("runs/*/*/run.json"))
+
+
+def test_leaving_one_video_out_agrees_with_doing_so():
+    runs = {name: analysis.evaluate("actionlens", f"baseline:{name}", data="demo", n_boot=20) for name in "ABCD"}
+    scores = pd.DataFrame({name: run.items["score"] for name, run in runs.items()})
+    videos = runs["A"].items["cluster"]
+    folds = pd.DataFrame([scores[videos != video].mean() for video in videos.unique()])
+    row = analysis.compare("actionlens", runs, n_boot=50).contests[0].stability.iloc[0]
+    assert row["largest_change"] == pytest.approx(100 * (folds - scores.mean()).abs().max(axis=None))
+    assert row["rho_low"] == pytest.approx(min(spearmanr(fold, scores.mean())[0] for _, fold in folds.iterrows()))
+
+
+@pytest.mark.needs("pdflatex")
+def test_a_table_of_any_size_fits_and_long_names_stay_distinct():
+    names = [f"{'W' * 40}{letter}{'M' * 40}" for letter in "通义"]
+    table = pd.DataFrame(
+        100.5, pd.Index([*names, *map(str, range(70))], name="Model"), [f"Group {n}" for n in range(30)]
+    )
+    Path("big.tex").write_text(tables.latex(tables.as_table(table), "Wide and long. " * 20, "big"))
+    log = compile_tables([Path("big.tex")])
+    assert "Overfull" not in log and "too large" not in log
+    assert Path("big.tex").read_text().count("100.5") == table.size and len(set(labels(names))) == 2
