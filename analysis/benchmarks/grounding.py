@@ -44,8 +44,8 @@ def task(items: pd.DataFrame, with_r1: bool = True) -> Task:
         return table.assign(gold_length=second_bins(table["length"], LENGTH_EDGES), **hits)
 
     answered = [answer if isinstance(answer, list) else [] for answer in items["answer"]]
-    others = (*intervals.OTHERS, *_FIRST_HITS) if with_r1 else intervals.OTHERS
-    scored = Task(units(answered, items["first_iou"]), intervals.HEADLINE, others)
+    headline = (*intervals.HEADLINE, *_FIRST_HITS) if with_r1 else intervals.HEADLINE
+    scored = Task(units(answered, items["first_iou"]), headline, intervals.OTHERS)
     if items["duration"].isna().any():  # The annotations give no clip's length; only its file does.
         return scored
     whole = [[[0, duration]] for duration in items["duration"]]

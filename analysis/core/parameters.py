@@ -176,6 +176,7 @@ class ImportParameters(RunParameters):
 
     predictions: Text | None = None
     reply_column: Text | None = None
+    reply_is: Literal["letter", "text", "index0", "index1"] | None = None
     replace: bool = False
     option_order: Literal["seed"] | None = None
 

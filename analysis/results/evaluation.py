@@ -21,7 +21,7 @@ from analysis.results.review import Review
 from analysis.results.scored import Scored
 from analysis.results.scoring import score
 from analysis.runs import definitions, store
-from analysis.runs.corrected import on_other_data
+from analysis.runs.corrected import on_other_data, regrouped
 from analysis.runs.estimate import Estimate, estimate
 from analysis.runs.importers.reading import IN_MEMORY
 from analysis.runs.importing import import_run
@@ -74,7 +74,7 @@ def check(given: EvaluationParameters, benchmark: Benchmark) -> None:
     Review.named(given.scoring.review, benchmark.name)
     if given.importing.predictions:
         _refuse(given, (*ASKING, "dry_run"), "imported predictions")
-    elif names := given.changed("reply_column", "replace"):
+    elif names := given.changed("reply_column", "reply_is", "replace"):
         raise InputError(f"{names[0]} is for an import. Add `-p predictions FILE`, or leave out `-p {names[0]}`.")
     elif given.asking.repeats > 1 and given.asking.rotate:
         raise InputError("A run has repeats or rotations, and not both. Leave out `-p repeats` or `-p rotate`.")
@@ -132,9 +132,12 @@ def _score_stored(run: Run, whole: Dataset, given: EvaluationParameters) -> Scor
 def stored_data(run: Run, parameters: Group, at_hand: Benchmark | None = None) -> Dataset:
     """The questions that a run keeps with it, so that it is scored again with no download."""
     about, benchmark = run.about["data"], definitions.benchmark_of(run, at_hand)
+    items = run.items()
+    if isinstance(at_hand, TableBenchmark) and at_hand.questions and at_hand.questions.version == about["version"]:
+        benchmark, items = at_hand, regrouped(items, at_hand.questions.items)
     return Dataset(
         benchmark=benchmark,
-        items=dataset.table(run.items()),
+        items=dataset.table(items),
         origin=about["origin"],
         version=about["version"],
         synthetic=about["synthetic"],

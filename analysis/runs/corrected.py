@@ -2,12 +2,14 @@
 
 from dataclasses import replace
 
+import pandas as pd
+
 from analysis.benchmarks import dataset
 from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.dataset import Dataset
 from analysis.core.errors import InputError
 from analysis.core.parameters import DataParameters
-from analysis.core.records import Item, items_of
+from analysis.core.records import Item, extended, items_of
 from analysis.runs.store import Run
 
 
@@ -37,6 +39,16 @@ def on_other_data(run: Run, held: Dataset, benchmark: Benchmark, parameters: Dat
         size=held.size,
         note=f"{other.note} {note}".strip() if corrected else other.note,
     )
+
+
+def regrouped(held: pd.DataFrame, table: list[Item]) -> list[Item]:
+    """A run's items with the facets and clusters that their table has now. Its questions and answers are the same."""
+    now = {item["item_id"]: item for item in table}
+    kept = ("labels", "options", "gold", "duration")
+    return [
+        extended(now[item["item_id"]], **{name: value for name, value in item.items() if name in kept})
+        for item in items_of(held)
+    ]
 
 
 def _load(held: Dataset, parameters: DataParameters) -> Dataset:
@@ -70,9 +82,11 @@ def _difference(shown: Item, new: Item | None, was_imported: bool, benchmark: Be
 
 
 def _with_new_gold(shown: Item, new: Item) -> Item:
-    """The new item, with its options in the order that the model saw."""
-    if not shown.get("options") or shown["options"] == new["options"]:
+    """The new item, with the order and the labels of the options that the model saw."""
+    if not shown.get("options") or (shown["options"], shown["labels"]) == (new["options"], new["labels"]):
         return shown | new
-    right = new["options"][new["labels"].index(new["gold"])]
+    place = new["labels"].index(new["gold"])
+    if shown["options"] != new["options"]:
+        place = shown["options"].index(new["options"][place])
     as_shown = Item(labels=shown["labels"], options=shown["options"])
-    return shown | new | as_shown | {"gold": shown["labels"][shown["options"].index(right)]}
+    return shown | new | as_shown | {"gold": shown["labels"][place]}

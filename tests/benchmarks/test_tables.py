@@ -209,7 +209,8 @@ def test_resuming_and_a_table_that_changes(questions):
 def test_runs_whose_facets_were_recoded_in_between_are_still_compared():
     analysis.evaluate(from_table(frame()), "baseline:A")
     analysis.evaluate(benchmark := from_table(frame().assign(room=["x", "y", "z"])), "baseline:B")
-    compared = analysis.compare(benchmark, n_boot=20)
+    assert set(analysis.compare(benchmark, n_boot=20).metrics["group"]) == {"all", "x", "y", "z"}
+    compared = analysis.compare("table", n_boot=20)  # Without the table, nothing says which coding is meant.
     assert set(compared.metrics["facet"]) == {"overall"} and "room" in " ".join(compared.notes)
 
 

@@ -102,3 +102,8 @@ def test_no_is_unread_where_two_options_open_with_it():
 def test_a_model_stuck_in_a_loop_is_read_only_if_it_repeats_an_answer():
     assert parse_choice("Answer: B\n" * 2000, list("ABCD"), OPTIONS) == "B"
     assert parse_choice("Answer: B. " + "Not A. " * 2000, list("ABCD"), OPTIONS) is None
+
+
+def test_a_negative_number_is_no_label_but_may_be_an_options_text():
+    assert [parse_choice(reply, "123") for reply in ("-1", "- 1")] == [None, "1"]
+    assert parse_choice("-1", "ABC", ["1", "-1", "0"]) == "B"

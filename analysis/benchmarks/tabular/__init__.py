@@ -13,7 +13,7 @@ from typing import Any
 from analysis.benchmarks import grounding, names
 from analysis.benchmarks.declared import DeclaredBenchmark
 from analysis.benchmarks.questions import Questions
-from analysis.benchmarks.tabular import columns, source
+from analysis.benchmarks.tabular import cells, columns, source
 from analysis.benchmarks.tabular.columns import Columns
 from analysis.benchmarks.tabular.facets import further_columns
 from analysis.benchmarks.tabular.items import ItemReader
@@ -21,7 +21,7 @@ from analysis.benchmarks.tabular.source import Table
 from analysis.core.errors import InputError
 from analysis.core.files import digest
 from analysis.core.records import extended
-from analysis.core.row import Row, as_text
+from analysis.core.row import ID_COLUMNS, Row, as_text, id_column
 from analysis.core.workspace import located
 
 INDEPENDENT = "No column names the source video, so the intervals treat the questions as independent."
@@ -63,11 +63,23 @@ class TableBenchmark(DeclaredBenchmark):
             definition["facets"] = [*facets, "gold_length"]
         super().__init__(names.new_name(title), definition, questions)
         self.layout, self.id_columns = layout, found.id
+        ids = [item["item_id"] for item in items]
+        others = [name for name in ID_COLUMNS if name in table.columns and name not in found.id]
+        by_other = {name: dict(zip(cells.names(table.cells(name)), ids, strict=True)) for name in others}
+        self._by_other_id = {name: known for name, known in by_other.items() if len(known) == len(ids)}
 
     def key(self, row: Row) -> str:
-        """Predictions may have several id columns. Those that gave the questions their ids count."""
-        cells = [as_text(row.fields.get(name)).strip() for name in self.id_columns]
-        return "_".join(cells) if cells and all(cells) and "item_id" not in row.fields else row.id
+        """Predictions may have several id columns. Those that gave the questions their ids count.
+
+        Without those, a column that the table has too is joined to that one, and never to another with like values.
+        """
+        parts = [as_text(row.fields.get(name)).strip() for name in self.id_columns]
+        if parts and all(parts) and "item_id" not in row.fields:
+            return "_".join(parts)
+        name = id_column(row.fields)
+        if name in self._by_other_id and name != "item_id":
+            return self._by_other_id[name].get(row.id.strip(), f"{name} {row.id}")
+        return row.id
 
     def with_table(self, path: str) -> "TableBenchmark":
         """The same benchmark with the questions of another file, such as a corrected copy."""

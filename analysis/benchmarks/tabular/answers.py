@@ -52,14 +52,9 @@ _IN_WORDS = {
 }
 
 
-def fitting(answers: Sequence[str], options: Sequence[Options]) -> dict[str, Places]:
-    """The readings under which every answer is one of its options."""
-    return {name: places for name, places in _every_reading(answers, options).items() if None not in places}
-
-
 def right_places(answers: Sequence[str], options: Sequence[Options], answer_is: str | None) -> tuple[str, Places]:
     """How the answers are written, and each one's place. If no reading fits all rows, that which fits most."""
-    readings = _every_reading(answers, options)
+    readings = every_reading(answers, options)
     if answer_is is not None:
         if answer_is not in READINGS:
             raise InputError(f"answer_is cannot be {answer_is!r}. Give `-p answer_is` one of {', '.join(READINGS)}.")
@@ -77,5 +72,6 @@ def right_places(answers: Sequence[str], options: Sequence[Options], answer_is: 
     return min(readings.items(), key=lambda reading: reading[1].count(None))
 
 
-def _every_reading(answers: Sequence[str], options: Sequence[Options]) -> dict[str, Places]:
+def every_reading(answers: Sequence[str], options: Sequence[Options]) -> dict[str, Places]:
+    """The answers' places under each of READINGS."""
     return {name: list(map(read, answers, options)) for name, read in READINGS.items()}

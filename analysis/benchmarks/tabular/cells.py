@@ -29,6 +29,8 @@ def names(column: Sequence[Any]) -> list[str]:
 def option_texts(cells: Sequence[Any]) -> list[str]:
     """The options in one cell or in a cell each, without any "A. " of their own."""
     listed = options.structure(cells[0]) if len(cells) == 1 else list(cells)
+    if isinstance(listed, dict) and listed.keys() == {"label", "text"}:  # As ARC and others on the Hub have them.
+        listed = dict(zip(listed["label"], listed["text"], strict=True))
     if isinstance(listed, list | tuple):
         blanks = [is_blank(option) for option in listed]
         if blanks != sorted(blanks):  # Leaving it out would move the later options to other letters.
@@ -38,17 +40,25 @@ def option_texts(cells: Sequence[Any]) -> list[str]:
     elif shown := options.of_cell(listed):
         texts = [option.strip() for option in shown[1]]
     else:
-        texts = [part.strip() for part in re.split(r"\n|\|", listed.strip())] if isinstance(listed, str) else []
+        texts = _parted(listed) if isinstance(listed, str) else []
     if len(texts) < 2 or not all(texts):
         raise ValueError('It has no two options, in a list such as ["red", "blue"] or in a column each')
     return _without_letters(texts)
 
 
+def _parted(cell: str) -> list[str]:
+    return [part.strip() for part in cell.strip().split("\n" if "\n" in cell.strip() else "|")]
+
+
 def _without_letters(texts: list[str]) -> list[str]:
-    lettered = zip(ascii_uppercase, texts, strict=False)
-    matches = [re.fullmatch(rf"\(?{letter}[.):]\s*(\S.*)", option, re.S) for letter, option in lettered]
-    bare = [match[1] for match in matches if match]
-    return bare if len(bare) == len(texts) else texts
+    letters = ascii_uppercase[: len(texts) + 2]  # A later letter is rather someone's initial.
+    matches = [match for option in texts if (match := re.fullmatch(rf"\(?([{letters}])[.):]\s*(\S.*)", option, re.S))]
+    if len(matches) < len(texts):
+        return texts
+    by_letter = dict(sorted((match[1], match[2]) for match in matches))
+    if "".join(by_letter) != letters[: len(texts)]:  # The answer's letter would then be another option's place.
+        raise ValueError("The options' own letters skip or repeat one")
+    return list(by_letter.values())
 
 
 def seconds(cell: Any) -> float:

@@ -74,7 +74,11 @@ def find(table: Table, named: Mapping[str, Any], task: str | None) -> Columns:
         if not found["answer"] and found["start"] and found["end"]:
             found |= {"answer": found["start"] + found["end"], "start": [], "end": []}
     elif not _has_options(table, found):
-        raise _lacking(table, "options")
+        raise InputError(
+            f"{_lacking(table, 'options')} Yes and no are options too. For temporal grounding, the answer's column "
+            f"({', '.join(found['answer']) or 'there is none'}) must hold intervals such as [1.5, 3.5]; or write "
+            'from_table(table, answer=["start", "end"]).'
+        )
     if not found["answer"]:
         raise _lacking(table, "answer")
     if len(found["answer"]) > (2 if task == grounding.TASK else 1):

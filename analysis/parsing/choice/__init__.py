@@ -9,6 +9,7 @@ The steps, each in a module of its own:
    before the answer is finished (`ending`).
 """
 
+import re
 from collections.abc import Sequence
 
 from analysis.parsing.choice.decision import answer_of
@@ -39,6 +40,8 @@ def parse_choice(
         return None
     known = Options(labels, options)
     final = final_text(reply)
+    if re.fullmatch(r"-\d+", number := final.strip()):  # Tools write -1 for no answer, and it is no bullet before a 1.
+        return dict(zip(options, labels, strict=False)).get(number)
     text = tidy(final, known)
     if label := known.label(text.strip(" .()[]<>'。")):
         return None if cut_off and text == "1." else label  # "1." may be numbering a first step.

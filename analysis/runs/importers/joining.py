@@ -29,7 +29,27 @@ def joined(
             reading.check_id(row)
             row.id = benchmark.key(row)
         data = _questions(benchmark, rows, parameters)
-    return data, *_by_item(repeated.gathered(rows, repeats), data.items["item_id"], benchmark)
+    row_of, unknown = _by_item(repeated.gathered(rows, repeats), data.items["item_id"], benchmark)
+    if isinstance(benchmark, DeclaredBenchmark):
+        _check_questions(row_of, data)
+    return data, row_of, unknown
+
+
+def _check_questions(row_of: dict[str, Row], data: Dataset) -> None:
+    """A row that quotes another item's question has the wrong id, as when one file counts from 0 and one from 1."""
+    asked = dict(zip(data.items["item_id"], data.items["question"].map(_plain), strict=True))
+    known = set(asked.values())
+    quoted = {item_id: _plain(row.question) for item_id, row in row_of.items()}
+    if wrong := [item_id for item_id, text in quoted.items() if text in known and text != asked[item_id]]:
+        row = row_of[wrong[0]]
+        raise InputError(
+            f"{row.where}: the id {row.id} stands beside {row.question[:60]!r}, which is another item's question; "
+            f"{len(wrong):,} rows are like that. Give the predictions the ids that the questions have."
+        )
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.casefold().split())
 
 
 def _questions(benchmark: Benchmark, rows: list[Row], parameters: DataParameters) -> Dataset:

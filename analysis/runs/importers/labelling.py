@@ -1,5 +1,6 @@
 """What an imported reply's letter or number stands for: the options' order and labels as the model saw them."""
 
+import re
 from string import ascii_uppercase
 
 from analysis.benchmarks.base import Benchmark
@@ -15,6 +16,7 @@ from analysis.runs.importers import exact_results, plain
 
 _SAMPLE = 200  # Replies that are enough to tell letters from numbers.
 _FEWEST_NUMBERS = 5  # Replies that are enough to tell a column of numbers from a model that went astray.
+_MOSTLY = 0.8  # With this share of numbers among the replies, the others stand for no answer.
 
 
 def as_shown(
@@ -49,12 +51,10 @@ def as_shown(
     unsure = [(row, shown[key]) for key, row in answered.items() if row.format != exact_results.NAME]
     numbered = [(row, item) for row, item in unsure if item["labels"][0].isdigit()]
     lettered = [(row, item) for row, item in unsure if not item["labels"][0].isdigit()]
-    reading = _proven_reading(lettered) if isinstance(benchmark, DeclaredBenchmark) else None
+    reading = parameters.reply_is or _reading_of_numbers(lettered, isinstance(benchmark, DeclaredBenchmark))
     if reading in ("index0", "index1"):
         return {item_id: _relabelled(item, _numbers(item, int(reading[-1]))) for item_id, item in shown.items()}
-    if reading is None:
-        _check_letters(lettered)
-    if _picks_letters(numbered[:_SAMPLE]):
+    if reading == "letter" or _picks_letters(numbered[:_SAMPLE]):
         return {item_id: _relabelled(item, _letters(item)) for item_id, item in shown.items()}
     _check_first_number(numbered)
     return shown
@@ -77,19 +77,38 @@ def _numbers(item: Item, first: int) -> list[str]:
     return [str(first + place) for place in range(len(item["labels"]))]
 
 
-def _proven_reading(replies: list[tuple[Row, Item]]) -> str | None:
-    """How replies that are all numbers are meant: counted from 0 or from 1, or as texts. None unless just one fits."""
+def _reading_of_numbers(replies: list[tuple[Row, Item]], may_prove: bool) -> str | None:
+    """How a column of numbers is meant, where the options have letters. None if the replies are no such column."""
+    numbers = [(row, item) for row, item in replies if re.fullmatch(r"-?\d+", row.response.strip())]
+    if len(numbers) < max(_MOSTLY * len(replies), 1 if may_prove else _FEWEST_NUMBERS):
+        return None
+    if may_prove and (reading := _proven([pair for pair in numbers if not pair[0].response.strip().startswith("-")])):
+        return reading
+    row = numbers[0][0]
+    raise InputError(
+        f"{row.where}: the options have letters, but nearly every reply is a number, such as {row.response.strip()}. "
+        "That may be a place counted from 0 or from 1, or an option's text. Say which: type `-p reply_is index0`, "
+        "`-p reply_is index1` or `-p reply_is text`."
+    )
+
+
+def _proven(replies: list[tuple[Row, Item]]) -> str | None:
+    """The one reading that fits every number: counted from 0 or from 1, or as texts. None unless it is beyond doubt."""
     texts = [row.response.strip() for row, _ in replies]
-    if len(texts) < _FEWEST_NUMBERS or not all(map(str.isdigit, texts)):
+    readings = answers.every_reading(texts, [item["options"] for _, item in replies])
+    fits = {name: 1 - places.count(None) / max(len(texts), 1) for name, places in readings.items()}
+    complete = [name for name, share in fits.items() if share == 1]
+    if len(complete) != 1:
         return None
-    readings = answers.fitting(texts, [item["options"] for _, item in replies])
-    if len(readings) != 1:
+    [reading] = complete
+    # Where the options are numbers too, one stray reply must not decide between texts and places.
+    rival = max(fits["index0"], fits["index1"]) if reading == "text" else fits["text"]
+    if rival > (0.9 if reading == "text" else 0.5):
         return None
-    [(reading, places)] = readings.items()
     # A 0 may stand for no answer, among replies that count from 1 and happen never to pick the last option. But then
     # they would hardly be right as often as by the other count.
-    golds = [item["labels"].index(item["gold"]) for _, item in replies]
-    right, shifted = (sum(place == gold + shift for place, gold in zip(places, golds, strict=True)) for shift in (0, 1))
+    pairs = list(zip(readings[reading], (item["labels"].index(item["gold"]) for _, item in replies), strict=True))
+    right, shifted = (sum(place == gold + shift for place, gold in pairs) for shift in (0, 1))
     return None if reading == "index0" and shifted > 2 * right else reading
 
 
@@ -163,15 +182,6 @@ def _picks_letters(replies: list[tuple[Row, Item]]) -> bool:
     letters = sum(parse_choice(row.response, _letters(item)) is not None for row, item in replies)
     numbers = sum(parse_choice(row.response, item["labels"]) is not None for row, item in replies)
     return letters > max(numbers, len(replies) / 2)
-
-
-def _check_letters(replies: list[tuple[Row, Item]]) -> None:
-    if len(replies) >= _FEWEST_NUMBERS and all(row.response.strip().isdigit() for row, _ in replies):
-        row = replies[0][0]
-        raise InputError(
-            f"{row.where}: the options have letters, but every reply is a number, such as {row.response.strip()}, "
-            "which may be counted from 0 or from 1. Write the replies as letters."
-        )
 
 
 def _check_first_number(replies: list[tuple[Row, Item]]) -> None:
