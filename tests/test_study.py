@@ -19,7 +19,7 @@ from analysis.report.views import compare
 from analysis.report.words import labels
 from analysis.results.study import conduct, price
 from analysis.results.study.parameters import StudyParameters
-from tests.support import ROOT, logs
+from tests.support import ROOT, logs, releases
 from tests.support.outputs import compile_tables
 
 
@@ -71,6 +71,18 @@ def test_a_run_on_part_of_the_items_is_set_apart_and_holm_is_over_the_references
     assert len(set(commands)) == len(commands) and all(name.isascii() and name.isalpha() for name in commands)
     said = compare.findings(analysis.compare("actionlens", "ours,near,far", reference="near", n_boot=50))[0]
     assert "over its 2 pairs it is behind ours, and beats far" in said
+
+
+def test_a_log_that_lacks_one_reply_in_a_hundred_stays_in_the_table():
+    folder = releases.actionlens("release", 0.02)
+    lines = Path(releases.predictions("all.jsonl", analysis.load("actionlens", data=folder))).read_text().split("\n")
+    Path("most.jsonl").write_text("\n".join(lines[1:]))
+    models = {name: {"predictions": f"{name}.jsonl"} for name in ("all", "most")}
+    scores = conduct(study(models=models, data=str(folder))).metrics.query(
+        "facet == 'overall' and metric == 'accuracy'"
+    )
+    n = len(list(filter(None, lines)))
+    assert scores["estimate"].tolist() == pytest.approx([100, 100 * (n - 1) / n]) and not scores["set_apart"].any()
 
 
 def test_ablations_are_paired_differences_under_readable_names_and_a_dry_run_counts_them(server):

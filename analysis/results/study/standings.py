@@ -1,7 +1,7 @@
 """A study's models on one task, where no run's items change another's score."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import pandas as pd
@@ -10,6 +10,8 @@ from analysis.benchmarks.papers import paper_of
 from analysis.results.contest import Contest, counted_items, hold_contest
 from analysis.results.parameters import CompareParameters
 from analysis.results.scored import Scored
+
+_FEW = 0.01  # Of the items.
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ def standings(runs: dict[str, Scored], given: CompareParameters, notes: list[str
     """A standing for each task of one benchmark's runs, which are by their printed names."""
     benchmark = next(iter(runs.values())).benchmark
     columns = paper_of(benchmark).columns
+    runs = {name: _with_gaps_as_failures(name, scored, notes) for name, scored in runs.items()}
     tasks = dict.fromkeys([*benchmark.max_tokens, *(task for one in runs.values() for task in one.outcome.tasks)])
     found = []
     for task in tasks:
@@ -47,7 +50,10 @@ def standings(runs: dict[str, Scored], given: CompareParameters, notes: list[str
         metrics = [column.metric for column in columns if column.task == task]
         hold = partial(hold_contest, task, facets=facets, metrics=metrics)
 
-        whole = hold({name: runs[name] for name in held if held[name] == fullest}, given, notes)
+        on_all = {name: runs[name] for name in held if held[name] == fullest}
+        said: list[str] = []
+        whole = hold(on_all, given, said)
+        notes += [note for note in said if not note.startswith("No pair is tested")]  # It is, on the reference's items.
         if whole is None:
             continue
         parts = [hold({name: runs[name]}, given, []) for name in held if held[name] != fullest]
@@ -56,6 +62,15 @@ def standings(runs: dict[str, Scored], given: CompareParameters, notes: list[str
             tested = hold({name: runs[name] for name in held if held[name] >= of_reference}, given, [])
         found.append(Standing(whole, [part for part in parts if part], tested or whole))
     return found
+
+
+def _with_gaps_as_failures(name: str, scored: Scored, notes: list[str]) -> Scored:
+    """A log that lacks a few replies is no run on part of the items. Those count as wrong, as in its own report."""
+    is_gap = scored.items["status"] == "missing"
+    if scored.scoring.missing != "wrong" or not 0 < is_gap.mean() <= _FEW:
+        return scored
+    notes.append(f"{name} has no reply to {is_gap.sum():,} of the {len(is_gap):,} items, which count as wrong.")
+    return replace(scored, items=scored.items.assign(status=scored.items["status"].mask(is_gap, "error")))
 
 
 def _covered(scored: Scored, task: str) -> frozenset[str]:
