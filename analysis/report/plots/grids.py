@@ -21,6 +21,7 @@ from analysis.results.marks import caveat_of
 from analysis.stats.paired import LEVEL
 
 _MOST_TEXTS = 200  # More are drawn as outlines, all at once, which is many times as fast.
+_MOST_WITH_ARROWS = 12  # More columns leave a cell no room for a second number.
 PERCENT = {"vmin": 0, "vmax": 100}
 
 
@@ -37,7 +38,7 @@ def heatmap(table: pd.DataFrame, *, x: str | None = None, y: str | None = None, 
             f"A heat map shows one metric, and this table has {'; '.join(places['panel'].unique()[:4])}. Keep one, as "
             'with breakdown(..., task=, metric=), or name "metric" in x= or y=.'
         )
-    texts, note = _score_texts(table) if value == "estimate" else _difference_texts(table)
+    texts, note = _score_texts(table, places["hue"].nunique()) if value == "estimate" else _difference_texts(table)
     if "n" in table:
         sizes = table["n"].map(" (n = {:,.0f})".format)
         if (sizes.groupby(places["row"]).nunique() == 1).all():
@@ -62,10 +63,12 @@ def heatmap(table: pd.DataFrame, *, x: str | None = None, y: str | None = None, 
     return finished(ax, [], caveat_of(table), note)
 
 
-def _score_texts(table: pd.DataFrame) -> tuple[pd.Series, str]:
+def _score_texts(table: pd.DataFrame, n_columns: int) -> tuple[pd.Series, str]:
     texts = table["estimate"].map("{:.0f}".format)
     if not doubts.has_doubts(table):
         return texts, ""
+    if n_columns > _MOST_WITH_ARROWS:
+        return texts, "Unread, cut-off and failed replies count as wrong; metrics.csv says what they could add."
     texts += table["if_right"].map("→{:.0f}".format).where(table["if_right"].round() > table["estimate"].round(), "")
     return texts, "After an arrow: the score if the unread, cut-off and failed replies were right."
 
