@@ -62,6 +62,7 @@ def intervals(
     has_one_n = sizes is not None and bool((sizes.nunique() == 1).all())
     size = sizes.max().map("n = {:,.0f}".format).to_dict() if sizes is not None and has_one_n else {}
     points["side"] = table[beside].fillna("").map(str) if beside else _sizes_and_tests(table, not has_one_n)
+    points["side"] += doubts.daggers(table)
     rows, panels, hues = (list(dict.fromkeys(points[name])) for name in ("row", "panel", "hue"))
     if hue and isinstance(table[hue].dtype, pd.CategoricalDtype):  # So that a value keeps its colour between plots.
         hues = [str(value) for value in table[hue].cat.categories]
@@ -119,8 +120,7 @@ def _sizes_and_tests(table: pd.DataFrame, with_sizes: bool) -> pd.Series:
     if value_column(table) == "difference" and (tests := [name for name in ("p_holm", "p") if name in table]):
         words = table[tests[0]].map(p_words)
         parts.append(words.str.replace("p ", "p (Holm) ") if tests[0] == "p_holm" else words)
-    texts = pd.Series([", ".join(filter(None, row)) for row in zip(*parts, strict=True)] or "", table.index)
-    return texts + doubts.daggers(table)
+    return pd.Series([", ".join(filter(None, row)) for row in zip(*parts, strict=True)] or "", table.index)
 
 
 def _set_off(ax: Axes, row: int) -> None:
