@@ -60,6 +60,7 @@ class Benchmark:
     stratum = "task"  # `limit` samples within each value of this column.
     data_parameters: type[DataParameters] = DataParameters  # A subclass adds the benchmark's own.
     optional_parameters: Sequence[str] = ("rotate",)  # Those of OPTIONAL_PARAMETERS that apply.
+    setting_caveats: Mapping[str, str] = {}  # What every output must say of a run that has this setting.
     parts: Mapping[str, str] = {}  # A switch that loads another part of the release, and that part's name.
     filters: Mapping[str, str] = {}  # A parameter that chooses items, and the column that it looks at.
     derived_tasks: Sequence[str] = ()  # Scored from two replies to other tasks, whose items share a `pair`.

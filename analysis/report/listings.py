@@ -14,7 +14,7 @@ from analysis.results.auditing import PROBES, Audit
 from analysis.results.reviewing import by_first_reply
 from analysis.results.scored import Scored
 
-_REPLY = "Reply"
+_REPLY, _TAGS = "Reply", "Reviewed as"
 _LONGEST_REPLY, _SHORTEST_REPLY = 4000, 20  # Characters.
 _MOST_CHOICES = 100  # A column with more values can be searched, and has no menu.
 
@@ -37,7 +37,7 @@ def of_runs(runs: Mapping[str, Scored]) -> list[Listing]:
     benchmark = next(iter(runs.values())).benchmark
     facets = list(dict.fromkeys(facet for one in runs.values() for facet in one.facets if facet in one.items))
     table = _side_by_side({label: _items(one, facets) for label, one in runs.items()})
-    menus = ["Model", "Result", "Status", "Kind of question", *map(_facet_heading, facets)]
+    menus = ["Model", "Result", "Status", "Kind of question", *map(_facet_heading, facets), _TAGS]
     paragraphs = ["Question", "Options", "Right answer", "Read as", _REPLY]
     listings = [Listing(f"{benchmark.title}: items", table, menus, paragraphs)]
     if headings := benchmark.mistakes.unit_headings:
@@ -77,11 +77,16 @@ def _items(scored: Scored, facets: list[str]) -> pd.DataFrame:
         "Score": _rounded(items["score"]).mask(items["score"].isin([0, 1]) & (items["labels"].map(len) > 0)),
         "Kind of question": items["task"].map({task: title(task) for task in items["task"].unique()}),
         **_facets(items, facets, benchmark.long_names),
+        _TAGS: items["item_id"].map(scored.reviewed.review.tags().groupby("item_id")["category"].agg(_distinct)),
     }
     if not benchmark.mistakes.unit_headings:  # Else the answers are in the listing of units.
         by = items["read_by"].map({"reader": " (by the reader)", "review": " (by the review)"}).fillna("")
         columns |= _questions(items) | {"Read as": items["answer"].map(_answer, na_action="ignore").astype("str") + by}
     return pd.DataFrame(columns | {_REPLY: items["response"].fillna(items["error"])})
+
+
+def _distinct(texts: pd.Series) -> tuple[str, ...]:
+    return tuple(sorted(set(texts)))
 
 
 def _units(scored: Scored) -> pd.DataFrame:

@@ -13,6 +13,7 @@ from analysis.benchmarks.declared import DeclaredBenchmark
 from analysis.core.errors import InputError, some_of, suggest
 from analysis.results.evaluation import rescore
 from analysis.results.parameters import CompareParameters
+from analysis.results.review import Review
 from analysis.results.scored import Scored
 from analysis.runs import definitions, settings, store
 from analysis.runs.importers import carried
@@ -150,7 +151,17 @@ def _as_given(models: Any, names: list[str], given: CompareParameters, at_hand: 
     for name in given.changed(*_OF_SCORING):
         if any(getattr(one.scoring, name) != getattr(given, name) for one in scored):
             raise InputError(f"{name} cannot change a run that is scored already. Give it to analysis.evaluate.")
+    if stale := [one.run.name for one in scored if _has_old_review(one)]:
+        raise InputError(
+            f"The review file has changed the scores of {', '.join(stale)} since analysis.evaluate gave them. Evaluate "
+            "again, which asks no model, or give compare the runs' names."
+        )
     return scored
+
+
+def _has_old_review(scored: Scored) -> bool:
+    now = Review.named(scored.scoring.review, scored.benchmark.name).for_run(scored.run)
+    return now.on(scored.reviewed.before["item_id"]).what_counts() != scored.reviewed.review.what_counts()
 
 
 def _labelled(scored: list[Scored], chosen: Mapping[int, str]) -> dict[str, Scored]:

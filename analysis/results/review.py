@@ -1,5 +1,6 @@
 """What a review file says: the items to leave out, the corrected readings, the categories and further columns."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -62,6 +63,10 @@ class Review:
         rows = pd.DataFrame(list(records.values()), list(records), names, dtype=object).fillna("")
         if nameless := list(rows.index[rows["item_id"] == ""]):
             raise InputError(f"{path}, row {some_of(nameless)}: there is no item_id. Fill it in, or remove the row.")
+        if "exclude" not in sheet.names and (
+            near := [name for name in names if re.match(r"\W*exclu.", name, re.I) and name != "exclude"]
+        ):
+            raise InputError(f"{path} has a column {near[0]}, which excludes nothing. Call it exclude.")
         switches = {name: _yes_or_no(rows[name], path) for name in ("exclude", "synthetic")}
         spelled = {name: one_spelling(rows[name]) for name in ("category", "by")}
         return cls(path, rows.assign(**switches, **spelled))
@@ -88,7 +93,24 @@ class Review:
 
     def on(self, item_ids: Collection[str]) -> "Review":
         """The rows about these items."""
-        return replace(self, rows=self.rows[self.rows["item_id"].isin(item_ids)])
+        rows = self.spelled_as(item_ids).rows
+        return replace(self, rows=rows[rows["item_id"].isin(item_ids)])
+
+    def spelled_as(self, item_ids: Collection[str]) -> "Review":
+        """With the zeros back that a spreadsheet took from an id such as 007, where that can mean one item only."""
+        if not self.rows["item_id"].map(str.isdigit).any():
+            return self
+        numbers = pd.Series([name for name in set(item_ids) if name.isdigit()], dtype=object)
+        bare = numbers.set_axis(numbers.map(lambda name: str(int(name))))
+        restored = bare[~bare.index.duplicated(keep=False)].to_dict()
+        return replace(
+            self, rows=self.rows.assign(item_id=self.rows["item_id"].map(lambda name: restored.get(name, name)))
+        )
+
+    def what_counts(self) -> set[tuple[str, ...]]:
+        """The exclusions and the corrected readings: all that can change a score."""
+        cells = self.rows[["item_id", "exclude", "answer"]]
+        return set(map(tuple, cells[(cells["exclude"] == "yes") | (cells["answer"] != "")].to_numpy()))
 
     def excluded(self) -> set[str]:
         """The ids of the items to leave out."""

@@ -52,15 +52,20 @@ class Reviewed:
         return " ".join(sentences)
 
     @property
+    def file_name(self) -> str:
+        """The file without its folder, which a reader of the report has no use for."""
+        return self.review.path.name if self.review.path else ""
+
+    @property
     def notes(self) -> list[str]:
         """For a report's findings: how many items changed, the scores without the review, and its doubtful rows."""
         if self.review.rows.empty:
             return self.warnings
         if not self.without:
-            return [f"The review file {self.review.path} changes no item's score.", *self.warnings]
+            return [f"The review file {self.file_name} changes no item's score.", *self.warnings]
         changed = len(self.excluded) + len(self.corrected)
         return [
-            f"For {self.subject}, the review file {self.review.path} changed {changed:,} of {len(self.before):,} "
+            f"For {self.subject}, the review file {self.file_name} changed {changed:,} of {len(self.before):,} "
             f"items: {len(self.excluded):,} excluded and {len(self.corrected):,} read otherwise. Without the review, "
             f"{_in_words(self.without)}. With it, {_in_words(self.with_it)}.",
             *self.warnings,
@@ -148,7 +153,7 @@ def headline_scores(tasks: Mapping[str, Task]) -> list[dict[str, Any]]:
 
 def doubtful_rows(review: Review, known_ids: Collection[str]) -> list[str]:
     """Warnings that name the unknown ids, and the conflicts that change no score."""
-    warnings = []
+    warnings, review = [], review.spelled_as(known_ids)
     if unknown := list(review.rows.loc[~review.rows["item_id"].isin(known_ids), "item_id"].unique()):
         count = "1 id that is" if len(unknown) == 1 else f"{len(unknown):,} ids that are"
         warnings.append(f"Warning: {review.path} has {count} unknown among these items: {some_of(unknown, 20)}.")

@@ -7,7 +7,6 @@ import pandas as pd
 
 from analysis.benchmarks.base import Benchmark, Outcome
 from analysis.benchmarks.dataset import Dataset
-from analysis.benchmarks.fitaqa import given_perception
 from analysis.core.errors import InputError
 from analysis.core.parameters import ScoringParameters
 from analysis.metrics.task import Task
@@ -65,8 +64,8 @@ def score(run: Run, data: Dataset, scoring: ScoringParameters, scope: str = "", 
         review, name_in_review(run), before, excluded, corrected, facets, without, with_it, warnings
     )
     outcome.provenance |= graded.provenance | reviewed.provenance
-    told = given_perception.CAVEAT if run.settings.get("given_perception") else ""
-    outcome.caveat = " ".join(filter(None, [outcome.caveat, told, reviewed.caveat]))
+    of_settings = [caveat for name, caveat in benchmark.setting_caveats.items() if run.settings.get(name)]
+    outcome.caveat = " ".join(filter(None, [outcome.caveat, *of_settings, reviewed.caveat]))
     data = replace(data, items=reviewing.kept(data.items, excluded, review))
     return Scored(run, data, items.assign(**columns), outcome, scoring, spending, reviewed, scope, tuple(columns))
 

@@ -140,3 +140,31 @@ def test_a_file_that_leaves_a_score_open_is_refused(always_a):
     pd.DataFrame({"item_id": again(review=False).items["item_id"], "exclude": True}).to_csv("all.csv", index=False)
     with pytest.raises(InputError, match="excludes every item"):
         again(review="all.csv")
+
+
+def test_compare_refuses_a_run_that_was_scored_before_its_review_changed(always_a):
+    score, right, _ = always_a
+    old = score()
+    write_review(f"item_id,category\n{right.item_id},timing\n")
+    assert analysis.compare("actionlens", [old], **QUICK).metrics["n"][0] == 80
+    write_review(f"item_id,exclude\n{right.item_id},yes\n")
+    with pytest.raises(InputError, match="Evaluate again"):
+        analysis.compare("actionlens", [old], **QUICK)
+    assert analysis.compare("actionlens", [score()], **QUICK).metrics["n"][0] == 79
+
+
+@pytest.mark.parametrize("header", ["excluded", "Exclude?"])
+def test_a_header_that_is_nearly_exclude_is_refused(always_a, header):
+    score, right, _ = always_a
+    write_review(f"item_id,{header}\n{right.item_id},yes\n")
+    with pytest.raises(InputError, match="Call it exclude"):
+        score()
+
+
+def test_an_id_is_found_after_a_spreadsheet_took_its_zeros_and_its_tag_reaches_the_page():
+    rows = [{"id": f"00{n}", "question": f"{n}?", "options": ["x", "y"], "answer": "B"} for n in (1, 2, 3)]
+    write_review("item_id,exclude,category\n1,yes,\n2,,timing\n", "table")
+    scored = analysis.evaluate(analysis.from_table(pd.DataFrame(rows)), "baseline:A", **QUICK)
+    assert scored.items["item_id"].tolist() == ["002", "003"] and not scored.reviewed.warnings
+    [listing] = analysis.open_report(scored, "out").listings
+    assert listing.table["Reviewed as"].dropna().tolist() == [("timing",)]

@@ -9,7 +9,7 @@ from analysis.benchmarks import grounding
 from analysis.benchmarks.base import Benchmark, Outcome
 from analysis.benchmarks.fitaqa import detection
 from analysis.benchmarks.fitaqa.form_errors import DIMENSION_OF
-from analysis.benchmarks.fitaqa.given_perception import with_perception
+from analysis.benchmarks.fitaqa.given_perception import CAVEAT, with_perception
 from analysis.benchmarks.fitaqa.mistakes import FormMistakes
 from analysis.benchmarks.fitaqa.pairs import paired_task
 from analysis.benchmarks.release import Release
@@ -44,6 +44,7 @@ class FitAQA(Benchmark):
     data_parameters = FitAQAParameters
     # Never `rotate`: the options' order is part of the benchmark.
     optional_parameters = ("allow_mismatch", "given_perception")
+    setting_caveats = {"given_perception": CAVEAT}
     filters = {"tasks": "task", "sources": "source"}
     mistakes = FormMistakes()
     derived_tasks = ("paired",)

@@ -31,7 +31,7 @@ def findings(errors: Errors) -> list[str]:
         people = f"{row['first_person']} and {row['second_person']}"
         sentences.append(f"{people} agree with a kappa of {row['kappa']:.2f} on {count(row['n'], 'reply', 'replies')}.")
     if len(errors.label_errors):
-        sentences.append(f"The gold answer is in doubt for {count(len(errors.label_errors), 'item')}.")
+        sentences.append(f"On {count(len(errors.label_errors), 'item')} the gold answer is worth a look.")
     if errors.items["is_choice"].eq(False).any():
         sentences.append(errors.benchmark.mistakes.rule)
     return sentences + errors.notes
