@@ -59,8 +59,10 @@ def differences(sums: Sums, draws: np.ndarray, a: Sequence[int], b: Sequence[int
 
 def holm(p: pd.Series) -> pd.Series:
     """Holm's adjusted p for one family of tests. A test that could not be made stays out of the family."""
-    made = p.dropna().sort_values(kind="stable")  # Not through statsmodels, which collects all garbage in each call.
-    return (made * np.arange(len(made), 0, -1)).cummax().clip(upper=1).reindex(p.index)
+    from statsmodels.stats.multitest import multipletests
+
+    made = p.dropna()
+    return pd.Series(multipletests(made, method="holm")[1] if len(made) else [], made.index, float).reindex(p.index)
 
 
 def sure_wins(pairs: pd.DataFrame) -> pd.DataFrame:
