@@ -14,9 +14,10 @@ from statsmodels.stats.multitest import multipletests
 
 import analysis
 from analysis.report import paper, tables
+from analysis.report.paper import prose
 from analysis.report.paper.macros import macros
 from analysis.report.views import compare
-from analysis.report.words import labels
+from analysis.report.words import labels, number
 from analysis.results.study import conduct, price
 from analysis.results.study.parameters import StudyParameters
 from tests.support import ROOT, logs, releases
@@ -71,6 +72,19 @@ def test_a_run_on_part_of_the_items_is_set_apart_and_holm_is_over_the_references
     assert len(set(commands)) == len(commands) and all(name.isascii() and name.isalpha() for name in commands)
     said = compare.findings(analysis.compare("actionlens", "ours,near,far", reference="near", n_boot=50))[0]
     assert "over its 2 pairs it is behind ours, and beats far" in said
+
+
+def test_a_sure_difference_that_unread_replies_could_explain_says_so_in_the_table_and_the_text():
+    store("ours", "A" * 60)
+    store("mute", "?" * 40 + "A" * 20)
+    done = conduct(study(models=["ours", "mute"], reference="ours"))
+    table = paper.table(paper.score_cells(done, "actionlens"))
+    assert table.text.set_index("Model").at["mute", "Avg."] == "33.3↓†" and "†" in table.note
+    assert "could explain its difference from mute" in prose.findings(done)[0]
+
+
+def test_one_score_prints_as_one_number_however_it_was_summed():
+    assert number(100 * (23 / 80)) == number(28.75) == "28.8"
 
 
 def test_a_log_that_lacks_one_reply_in_a_hundred_stays_in_the_table():

@@ -81,7 +81,7 @@ def number(value: float, signed: bool = False) -> str:
     """A score to one decimal, or a dash where there is none."""
     if pd.isna(value):
         return "–"
-    rounded = round(value, 1) + 0  # Adding 0 turns -0.0 into 0.0.
+    rounded = round(round(value, 9), 1) + 0  # 28.749999999999996 is 28.75, and adding 0 turns -0.0 into 0.0.
     return f"{rounded:+.1f}" if signed else f"{rounded:.1f}"
 
 

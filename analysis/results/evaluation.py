@@ -76,6 +76,8 @@ def check(given: EvaluationParameters, benchmark: Benchmark) -> None:
         _refuse(given, (*ASKING, "dry_run"), "imported predictions")
     elif names := given.changed("reply_column", "reply_is", "replace"):
         raise InputError(f"{names[0]} is for an import. Add `-p predictions FILE`, or leave out `-p {names[0]}`.")
+    elif given.asking.frames == 1 and given.changed("frame_order"):
+        raise InputError("One frame has no order. Leave out `-p frame_order`, or raise `-p frames`.")
     elif given.asking.repeats > 1 and given.asking.rotate:
         raise InputError("A run has repeats or rotations, and not both. Leave out `-p repeats` or `-p rotate`.")
 

@@ -35,6 +35,8 @@ def score_cells(study: Study, benchmark: str) -> pd.DataFrame:
     block = cells["model"].map(groups).replace("", "Other models" if any(groups.values()) else "")
     first = tasks[0].whole
     remarks = _remarks(study, benchmark)
+    if cells["mark"].str.contains(doubts.DAGGER).any():
+        remarks = f"{remarks} {doubts.DAGGER_NOTE}".strip()
     cells = cells.assign(
         block=block.where(~cells["set_apart"], SET_APART),
         row=cells["model"],
@@ -58,7 +60,8 @@ def _marked(standing: Standing, reference: str | None) -> pd.DataFrame:
     """The scores, each with an arrow where it surely differs from the reference's."""
     scores, pairs = standing.scores, standing.tested.pairs
     sure = pairs[(pairs["model_a"] == reference) & (pairs["p_holm"] < LEVEL)]
-    marks = sure[KEYS].assign(model=sure["model_b"], mark=np.where(sure["difference"] > 0, "↓", "↑"))
+    arrows = (sure["difference"] > 0).map({True: "↓", False: "↑"}).astype("str")
+    marks = sure[KEYS].assign(model=sure["model_b"], mark=arrows + doubts.daggers(sure).str.strip())
     if standing.tested is not standing.whole:  # The tests are then on other items than the scores shown.
         marks = marks.head(0)
     return scores.merge(marks, "left", on=[*KEYS, "model"]).fillna({"mark": ""})
@@ -167,5 +170,7 @@ def ablation_cells(study: Study) -> pd.DataFrame:
         return pd.DataFrame()
     cells, order = pd.DataFrame(rows), [study.reference, *study.changes]
     cells = cells.assign(order=cells["row"].map(order.index)).sort_values(["block", "order", "place"])
+    if (cells["difference"].eq(0) & cells["p"].eq(1)).any():
+        notes.append("Where no score changes, the interval allows for changes on videos that were not seen.")
     notes.append(doubts.DAGGER_NOTE if doubts.has_daggers(study.ablations) else "")
     return cells.drop(columns="order").assign(note=joined(notes)).reset_index(drop=True)

@@ -94,7 +94,8 @@ def _unread(standing: Standing) -> list[str]:
     }
     many = scores.assign(doubtful=doubtful)[doubtful > _MANY * scores["model"].map(sizes)]
     if listed := [
-        f"{row['model']} has {row['doubtful']:,} ({number(row['estimate'])}%, or {number(row['if_right'])}% if right)"
+        f"{row['model']} has {row['doubtful']:,} (its score of {number(row['estimate'])}% would be "
+        f"{number(row['if_right'])}% if they were right)"
         for row in many.sort_values("doubtful", ascending=False, kind="stable").to_dict("records")
     ]:
         sentences.append(f"Many replies are unread, cut off or failed, and count as wrong: {some_of(listed, _NAMED)}.")
@@ -133,5 +134,5 @@ def _weak(standing: Standing) -> list[str]:
         return []
     return [
         f"The best {word(contest.metric)}, {number(top['estimate'])}% by {contest.leader}, is not surely above the "
-        f'{number(usual["constant"])}% of the constant answer "{usual["constant_answer"]}".'
+        f"{number(usual['constant'])}% of the constant answer “{usual['constant_answer']}”."
     ]

@@ -65,6 +65,9 @@ def outcome(study: Study, standing: Standing, found: dict[Key, Macro]) -> list[S
     verdicts = [f"{words} {_named(list(others[rows]))}" for words, rows in counts.items() if rows.any()]
     opening = "It" if contest is standing.whole else f"On its {contest.ranking['n'].max():,} items, it"
     sentences.append(Sentence("{} is {}.", (opening, ", and ".join(verdicts))))
+    if len(doubted := others[is_sure & pairs["unread_could_explain"]]):
+        template = "Unread, cut-off or failed replies could explain its difference from {}."
+        sentences.append(Sentence(template, (_named(list(doubted)),)))
     first, second = nearest["model_a"], nearest["model_b"]
     numbers = (found[kind, *place, first, second] for kind in ("diff", "diffci", "p"))
     template = "Against the strongest other model, {} minus {} is {} points (95% interval {}, {})."
@@ -94,6 +97,8 @@ def _of_benchmark(study: Study, name: str) -> str:
         f"We evaluate {count(len(runs), 'model')} on {synthetic}{contests[0].benchmark.title}: "
         f"{_listed([_size(contest, len(contests)) for contest in contests])} (data version {', '.join(versions)})."
     ]
+    if apart := list(dict.fromkeys(part.leader for one in study.tasks(name) for part in one.parts)):
+        sentences.append(f"Only part of the items was run for {_listed(apart)}.")
     sentences += dict.fromkeys(sentence for scored in runs.values() for sentence in _how_scored(scored))
     return " ".join(sentences)
 

@@ -53,5 +53,5 @@ def _name(name: str, cells: pd.DataFrame) -> str:
     if not cells["set_apart"].any():
         return name
     ranking = cells[cells["is_headline"].astype(bool)] if "is_headline" in cells else cells
-    sizes = "/".join(f"{n:,.0f}" for n in (ranking if len(ranking) else cells)["n"])
+    sizes = ", ".join(f"{n:,.0f}" for n in (ranking if len(ranking) else cells)["n"])
     return f"{name} (n = {sizes})"

@@ -35,7 +35,7 @@ STABILITY_CAPTION = (
     "Does the ranking survive other videos? Each check ranks the models again: with each source video left out in "
     "turn, with all videos weighted alike, and on random samples of the videos. ρ is Spearman's correlation with the "
     "whole ranking; low is its least value, or for samples its 2.5th percentile. A leader that only draws level is not "
-    "kept."
+    "kept. The largest change is that of any model's score."
 )
 
 

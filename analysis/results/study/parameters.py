@@ -3,6 +3,7 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping
+from difflib import get_close_matches
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator
@@ -71,6 +72,8 @@ class StudyParameters(ReportParameters):
             )
         of_study = {name: values[name] for name in cls.model_fields.keys() - {"review", "shared"} if name in values}
         shared = {name: value for name, value in values.items() if name not in of_study and value is not None}
+        if misspelt := get_close_matches("ablations", shared, cutoff=0.8):
+            raise InputError(f"There is no parameter {misspelt[0]}. Did you mean ablations?")
         study = cls.taken_from(of_study | {"shared": shared})
         if study.reference and study.reference not in study.models:
             advice = suggest(study.reference, study.models)
