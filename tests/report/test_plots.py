@@ -105,3 +105,12 @@ def test_one_pair_is_named_and_one_models_selection_is_not_said_of_the_other(run
     assert {pair for _, pair, _ in drawn(plots.intervals(by_facet))} == {"baseline:A − baseline:B"}
     table = pd.concat([runs[0].where(diagnostic="D1,D2").breakdown("gold"), runs[1].breakdown("gold")])
     assert "For baseline:A: Covers 32 of the 80" in " ".join(plots.intervals(table).get_suptitle().split())
+
+
+def test_a_heat_map_of_a_single_column_or_cell_names_it(runs):
+    def columns(table):
+        return [label.get_text() for label in plots.heatmap(table).axes[0].get_xticklabels()]
+
+    assert columns(runs[0].breakdown("diagnostic", "answer")) == ["A"]
+    assert columns(runs[0].where(diagnostic="D1").breakdown("diagnostic", "answer")) == ["A"]
+    assert columns(runs[0].breakdown("diagnostic")) == [""]

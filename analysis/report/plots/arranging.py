@@ -95,10 +95,12 @@ def arrange(table: pd.DataFrame, y: str | None, hue: str | None, has_panels: boo
     """
     every = dimensions(table)
     given = {role: _shown(table, name) for role, name in (("row", y), ("hue", hue)) if name}
+    # Two facets are both named even if one has a single group, and a difference's sign needs its pair.
+    always = [name for name in every if name.startswith("facet ") or (name == "model" and "model_a" in table)]
     free = {
         name: values
         for name, values in every.items()
-        if (values.nunique() > 1 or (name == "model" and "model_a" in table))  # A difference's sign needs its pair.
+        if (values.nunique() > 1 or name in always)
         and not any(_tells_the_same(name, values, role, one) for role, one in given.items())
     }
     free |= _telling_apart(table, [*given.values(), *free.values()])

@@ -45,9 +45,11 @@ def heatmap(table: pd.DataFrame, *, x: str | None = None, y: str | None = None, 
             places["row"] = labels(places["row"]) + sizes
         else:
             texts += sizes
-    grid = places.assign(value=table[value], text=texts).pivot(index="row", columns="hue", values=["value", "text"])
     rows, columns = places["row"].unique(), places["hue"].unique()
-    values, texts = (grid[name].reindex(index=rows, columns=columns) for name in ("value", "text"))
+    values, texts = (
+        places.assign(cell=cell).pivot(index="row", columns="hue", values="cell").reindex(index=rows, columns=columns)
+        for cell in (table[value], texts)
+    )
 
     longest = max(len(label(name, 58)) for name in columns)
     is_slanted = longest * len(columns) > 85
