@@ -27,6 +27,7 @@ dependencies:
   - pydantic>=2.9
   - pydantic-core>=2.23
   - pylatexenc>=2.10
+  - pypdfium2>=5
   - scikit-learn>=1.6
   - scipy>=1.15
   - seaborn>=0.13

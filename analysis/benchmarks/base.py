@@ -8,7 +8,7 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import resources
-from typing import Any, cast
+from typing import Any
 
 import pandas as pd
 
@@ -17,7 +17,7 @@ from analysis.benchmarks.mistakes import Mistakes
 from analysis.benchmarks.release import Release
 from analysis.core.errors import InputError
 from analysis.core.parameters import DataParameters, ScoringParameters
-from analysis.core.records import Grade, Item
+from analysis.core.records import Grade, Item, items_of
 from analysis.core.row import Row, column_name
 from analysis.metrics.choice import accuracy_task
 from analysis.metrics.task import Task
@@ -143,7 +143,7 @@ class Benchmark:
         """The tasks as they would be if each item with a `doubt` had the right reply."""
         doubtful = items[items["doubt"].notna()]
         right = []
-        for item in cast(list[Item], doubtful.to_dict("records")):
+        for item in (Item(gold=None) | known for known in items_of(doubtful)):
             reply = item["gold"] if isinstance(item["gold"], str) else json.dumps(item["gold"])
             right.append(self.grade(item | {"cut_off": False}, reply))
         graded = pd.DataFrame(right, doubtful.index).assign(score=1.0)

@@ -25,7 +25,7 @@ def grade(item: Item, response: str) -> Grade:
     written = parse_intervals(response, cut_off=item.get("cut_off") is True)
     predicted = written or []
     return {
-        "answer": None if written is None else intervals.spans(written).tolist(),
+        "answer": None if written is None else [list(span) for span in intervals.in_order(written)],
         "score": float(intervals.matched_iou(item["gold"], predicted).mean()),
         "first_iou": float(intervals.matched_iou(item["gold"], predicted[:1]).max()),
         **intervals.irregularities(predicted, item.get("duration", math.nan)),

@@ -96,7 +96,7 @@ class Release:
     @staticmethod
     def _through_datasets(path: Path) -> list[dict[str, Any]]:
         try:
-            return list(_table(path.parent.resolve() / path.name, sha256(path)))
+            return list(_table(path.parent.resolve() / path.name, sha256(path)).to_list())
         except Exception as error:  # `datasets` wraps whatever Arrow or pandas raised.
             if path.suffix == ".jsonl":
                 list(jsonfiles.lines(jsonfiles.read_text(path), path))  # Names the line, if one is at fault.

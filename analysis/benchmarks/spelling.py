@@ -29,4 +29,5 @@ def one_spelling(names: pd.Series) -> pd.Series:
     usual: dict[str, str] = {}
     for name in map(str, counts.index):
         usual.setdefault(_key(name), _tidy(name))
-    return names.map(lambda name: usual[_key(str(name))], na_action="ignore")
+    spelt = {name: usual[_key(name)] for name in map(str, counts.index)}
+    return names.map(lambda name: spelt[str(name)], na_action="ignore")

@@ -2,6 +2,7 @@
 
 from typing import Any, TypedDict, cast
 
+import numpy as np
 import pandas as pd
 
 
@@ -74,7 +75,9 @@ def extended(item: Item, **columns: Any) -> Item:
 
 def items_of(table: pd.DataFrame) -> list[Item]:
     """The rows of a table of items, without their missing values."""
-    rows = zip(*(table[name].tolist() for name in table), strict=True)
-    names = [str(name) for name in table]
-    known = [{name: v for name, v in zip(names, row, strict=True) if v is not None and v == v} for row in rows]
-    return cast(list[Item], known)
+    columns = {str(name): cells for name, cells in table.items() if cells.notna().any()}
+    rows = [dict(zip(columns, row, strict=True)) for row in zip(*(c.tolist() for c in columns.values()), strict=True)]
+    for name, cells in columns.items():
+        for place in np.flatnonzero(cells.isna()).tolist():
+            del rows[place][name]
+    return cast(list[Item], rows)

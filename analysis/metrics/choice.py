@@ -21,7 +21,7 @@ def macro(name: str, over: str) -> Metric:
 def right_answers(items: pd.DataFrame) -> pd.Series:
     """Each item's right answer, by id, in a form that does not depend on the options' order. None where unknown."""
     texts = []
-    for gold, labels, options in items.reindex(columns=["gold", "labels", "options"]).itertuples(index=False):
+    for gold, labels, options in items.reindex(columns=["gold", "labels", "options"]).to_numpy(object).tolist():
         if options:
             texts.append(options[labels.index(gold)])
         else:

@@ -4,13 +4,16 @@ A predicted interval is the span between its two times, as written: a reversed o
 or cropped. A score therefore never depends on whether the video is at hand.
 """
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import accumulate
 
 import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
+from analysis.metrics.task import with_columns
 from analysis.stats.sums import Metric, Ratio, share
 
 Intervals = Sequence[Sequence[float]] | np.ndarray
@@ -25,10 +28,14 @@ OTHERS = (
 )
 
 
+def in_order(intervals: Intervals) -> list[tuple[float, float]]:
+    """Each start before its end, in time order so that ties do not depend on the order given."""
+    return sorted((float(min(pair)), float(max(pair))) for pair in intervals)
+
+
 def spans(intervals: Intervals) -> np.ndarray:
-    """(N, 2), each start before its end, in time order so that ties do not depend on the order given."""
-    ordered = np.sort(np.asarray(intervals, float).reshape(-1, 2), axis=1)
-    return ordered[np.lexsort(ordered.T[::-1])]
+    """(N, 2) the intervals `in_order`."""
+    return np.array(in_order(intervals)).reshape(-1, 2)
 
 
 def intersection(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -39,7 +46,7 @@ def intersection(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 def iou(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """(N, 2) and (M, 2) to (N, M) intersection over union."""
     common = intersection(a, b)
-    union = np.diff(a) + np.diff(b).T - common
+    union = (a[:, 1] - a[:, 0])[:, None] + (b[:, 1] - b[:, 0]) - common
     return np.divide(common, union, out=np.zeros_like(common), where=union > 0)
 
 
@@ -63,30 +70,29 @@ def _matched_iou(gold: Intervals, predicted: Intervals) -> np.ndarray:
 
 def union_iou(gold: Intervals, predicted: Intervals) -> float:
     """The IoU of all the gold intervals together with all the predicted ones together."""
-    return _union_iou(_frozen(gold), _frozen(predicted))
-
-
-@lru_cache(maxsize=4096)
-def _union_iou(gold: Intervals, predicted: Intervals) -> float:
-    a, b = spans(gold), spans(predicted)
-    either = _covered(spans(np.concatenate([a, b])))
+    a, b = in_order(gold), in_order(predicted)
+    either = _covered(sorted(a + b))
     return (_covered(a) + _covered(b) - either) / either if either else 0.0
 
 
-def _covered(ordered: np.ndarray) -> float:
-    """The seconds that (N, 2) spans in time order cover, with overlaps counted once."""
-    reached = np.maximum.accumulate(np.concatenate([[-np.inf], ordered[:, 1]]))
-    return float(np.maximum(0, ordered[:, 1] - np.maximum(ordered[:, 0], reached[:-1])).sum())
+def _covered(ordered: list[tuple[float, float]]) -> float:
+    """The seconds that spans in time order cover, with overlaps counted once."""
+    seconds, reached = 0.0, -math.inf
+    for start, end in ordered:
+        seconds += max(0, end - max(start, reached))
+        reached = max(reached, end)
+    return seconds
 
 
 def irregularities(predicted: Intervals, duration: float) -> dict[str, int]:
     """How many intervals are reversed, overlap an earlier one, or leave the clip (`duration` may be NaN)."""
-    ordered = spans(predicted)
+    ordered = in_order(predicted)
+    reached = accumulate((end for _, end in ordered), max)
     return {
         "reversed": sum(end < start for start, end in predicted),
-        "overlapping": int((ordered[1:, 0] < np.maximum.accumulate(ordered[:, 1])[:-1]).sum()),
+        "overlapping": sum(start < end for (start, _), end in zip(ordered[1:], reached, strict=False)),
         # The prompt gives the duration to two decimals, and models round further.
-        "out_of_range": int(((ordered[:, 0] < 0) | (ordered[:, 1] > duration + 0.05)).sum()),
+        "out_of_range": sum(start < 0 or end > duration + 0.05 for start, end in ordered),
     }
 
 
@@ -96,10 +102,10 @@ def grounding_units(items: pd.DataFrame, predictions: Sequence[Intervals]) -> pd
     for row, (gold, predicted) in enumerate(zip(items["gold"], predictions, strict=True)):
         scores = matched_iou(gold, predicted)
         of_question = (1, len(predicted), scores.mean(), union_iou(gold, predicted))
-        for place, ((start, end), score) in enumerate(zip(spans(gold), scores, strict=True)):
+        for place, ((start, end), score) in enumerate(zip(in_order(gold), scores, strict=True)):
             rows.append(row)
             values.append((end - start, score, *(of_question if place == 0 else (0, 0, 0, 0))))
     names = ["length", "iou", "is_question", "is_predicted", "question_iou", "union_iou"]
     scored = pd.DataFrame(values, columns=names, dtype=float)
     hits = {f"hit@{t}": (scored["iou"] >= t - SLACK).astype(float) for t in THRESHOLDS}
-    return items.iloc[rows].reset_index(drop=True).assign(**scored, **hits, is_gold=1.0)
+    return with_columns(items.iloc[rows].reset_index(drop=True), {**scored, **hits, "is_gold": 1.0})

@@ -1,17 +1,19 @@
 """What is at stake in the replies that were unread, cut off or failed: how many they are, and what they could add."""
 
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 import pandas as pd
 
-from analysis.metrics.task import Task
+from analysis.metrics.task import Task, with_columns
 from analysis.stats.groups import Groups
 from analysis.stats.sums import Metric, tally
 
 DOUBTS = ("unread", "cut_off", "failed")
 COUNT_COLUMNS = [f"n_{doubt}" for doubt in DOUBTS]
 STAKE_COLUMNS = [*COUNT_COLUMNS, "if_right"]
+_NO_DOUBTS = np.zeros(len(DOUBTS), int)
 
 
 def with_stakes(
@@ -22,40 +24,50 @@ def with_stakes(
     `table` has `metric`, `group` and `estimate`, for the `groups` of `facets`. A rate of errors has no `if_right`,
     since it is no score. With repeats, `repeat_sd` is the standard deviation of the repeats' own scores.
     """
-    counts = _counts(task, task.units_for(facets), groups).reindex(table["group"], fill_value=0)
-    table = table.assign(**counts.set_axis(table.index).astype(int), if_right=table["estimate"])
+    own = task.units_for(facets)
+    is_score = np.isin(table["metric"].tolist(), [metric.name for metric in metrics if metric.beside])
 
     def estimates(other: Task) -> np.ndarray:
         if (units := other.units_for(facets)).empty:
             return np.full(len(table), np.nan)
-        sums = tally(units, metrics, task.groups(facets, units), None)
-        by_key = dict(zip(_keys(sums.table), 100 * sums.estimates(), strict=True))
+        is_grouped_alike = all(facet in task.items for facet in facets) and units["item_id"].equals(own["item_id"])
+        its_groups = groups if is_grouped_alike else task.groups(facets, units)
+        keys = product([metric.name for metric in metrics], its_groups.table["group"].tolist())
+        by_key = dict(zip(keys, 100 * tally(units, metrics, its_groups, None).estimates(), strict=True))
         return np.array([by_key.get(key, np.nan) for key in _keys(table)], float)
 
-    table = table.assign(**{name: estimates(other) for name, other in task.alternatives.items()})
-    is_score = table["metric"].isin([metric.name for metric in metrics if metric.beside])
+    counts = _counts(task, own, groups)
+    by_row = np.array([counts.get(group, _NO_DOUBTS) for group in table["group"].tolist()], int).reshape(
+        -1, len(DOUBTS)
+    )
+    columns = dict(zip(COUNT_COLUMNS, by_row.T, strict=True)) | {"if_right": table["estimate"].to_numpy()}
+    columns |= {name: estimates(other) for name, other in task.alternatives.items()}
+    columns["if_right"] = np.where(is_score, columns["if_right"], np.nan)
     if task.repeats:
-        table["repeat_sd"] = np.where(is_score, np.std([estimates(one) for one in task.repeats], 0, ddof=1), np.nan)
-    return table.assign(if_right=table["if_right"].where(is_score))
+        columns["repeat_sd"] = np.where(is_score, np.std([estimates(one) for one in task.repeats], 0, ddof=1), np.nan)
+    return with_columns(table, columns)
 
 
 def _keys(table: pd.DataFrame) -> list[tuple[str, str]]:
-    return list(zip(table["metric"], table["group"], strict=True))
+    return list(zip(table["metric"].tolist(), table["group"].tolist(), strict=True))
 
 
-def _counts(task: Task, units: pd.DataFrame, groups: Groups) -> pd.DataFrame:
-    """Replies by group and doubt. A reply counts once in a group, however many of the group's units hang on it."""
+def _counts(task: Task, units: pd.DataFrame, groups: Groups) -> dict[str, np.ndarray]:
+    """Each group's replies by doubt. A reply counts once in a group, however many of the group's units hang on it."""
     if task.doubts is None or task.doubts.empty:
-        return pd.DataFrame(columns=COUNT_COLUMNS, dtype=int)
-    codes, ids = pd.factorize(units["item_id"])
-    places, kinds = ids.get_indexer(task.doubts["item_id"]), pd.Index(DOUBTS).get_indexer(task.doubts["doubt"])
-    by_item = np.zeros((len(ids), len(DOUBTS)), int)
-    np.add.at(by_item, (places[places >= 0], kinds[places >= 0]), 1)
-    group, item = np.divmod(np.unique(groups.codes * len(ids) + codes[groups.rows]), max(len(ids), 1))
+        return {}
+    ids, doubts = task.doubts["item_id"].tolist(), task.doubts["doubt"].tolist()
+    doubtful = {name: place for place, name in enumerate(dict.fromkeys(ids))}
+    by_item = np.zeros((len(doubtful), len(DOUBTS)), int)
+    np.add.at(by_item, ([doubtful[name] for name in ids], [DOUBTS.index(doubt) for doubt in doubts]), 1)
+    items = np.array([doubtful.get(name, -1) for name in units["item_id"].tolist()], int)[groups.rows]
+    group, item = np.divmod(np.unique((groups.codes * len(doubtful) + items)[items >= 0]), len(doubtful))
     counts = np.zeros((len(groups.table), len(DOUBTS)), int)
     np.add.at(counts, group, by_item[item])
-    table = pd.DataFrame(counts, groups.table["group"], COUNT_COLUMNS)
-    return table if table.index.is_unique else table.groupby(level=0).sum()
+    by_name: dict[str, np.ndarray] = {}
+    for name, row in zip(groups.table["group"].tolist(), counts, strict=True):
+        by_name[name] = by_name.get(name, _NO_DOUBTS) + row
+    return by_name
 
 
 def could_be_explained(pairs: pd.DataFrame, scores: pd.DataFrame) -> np.ndarray:

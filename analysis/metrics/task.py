@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, cached_property
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from analysis.stats.groups import Groups
@@ -60,7 +62,16 @@ class Task:
 
     def column(self, name: str, units: pd.DataFrame) -> pd.Series:
         """Each unit's value in a column of the items, or else of the units."""
-        return self.items[name].reindex(units["item_id"]).set_axis(units.index) if name in self.items else units[name]
+        if name not in self.items:
+            return units[name]
+        places = self._places if units is self.units else self.items.index.get_indexer(units["item_id"])
+        values = self.items[name].array.take(places, allow_fill=True)
+        return pd.Series(values, units.index, object if self.items[name].dtype == object else None, name)
+
+    @cached_property
+    def _places(self) -> np.ndarray:
+        """Each unit's row in `items`."""
+        return self.items.index.get_indexer(self.units["item_id"])
 
     def groups(self, facets: Sequence[str], units: pd.DataFrame | None = None) -> Groups:
         """The groups of these facets, among the task's own units or among others on the same items."""
@@ -100,4 +111,16 @@ class Task:
 
     def on(self, item_ids: set[str]) -> "Task":
         """Only the units of these items."""
-        return self.changed(lambda units: units.loc[[name in item_ids for name in units["item_id"].tolist()]])
+        return self.changed(lambda units: rows_of(units, item_ids))
+
+
+def with_columns(table: pd.DataFrame, columns: Mapping[str, Any]) -> pd.DataFrame:
+    """As `assign`, for many columns at once, which is several times as fast. A column that is replaced moves last."""
+    kept = table.drop(columns=held) if (held := [name for name in columns if name in table]) else table
+    return pd.concat([kept, pd.DataFrame(columns, table.index)], axis=1)
+
+
+def rows_of(table: pd.DataFrame, item_ids: set[str]) -> pd.DataFrame:
+    """The rows that have one of these ids. Often those are all, and then nothing is copied."""
+    is_kept = [name in item_ids for name in table["item_id"].tolist()]
+    return table if all(is_kept) else table.loc[is_kept]

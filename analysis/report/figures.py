@@ -8,6 +8,7 @@ from unittest.mock import patch
 
 import matplotlib as mpl
 import numpy as np
+import pypdfium2
 from fontTools import subset
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -21,6 +22,7 @@ from analysis.report.words import drawable
 from analysis.results.marks import joined
 
 SCREEN_DPI = 125
+_PRINT_DPI = 200
 _load_font = subset.load_font
 _CAVEAT: dict[str, Any] = {"color": "#b03a00", "gid": "caveat", "parse_math": False}
 _CHARACTERS_AN_INCH = 19.5  # Of a note or a caveat.
@@ -33,9 +35,9 @@ class PaperFigure(Figure):
         """`height` is in inches at the theme's type size. The width is a column's, or if `wide` the page's."""
         narrow, page = widths()
         width = min(max(width, narrow), page) if width else page if wide else narrow
-        super().__init__((width, height * scale()), dpi=200, layout="constrained")
+        super().__init__((width, height * scale()), dpi=_PRINT_DPI, layout="constrained")
         FigureCanvasAgg(self)
-        self.set_layout_engine("constrained", w_pad=0.09)  # A long name is a little wider in the PDF than in the PNG.
+        self.set_layout_engine("constrained", w_pad=0.09)  # A long name is a little wider in a PDF than as measured.
         self._caveat = self._note = ""
 
     @property
@@ -132,16 +134,25 @@ def save(figure: Figure, caveat: str, png: Path, pdf: Path) -> float:
     _spell_out_missing_glyphs(figure)
     engine = figure.get_layout_engine()
     settings: dict[Any, Any] = {"figure.constrained_layout.use": False, "figure.autolayout": False, "pdf.fonttype": 42}
+    settings["text.hinting"] = "no_hinting"  # So that the layout measures a text as the PDF sets it.
     with mpl.rc_context(settings), patch.object(subset, "load_font", _lean_font):
         # Laid out once. While a figure has an engine, each `savefig` lays it out again and draws it twice.
         if engine is not None:
             engine.execute(figure)
         figure.set_layout_engine(None)
         box = None if isinstance(figure, PaperFigure) else _stamped_box(figure, caveat)
-        Figure.savefig(figure, png, dpi=200, bbox_inches=box, pil_kwargs={"compress_level": 3})
-        Figure.savefig(figure, pdf, bbox_inches=box, metadata={"CreationDate": None})
+        Figure.savefig(figure, pdf, dpi=_PRINT_DPI, bbox_inches=box, metadata={"CreationDate": None})
         figure.set_layout_engine(engine)
+    _rasterise(pdf, png)
     return box.width if box else figure.get_figwidth()
+
+
+def _rasterise(pdf: Path, png: Path) -> None:
+    """The PNG is a picture of the PDF. So it shows what a paper will, and matplotlib draws the figure only once."""
+    behind = (255, 255, 255, 0 if mpl.rcParams["savefig.transparent"] else 255)
+    with pypdfium2.PdfDocument(pdf.read_bytes()) as document:
+        picture = document[0].render(scale=_PRINT_DPI / 72, fill_color=behind).to_pil()
+        picture.save(png, dpi=(_PRINT_DPI, _PRINT_DPI), compress_level=3)
 
 
 def _spell_out_missing_glyphs(figure: Figure) -> None:

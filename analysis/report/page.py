@@ -13,6 +13,7 @@ import jinja2
 from markupsafe import Markup
 from PIL import Image
 
+from analysis.core.threads import side_by_side
 from analysis.report import listings
 from analysis.report.fragments import image
 
@@ -45,9 +46,10 @@ class Block:
 
 def render(folder: Path, sections: Mapping[str, Sequence[Block]], lists: list[listings.Listing], **texts: str) -> str:
     """The page. `folder` has the blocks' files, and `texts` are the template's `title`, `terms` and `provenance`."""
-    pictures = [block.picture.file for blocks in sections.values() for block in blocks if block.picture]
-    colours = 128 if sum((folder / name).stat().st_size for name in pictures) < _MANY_FIGURES else 40
-    drawn = {heading: [_drawn(block, folder, colours) for block in blocks] for heading, blocks in sections.items()}
+    pictures = [block.picture for blocks in sections.values() for block in blocks if block.picture]
+    colours = 128 if sum((folder / picture.file).stat().st_size for picture in pictures) < _MANY_FIGURES else 40
+    images = dict(zip(pictures, side_by_side(lambda one: _smaller(folder, one, colours), pictures), strict=True))
+    drawn = {heading: [_drawn(block, folder, images) for block in blocks] for heading, blocks in sections.items()}
     taken = sum(len(block) for blocks in drawn.values() for block in blocks) * 3 // 4
     items, shortened = listings.packed(lists, max(_ROOM - taken, _LEAST_FOR_ITEMS)) if lists else (b"", "")
     script = _source("page.js")
@@ -70,10 +72,10 @@ def _base64(data: bytes) -> str:
     return base64.b64encode(data).decode()
 
 
-def _drawn(block: Block, folder: Path, colours: int) -> Markup:
+def _drawn(block: Block, folder: Path, images: Mapping[Picture, bytes]) -> Markup:
     html = block.html
     if picture := block.picture:
-        tag = image(_smaller(folder / picture.file, picture.has_photos, colours), "webp", picture.width, picture.alt)
+        tag = image(images[picture], "webp", picture.width, picture.alt)
         html = Markup('<button class="enlarge" title="Enlarge">{}</button>{}').format(tag, html)
     if block.files:
         links = Markup(" ").join(_download(folder, name) for name in block.files)
@@ -81,11 +83,11 @@ def _drawn(block: Block, folder: Path, colours: int) -> Markup:
     return html
 
 
-def _smaller(png: Path, has_photos: bool, colours: int) -> bytes:
+def _smaller(folder: Path, picture: Picture, colours: int) -> bytes:
     """As WebP. A plot has few colours, and with only those it takes a fraction of the room."""
-    with Image.open(png) as stored:
+    with Image.open(folder / picture.file) as stored:
         whole, buffer = stored.convert("RGB"), io.BytesIO()
-    if has_photos:
+    if picture.has_photos:
         whole.save(buffer, "WEBP", quality=85)
     else:
         whole.quantize(colours, Image.Quantize.FASTOCTREE).save(buffer, "WEBP", lossless=True, quality=25, method=2)

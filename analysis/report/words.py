@@ -77,12 +77,12 @@ def count(n: int, noun: str, plural: str = "") -> str:
     return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
 
 
-def number(value: float, signed: bool = False) -> str:
-    """A score to one decimal, or a dash where there is none."""
+def number(value: float, signed: bool = False, digits: int = 1) -> str:
+    """A score to one decimal, or to `digits`, or a dash where there is none."""
     if pd.isna(value):
         return "–"
-    rounded = round(round(value, 9), 1) + 0  # 28.749999999999996 is 28.75, and adding 0 turns -0.0 into 0.0.
-    return f"{rounded:+.1f}" if signed else f"{rounded:.1f}"
+    rounded = round(round(value, 9), digits) + 0  # 28.749999999999996 is 28.75, and adding 0 turns -0.0 into 0.0.
+    return f"{rounded:+.{digits}f}" if signed else f"{rounded:.{digits}f}"
 
 
 def with_interval(row: Any, value: str = "estimate") -> str:

@@ -3,7 +3,9 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from analysis.benchmarks.base import Benchmark
@@ -11,13 +13,14 @@ from analysis.core.errors import InputError
 from analysis.core.frontend import as_typed
 from analysis.metrics.choice import right_answers
 from analysis.metrics.stakes import could_be_explained, with_stakes
-from analysis.metrics.task import Task
+from analysis.metrics.task import Task, rows_of
 from analysis.results.marks import joined, marked
 from analysis.results.parameters import CompareParameters
 from analysis.results.scored import Scored
 from analysis.stats.bootstrap import FEWEST_CLUSTERS
 from analysis.stats.contest import scores_and_pairs
 from analysis.stats.overlap import on_common_items
+from analysis.stats.paired import design_effect
 from analysis.stats.stability import stability
 from analysis.stats.sums import Metric, cluster_index, join, tally
 
@@ -120,9 +123,20 @@ class Contest:
         """
         shared, table = self.task.units["item_id"].unique(), {}
         for model in self.ranking["model"]:
-            items = self.runs[model].items.set_index("item_id").loc[shared]
-            table[model] = _picked(items) if column == "picked" else items[column]
-        return pd.DataFrame(table)
+            items = self.runs[model].items
+            rows = pd.Index(items["item_id"]).get_indexer(shared)
+            table[model] = _picked(items, rows) if column == "picked" else items[column].array.take(rows)
+        return pd.DataFrame(table, pd.Index(shared, name="item_id"))
+
+    @cached_property
+    def design_effects(self) -> list[float]:
+        """For each model, the variance with whole videos resampled, over that with items resampled."""
+        effects = []
+        for task in self.tasks.values():
+            by_item = task.units.assign(cluster=task.units["item_id"].factorize()[0])
+            sums = [tally(units, task.headline[:1], (), cluster_index(units)) for units in (task.units, by_item)]
+            effects += list(design_effect(*sums))
+        return effects
 
 
 def turned(pairs: pd.DataFrame) -> pd.DataFrame:
@@ -131,10 +145,10 @@ def turned(pairs: pd.DataFrame) -> pd.DataFrame:
     return other.assign(**-other[["difference", "ci_low", "ci_high"]])[pairs.columns]
 
 
-def _picked(items: pd.DataFrame) -> pd.Series:
-    rows = zip(items["labels"], items["options"], items["answer"], strict=True)
-    texts = [dict(zip(labels, options, strict=False)).get(str(answer)) for labels, options, answer in rows]
-    return pd.Series(texts, items.index, "str")
+def _picked(items: pd.DataFrame, rows: np.ndarray) -> Any:
+    cells = zip(*(items[name].to_numpy(object)[rows] for name in ("labels", "options", "answer")), strict=True)
+    texts = [dict(zip(labels, options, strict=False)).get(str(answer)) for labels, options, answer in cells]
+    return pd.array(texts, "str")
 
 
 def hold_contest(
@@ -157,7 +171,7 @@ def hold_contest(
     held = [counted_items(one, name) for one in runs.values()]
     shared, some = set.intersection(*held), set.union(*held)
     asked = (one.items.reindex(columns=["item_id", "gold", "labels", "options"]) for one in runs.values())
-    golds = pd.concat([right_answers(items[[name in shared for name in items["item_id"].tolist()]]) for items in asked])
+    golds = pd.concat([right_answers(rows_of(items, shared)) for items in asked])
     if revised := set(golds.index[golds.groupby(level=0).transform("nunique") > 1]):
         notes.append(
             f"{len(revised):,} items of {subject} are left out: their right answer differs between the runs' data."
@@ -246,9 +260,8 @@ def _results(
     if given.reference:
         tested = [(given.reference, label) for label in tasks if label != given.reference]
     scores, pairs = scores_and_pairs(units, metrics, groups if facets else (), given.seed, given.n_boot, tested)
-    scores = pd.concat(
-        [with_stakes(scores[scores["model"] == label], tasks[label], metrics, facets, groups[label]) for label in tasks]
-    )
+    by_model = {label: scores[scores["model"] == label] for label in tasks}
+    scores = pd.concat([with_stakes(by_model[label], tasks[label], metrics, facets, groups[label]) for label in tasks])
     return scores, pairs.assign(unread_could_explain=could_be_explained(pairs, scores))
 
 

@@ -12,6 +12,7 @@ from analysis.core.errors import InputError, some_of
 from analysis.core.parameters import ScoringParameters
 from analysis.core.records import Grade, Item, Replies, Reply, extended, items_of
 from analysis.core.row import as_reply
+from analysis.metrics.task import with_columns
 from analysis.results.review import NO_ANSWER, WAY_OUT, Review
 from analysis.runs.asking import rotated
 from analysis.runs.store import Run
@@ -192,7 +193,7 @@ def _table(rows: list[Grade], data: Dataset, room: int | None) -> pd.DataFrame:
         rows = [_abridged(row, max(room // len(rows), 2 * len(ABRIDGED))) for row in rows]
     items = pd.DataFrame(rows)
     absent = [name for name in (*data.items, *_FROM_REPLY, *_FROM_LOG, *_ADDED) if name not in items]
-    return data.benchmark.described(items.assign(**dict.fromkeys(absent)).astype({"duration": float}))
+    return data.benchmark.described(with_columns(items, dict.fromkeys(absent)).astype({"duration": float}))
 
 
 def _abridged(row: Grade, most: int) -> Grade:

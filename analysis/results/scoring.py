@@ -114,7 +114,7 @@ def _with_scores(items: pd.DataFrame, outcome: Outcome, scoring: ScoringParamete
 
 def _warnings(review: Review, run: Run, data: Dataset) -> list[str]:
     """Of the rows that do not do what they seem to. An item that a filter leaves out is not unknown."""
-    rows, known = review.for_run(run), set(data.items["item_id"])
+    rows, known = review.for_run(run), set(data.items["item_id"].tolist())
     if not known.issuperset(rows.rows["item_id"]):
         known |= set(run.items()["item_id"])
     return reviewing.doubtful_rows(rows, known) + reviewing.unknown_models(review, run.folder.parent)
@@ -131,6 +131,7 @@ def _counted(items: pd.DataFrame, scoring: ScoringParameters) -> pd.DataFrame:
 
 def _doubts(task: Task, items: pd.DataFrame, key: str) -> pd.DataFrame:
     """A row for each doubtful reply, under the id of the units that hang on it. A pair hangs on two replies."""
-    ids = task.units.drop_duplicates(key).set_index(key, drop=False)["item_id"]
-    doubtful = items[items["doubt"].notna()]
-    return pd.DataFrame({"item_id": doubtful[key].map(ids), "doubt": doubtful["doubt"]}).dropna()
+    ids = dict(zip(task.units[key].tolist(), task.units["item_id"].tolist(), strict=True))
+    is_doubtful = items["doubt"].notna()
+    units = items[key][is_doubtful].map(ids.get)
+    return pd.DataFrame({"item_id": units, "doubt": items["doubt"][is_doubtful]}).dropna()

@@ -4,8 +4,9 @@ from functools import lru_cache
 
 import numpy as np
 import pandas as pd
-from scipy import special
+from scipy import sparse, special
 
+from analysis.core.threads import side_by_side
 from analysis.stats.sums import ENOUGH_CLUSTERS, Sums, effective_count
 
 FEWEST_CLUSTERS = 3  # Below this there is no interval.
@@ -13,9 +14,11 @@ ENOUGH_EVENTS = 5  # With fewer right, or fewer wrong, answers than this, percen
 RARE = 0.2  # An outcome under this share must itself be spread over ENOUGH_CLUSTERS.
 _UNSEEN_CLUSTER = 0.1  # See `_effective_size`. tests/speed/calibration.py measures the coverage that it gives.
 _CHUNK_CELLS = 4_000_000
+_SPARSE = 0.04  # With fewer of its cells filled, a matrix is multiplied faster as a sparse one.
+_SPARSE_CHUNK_CELLS = 400_000  # These stay in the processor's cache.
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=3)
 def resampling_weights(n_clusters: int, n_boot: int, seed: int) -> np.ndarray:
     """(B, C) how often each cluster is drawn in each resample. Every breakdown of a table shares them."""
     rng = np.random.default_rng(seed)
@@ -26,6 +29,7 @@ def resampling_weights(n_clusters: int, n_boot: int, seed: int) -> np.ndarray:
         picks = rng.integers(n_clusters, size=block.shape, dtype=np.int32)
         picks += np.arange(len(block), dtype=np.int32)[:, None] * n_clusters
         block[:] = np.bincount(picks.ravel(), minlength=block.size).reshape(block.shape)
+    weights = np.asfortranarray(weights)  # A cluster's counts lie together, as a product reads them.
     weights.flags.writeable = False
     return weights
 
@@ -41,30 +45,51 @@ def resample(sums: Sums, seed: int, n_boot: int) -> np.ndarray:
     distinct = terms[np.unique(distinct_row, return_index=True)[1]]
     weights = resampling_weights(terms.shape[1], n_boot, seed)
     draws = np.empty((len(sums.table), n_boot), np.float32)
-    step = max(1, _CHUNK_CELLS // max(terms.shape))
-    for start in range(0, n_boot, step):
-        totals = distinct @ weights[start : start + step].astype(np.float32).T
+    # Counts add up exactly in any order, so the two ways give the same draws.
+    is_sparse = np.count_nonzero(distinct) < _SPARSE * distinct.size and np.array_equal(distinct, distinct.round())
+    matrix = sparse.csr_array(distinct) if is_sparse else distinct
+    step = max(16, (_SPARSE_CHUNK_CELLS if is_sparse else _CHUNK_CELLS) // max(terms.shape))
+
+    def fill(start: int) -> None:
+        totals = matrix @ weights[start : start + step].T.astype(np.float32)
         draws[:, start : start + step] = sums.combine(*np.split(totals[distinct_row], 2))
+
+    starts = range(0, n_boot, step)
+    side_by_side(fill, starts) if is_sparse else list(map(fill, starts))  # A dense product has threads of its own.
     return draws
 
 
 def summarise(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """(S, B) draws to their 2.5th and 97.5th percentiles and variance. Draws that lack the group are passed over."""
-    ordered = np.sort(draws, axis=1)
-    defined = ~np.isnan(ordered)
-    count = np.maximum(defined.sum(1), 1)
-    rows = np.arange(len(ordered))
-
-    def percentile(q: float) -> np.ndarray:
-        place = q * (count - 1)
-        below, above = ordered[rows, np.floor(place).astype(int)], ordered[rows, np.ceil(place).astype(int)]
-        return below + (above - below) * (place % 1)
-
-    low, high = percentile(0.025), percentile(0.975)
-    ordered -= percentile(0.5).astype(ordered.dtype)[:, None]
-    ordered[~defined] = 0
+    ordered, count = np.sort(draws, axis=1), _defined(draws)
+    low, median, high = (_between(ordered, q * (count - 1)) for q in (0.025, 0.5, 0.975))
+    ordered -= median.astype(ordered.dtype)[:, None]
+    ordered[np.isnan(ordered)] = 0
     variance = np.einsum("sb,sb->s", ordered, ordered) / count - (ordered.sum(1) / count) ** 2
     return low, high, np.maximum(variance, 0)
+
+
+def percentiles(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The percentiles of `summarise` alone. It sorts only the two tails, and overwrites `draws`."""
+    count, last = _defined(draws), int(np.ceil(0.025 * (draws.shape[1] - 1)))
+    draws.partition(last)  # NaN goes last.
+    low = _between(np.sort(draws[:, : last + 1]), 0.025 * (count - 1))
+    np.negative(draws, out=draws).partition(last)
+    return low, 0 - _between(np.sort(draws[:, : last + 1]), 0.025 * (count - 1))  # A bare minus would make 0 into -0.
+
+
+def _defined(draws: np.ndarray) -> np.ndarray:
+    """(S,) how many draws are numbers, and at least one."""
+    count, has_gaps = np.full(len(draws), draws.shape[1]), np.isnan(draws.min(1))
+    count[has_gaps] = np.maximum(np.count_nonzero(~np.isnan(draws[has_gaps]), axis=1), 1)
+    return count
+
+
+def _between(ordered: np.ndarray, place: np.ndarray) -> np.ndarray:
+    """(S,) each sorted row's value at its place, which may lie between two."""
+    rows = np.arange(len(ordered))
+    below, above = ordered[rows, np.floor(place).astype(int)], ordered[rows, np.ceil(place).astype(int)]
+    return below + (above - below) * (place % 1)
 
 
 def small_sample(variance: np.ndarray, effective_clusters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

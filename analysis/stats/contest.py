@@ -34,7 +34,7 @@ def scores_and_pairs(
         differences, with a row for each pair, metric and group and the columns of `paired.differences`. Their `p_holm`
         is corrected over all the pairs and groups of one metric.
     """
-    clusters = cluster_index(pd.concat([table[["cluster"]].drop_duplicates() for table in units.values()]))
+    clusters = cluster_index(pd.concat([table["cluster"] for table in units.values()]).to_frame())
     parts = [
         tally(table, metrics, by[model] if isinstance(by, Mapping) else by, clusters) for model, table in units.items()
     ]

@@ -6,11 +6,13 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from analysis.stats.bootstrap import FEWEST_CLUSTERS, small_sample, summarise
+from analysis.core import libraries
+from analysis.core.threads import side_by_side
+from analysis.stats.bootstrap import FEWEST_CLUSTERS, percentiles, small_sample
 from analysis.stats.sums import ENOUGH_CLUSTERS, Sums
 
 LEVEL = 0.05
-_PAIRS_AT_ONCE = 64  # Each pair takes a row of B draws, so all at once could fill the memory.
+_PAIRS_AT_ONCE = 16  # Each pair takes a row of B draws, and this many rows stay in the processor's cache.
 
 
 def differences(sums: Sums, draws: np.ndarray, a: Sequence[int], b: Sequence[int]) -> pd.DataFrame:
@@ -27,15 +29,24 @@ def differences(sums: Sums, draws: np.ndarray, a: Sequence[int], b: Sequence[int
     gap = estimates[first] - estimates[second]
     low, high, variance, differing = np.zeros((4, len(gap)))
     is_held = (influence != 0) | (shares != 0)
-    by_group = np.argsort(sums.table["group"].factorize()[0][first], kind="stable")
-    for start in range(0, len(gap), _PAIRS_AT_ONCE):
-        part = by_group[start : start + _PAIRS_AT_ONCE]
-        low[part], high[part], _ = summarise(draws[first[part]] - draws[second[part]])
-        # A small group is in few of the clusters.
-        held = np.flatnonzero(is_held[np.union1d(first[part], second[part])].any(0))
-        rows, others = np.ix_(first[part], held), np.ix_(second[part], held)
-        variance[part] = ((influence[rows] - influence[others]) ** 2).sum(1)
-        differing[part] = np.count_nonzero(np.abs(shares[rows] - shares[others]) > 1e-12, axis=1)
+
+    def in_group(pairs: np.ndarray) -> None:
+        rows, places = np.unique([first[pairs], second[pairs]], return_inverse=True)
+        held = np.ix_(rows, np.flatnonzero(is_held[rows].any(0)))  # A small group is in few of the clusters.
+        drawn, pulls, parts = draws[rows], influence[held], shares[held]
+        for start in range(0, len(pairs), _PAIRS_AT_ONCE):
+            part, (x, y) = (
+                pairs[start : start + _PAIRS_AT_ONCE],
+                places.reshape(2, -1)[:, start : start + _PAIRS_AT_ONCE],
+            )
+            gaps = drawn[x]
+            gaps -= drawn[y]
+            low[part], high[part] = percentiles(gaps)
+            variance[part] = ((pulls[x] - pulls[y]) ** 2).sum(1)
+            differing[part] = np.count_nonzero(np.abs(parts[x] - parts[y]) > 1e-12, axis=1)
+
+    groups = sums.table.groupby(["metric", "group"]).ngroup().to_numpy()[first]
+    side_by_side(in_group, [np.flatnonzero(groups == group) for group in np.unique(groups)])
 
     clusters = np.minimum(sums.effective_clusters[first], sums.effective_clusters[second])
     variance, freedom = small_sample(variance, clusters)
@@ -59,7 +70,9 @@ def differences(sums: Sums, draws: np.ndarray, a: Sequence[int], b: Sequence[int
 
 def holm(p: pd.Series) -> pd.Series:
     """Holm's adjusted p for one family of tests. A test that could not be made stays out of the family."""
-    from statsmodels.stats.multitest import multipletests
+    # It runs the garbage collector in each call, which would walk every run in memory.
+    with libraries.for_good("statsmodels.stats.multitest"):
+        from statsmodels.stats.multitest import multipletests
 
     made = p.dropna()
     return pd.Series(multipletests(made, method="holm")[1] if len(made) else [], made.index, float).reindex(p.index)

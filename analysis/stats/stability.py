@@ -1,5 +1,7 @@
 """Whether a ranking of models survives a change of the source videos that it is made on."""
 
+from functools import lru_cache
+
 import numpy as np
 import pandas as pd
 from scipy import stats
@@ -8,7 +10,7 @@ from analysis.stats.sums import Sums
 
 SHARES = (3 / 4, 1 / 2, 1 / 4, 1 / 8)  # Of the videos, in a subsample. Of 64 they are ActionLens's 48, 32, 16 and 8.
 LEAVE_ONE_OUT, EQUAL_WEIGHTS, SUBSAMPLE = "leave one out", "equal weights", "subsample"
-_CHUNK_CELLS = 2_000_000
+_CHUNK_CELLS = 200_000
 
 
 def stability(sums: Sums, sizes: np.ndarray, seed: int, n_draws: int) -> pd.DataFrame:
@@ -37,14 +39,17 @@ def stability(sums: Sums, sizes: np.ndarray, seed: int, n_draws: int) -> pd.Data
 
 def _subsampled(terms: np.ndarray, sizes: list[int], seed: int, n_draws: int) -> list[np.ndarray]:
     """For each size, (T, B) the totals over that many clusters, drawn without replacement."""
-    rng, count = np.random.default_rng(seed), terms.shape[1]
-    totals = [np.empty((len(terms), n_draws)) for _ in sizes]
-    step = max(1, _CHUNK_CELLS // count)
-    for start in range(0, n_draws, step):
-        places = rng.permuted(np.tile(np.arange(count), (min(step, n_draws - start), 1)), axis=1)
-        for total, size in zip(totals, sizes, strict=True):
-            total[:, start : start + step] = terms @ (places < size).T
-    return totals
+    places = _shuffles(terms.shape[1], n_draws, seed)
+    step = max(1, _CHUNK_CELLS // terms.shape[1])
+    chunks = [places[start : start + step] for start in range(0, n_draws, step)]
+    return [np.hstack([terms @ (chunk < size).astype(float).T for chunk in chunks]) for size in sizes]
+
+
+@lru_cache(maxsize=1)
+def _shuffles(count: int, n_draws: int, seed: int) -> np.ndarray:
+    """(B, C) each cluster's place in each random order. A benchmark's tasks often have as many clusters."""
+    places = np.tile(np.arange(count, dtype=np.min_scalar_type(count)), (n_draws, 1))
+    return np.random.default_rng(seed).permuted(places, axis=1, out=places)
 
 
 def _summary(whole: np.ndarray, trials: np.ndarray, percentile: float) -> dict[str, float]:

@@ -78,12 +78,7 @@ class Sums:
     def combine(self, numerators: np.ndarray, denominators: np.ndarray) -> np.ndarray:
         """(T, B) totals to (S, B) statistics; NaN where one is undefined."""
         defined = denominators > 0
-        ratios = np.divide(
-            numerators,
-            denominators,
-            out=np.full(defined.shape, np.nan, np.result_type(numerators, "f4")),
-            where=defined,
-        )
+        ratios = numerators / np.where(defined, denominators, np.nan)
         if len(self.weights) == len(self.sizes):
             return ratios
         weights = self.weights.astype(ratios.dtype)[:, None] * (defined | ~np.repeat(self.macro, self.sizes)[:, None])
@@ -179,12 +174,10 @@ def tally(
         counts.append(sums(metric.counted, groups.codes, n_groups))
 
     count = np.concatenate(counts)
-    table = groups.table.iloc[np.tile(np.arange(n_groups), len(metrics))].reset_index(drop=True)
-    table = table.assign(
-        metric=np.repeat([metric.name for metric in metrics], n_groups),
-        n=count.sum(1).round().astype(int),
-        n_clusters=(count > 0).sum(1),
-    )
+    places = np.tile(np.arange(n_groups), len(metrics))
+    columns = {name: groups.table[name].array.take(places) for name in groups.table}
+    columns["metric"] = np.repeat([metric.name for metric in metrics], n_groups)
+    table = pd.DataFrame(columns | {"n": count.sum(1).round().astype(int), "n_clusters": (count > 0).sum(1)})
     macro = np.repeat([bool(metric.over) for metric in metrics], n_groups)
     tallied = Sums(
         table,

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from analysis.metrics.choice import ACCURACY, constant_answers
-from analysis.metrics.task import Deferred, Task
+from analysis.metrics.task import Deferred, Task, with_columns
 from analysis.stats.sums import Metric, Ratio, share
 
 HEADLINE = (
@@ -53,10 +55,10 @@ def detection_task(items: pd.DataFrame, headline: Sequence[Metric], others: Sequ
     return Task(as_answered(items), headline, (*others, *_LEAN), chance, Deferred(constants))
 
 
-def _units(items: pd.DataFrame, positive: pd.Series, flagged: pd.Series | float) -> pd.DataFrame:
+def _units(items: pd.DataFrame, positive: pd.Series, flagged: ArrayLike) -> pd.DataFrame:
     """`flagged` is 0 or 1, or the probability of a flag."""
-    is_positive = positive.astype(float)
+    is_positive, flagged = positive.to_numpy(float), np.asarray(flagged)
     hit, alarm = is_positive * flagged, (1 - is_positive) * flagged
     columns = {"positive": is_positive, "negative": 1 - is_positive, "flagged": hit + alarm, "hit": hit, "alarm": alarm}
     columns |= {"miss": is_positive - hit, "pass": 1 - is_positive - alarm}
-    return items.assign(**columns, twice_hit=2 * hit, flagged_and_positive=hit + alarm + is_positive)
+    return with_columns(items, columns | {"twice_hit": 2 * hit, "flagged_and_positive": hit + alarm + is_positive})

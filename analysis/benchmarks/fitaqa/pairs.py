@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from analysis.metrics.task import Deferred, Task
+from analysis.core.errors import InputError
+from analysis.metrics.task import Deferred, Task, with_columns
 from analysis.stats.sums import share
 
 HEADLINE = (share("both_correct", "score"),)
@@ -28,12 +29,10 @@ def paired_task(seeing: Task, judging: Task) -> Task:
 
 
 def _joined(seeing: pd.DataFrame, judging: pd.DataFrame) -> pd.DataFrame:
-    pairs = judging.merge(seeing[["pair", "score"]].rename(columns={"score": "seen"}), on="pair", validate="1:1")
-    seen, judged = pairs["seen"], pairs["score"]
-    return pairs.assign(
-        score=seen * judged,
-        unseen=1 - seen,
-        only_seen=seen * (1 - judged),
-        only_judged=(1 - seen) * judged,
-        neither=(1 - seen) * (1 - judged),
-    )
+    if not (seeing["pair"].is_unique and judging["pair"].is_unique):
+        raise InputError("Two questions of one task have the same number in their ids. Download the data again.")
+    places = pd.Index(seeing["pair"]).get_indexer(judging["pair"])
+    pairs = (judging if (places >= 0).all() else judging[places >= 0]).reset_index(drop=True)
+    seen, judged = seeing["score"].to_numpy()[places[places >= 0]], pairs["score"].to_numpy()
+    columns = {"seen": seen, "unseen": 1 - seen, "only_seen": seen * (1 - judged), "only_judged": (1 - seen) * judged}
+    return with_columns(pairs.assign(score=seen * judged), columns | {"neither": (1 - seen) * (1 - judged)})

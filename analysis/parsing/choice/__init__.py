@@ -11,12 +11,14 @@ The steps, each in a module of its own:
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from analysis.parsing.choice.decision import answer_of
 from analysis.parsing.choice.options import Options
 from analysis.parsing.choice.tidy import tidy
 from analysis.parsing.reasoning import final_text
 
+_SHORT = 40  # Characters. Many models give a question the same short reply, such as "B.".
 _CLOSING_MARKUP = ("**", "}", '"', "$", "</answer>", "<|end_of_box|>")
 
 
@@ -38,6 +40,11 @@ def parse_choice(
         return reply
     if len(labels) == 0:
         return None
+    read = _read_once if len(reply) <= _SHORT else _read
+    return read(reply, tuple(labels), tuple(options), cut_off)
+
+
+def _read(reply: str, labels: tuple[str, ...], options: tuple[str, ...], cut_off: bool) -> str | None:
     known = Options(labels, options)
     final = final_text(reply)
     if re.fullmatch(r"-\d+", number := final.strip()):  # Tools write -1 for no answer, and it is no bullet before a 1.
@@ -52,3 +59,6 @@ def parse_choice(
         text += "."  # "**B**" is as finished as "B." is.
     answer = answer_of(text, known, cut_off)
     return answer.labels[0] if answer else None
+
+
+_read_once = lru_cache(maxsize=2**15)(_read)

@@ -22,6 +22,7 @@ from analysis.stats.paired import LEVEL
 
 _MOST_TEXTS = 200  # More are drawn as outlines, all at once, which is many times as fast.
 _MOST_WITH_ARROWS = 12  # More columns leave a cell no room for a second number.
+_FINENESS = 60  # The size in points at which an outline's curves become straight lines.
 PERCENT = {"vmin": 0, "vmax": 100}
 
 
@@ -128,9 +129,11 @@ def cells(ax: Axes, values: pd.DataFrame, texts: pd.DataFrame, **colours: Any) -
             fine_print(),
             72 * 0.65 * ax.figure.bbox.width / ax.figure.dpi / values.shape[1] / (0.55 * max(map(len, written))),
         )
-        outlines = PathCollection([_outline(text) for text in written], [size**2], facecolors=inks, linewidths=0)
-        outlines.set(offsets=places[:, ::-1] + 0.5, offset_transform=ax.transData, transform=IdentityTransform())
-        ax.add_collection(outlines, autolim=False).set_in_layout(False)
+        middles = pd.DataFrame(places[:, ::-1] + 0.5)
+        for (text, ink), same in middles.groupby([np.array(written), np.array(inks)]):  # A PDF holds each shape once.
+            outlines = PathCollection([_outline(str(text))], [size**2], facecolors=str(ink), linewidths=0)
+            outlines.set(offsets=same.to_numpy(), offset_transform=ax.transData, transform=IdentityTransform())
+            ax.add_collection(outlines, autolim=False).set_in_layout(False)
     ax.set_xticks(np.arange(values.shape[1]) + 0.5, labels(values.columns, 58), parse_math=False)
     ax.set_yticks(np.arange(len(values)) + 0.5, labels(values.index, 60), parse_math=False)
     ax.set_ylim(len(values), 0)
@@ -143,5 +146,7 @@ def _outline(text: str) -> Path:
     """A text at a size of 1, around its middle."""
     if not text.strip():
         return Path(np.empty((0, 2)))
-    path = TextPath((0, 0), text, size=1)
-    return Path(np.asarray(path.vertices) - (np.asarray(path.vertices)[:, 0].max() / 2, 0.36), path.codes)
+    # As straight lines, since matplotlib is slow to find the extent of curves.
+    loops = [np.asarray(loop) / _FINENESS for loop in TextPath((0, 0), text, size=_FINENESS).to_polygons()]
+    middle = np.concatenate(loops)[:, 0].max() / 2, 0.36
+    return Path.make_compound_path(*(Path(loop - middle, closed=True) for loop in loops))

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from markupsafe import Markup, escape
 from pandas.io.formats.style import Styler
@@ -14,14 +15,19 @@ from analysis.report.tables.cells import Table
 def write_csv(table: pd.DataFrame, path: Path) -> None:
     """A spreadsheet runs a cell that starts with = + - or @ as a formula; after an apostrophe it does not."""
 
+    def is_risky(value: Any) -> bool:
+        return isinstance(value, str) and (value.lstrip()[:1] in ("=", "+", "-", "@") or value[:1] in ("\t", "\r"))
+
     def defused(value: Any) -> Any:
-        risky = isinstance(value, str) and (value.lstrip()[:1] in ("=", "+", "-", "@") or value[:1] in ("\t", "\r"))
-        return f"'{value}" if risky else value
+        return f"'{value}" if is_risky(value) else value
 
     safe = table.rename(columns=defused)
     for place, kind in enumerate(table.dtypes):
-        if not pd.api.types.is_numeric_dtype(kind):
-            safe.isetitem(place, table.iloc[:, place].astype(object).map(defused))
+        cells = table.iloc[:, place]
+        if kind == "float64":  # Several times as fast as pandas's `float_format`.
+            safe.isetitem(place, np.array([f"{n:.8g}" if n == n else "" for n in cells.tolist()], object))
+        elif not pd.api.types.is_numeric_dtype(kind) and (kind != "str" or any(map(is_risky, cells.unique().tolist()))):
+            safe.isetitem(place, cells.astype(object).map(defused))
     text = safe.to_csv(index=False, float_format="%.8g", lineterminator="\r\n")
     write_text(path, text.replace("\0", "\ufffd"))  # pandas and spreadsheets end a cell at a NUL.
 

@@ -22,7 +22,6 @@ from analysis.results.contest import Contest
 from analysis.runs import settings
 from analysis.stats import paired
 from analysis.stats.paired import LEVEL
-from analysis.stats.sums import cluster_index, tally
 
 POWER_CAPTION = (
     "Design effect: the variance with whole videos resampled, over that with items resampled. Detectable: the "
@@ -30,6 +29,7 @@ POWER_CAPTION = (
     "these. A smaller one is found too, but less often."
 )
 _STAR = "* p < 0.05 after Holm's correction."
+_MOST_WITH_DECIMALS = 14  # More models leave a cell of `wins` room for whole points only.
 MOST_MODELS = 8  # Of more, a figure shows the leader's pairs only, and gives each model a row and not a colour.
 STABILITY_CAPTION = (
     "Does the ranking survive other videos? Each check ranks the models again: with each source video left out in "
@@ -157,11 +157,6 @@ def power(comparison: Comparison) -> pd.DataFrame:
     """The smallest detectable difference (80% power at 5%, the median over pairs), and the median design effect."""
     rows = []
     for contest in comparison.contests:
-        effects = []
-        for task in contest.tasks.values():
-            by_item = task.units.assign(cluster=task.units["item_id"])
-            sums = [tally(units, task.headline[:1], (), cluster_index(units)) for units in (task.units, by_item)]
-            effects += list(paired.design_effect(*sums))
         errors = contest.overall(contest.pairs)["se"]
         units = contest.task.units
         rows.append(
@@ -169,7 +164,7 @@ def power(comparison: Comparison) -> pd.DataFrame:
                 "task": contest.title,
                 "items": units["item_id"].nunique(),
                 "videos": units["cluster"].nunique(),
-                "design effect": pd.Series(effects).dropna().median(),
+                "design effect": pd.Series(contest.design_effects).dropna().median(),
                 "detectable (points)": paired.detectable(errors[errors > 1e-4].median()),
                 "n": contest.ranking["n"].max(),
             }
@@ -209,7 +204,9 @@ def wins(contest: Contest) -> PaperFigure | None:
         for name in ("difference", "marks")
     )
     gap, marks = gap.fillna(-gap.T), marks.astype(object).combine_first(marks.T.astype(object)).loc[models, models]
-    texts = gap.map(number, signed=True) + marks.fillna("").astype(str)
+    texts = gap.map(number, signed=True, digits=1 if len(models) <= _MOST_WITH_DECIMALS else 0) + marks.fillna(
+        ""
+    ).astype(str)
     note = f"Row minus column, in points of {word(contest.metric)}; n = {pairs['n'].max():,}. {_STAR}"
     if doubts.has_daggers(pairs):
         note += f" {doubts.DAGGER_NOTE}"
