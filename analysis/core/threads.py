@@ -10,7 +10,12 @@ A = TypeVar("A")
 T = TypeVar("T")
 
 
-def side_by_side(work: Callable[[A], T], parts: Iterable[A]) -> list[T]:
-    """`work` on each of `parts`, in threads. The results are in the parts' order."""
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST)) as pool:
+def cores(most: int = _MOST) -> int:
+    """How many cores this process may use, up to `most`."""
+    return min(most, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+
+
+def side_by_side(work: Callable[[A], T], parts: Iterable[A], most: int = _MOST) -> list[T]:
+    """`work` on each of `parts`, in up to `most` threads. The results are in the parts' order."""
+    with ThreadPoolExecutor(cores(most)) as pool:
         return list(pool.map(work, parts))

@@ -8,8 +8,8 @@ from dataclasses import replace
 from typing import Any
 
 from analysis.core.records import Reply
+from analysis.core.threads import cores
 from analysis.runs.asking import Asker, Job, Ready
-from analysis.video.pyav import cores
 
 Sink = Callable[[Reply], None]
 Prepared = Future[list[Ready] | None]  # A clip's questions, or None after the last clip.

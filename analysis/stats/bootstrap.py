@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, special
 
-from analysis.core.threads import side_by_side
+from analysis.core.threads import cores, side_by_side
 from analysis.stats.sums import ENOUGH_CLUSTERS, Sums, effective_count
 
 FEWEST_CLUSTERS = 3  # Below this there is no interval.
@@ -54,8 +54,7 @@ def resample(sums: Sums, seed: int, n_boot: int) -> np.ndarray:
         totals = matrix @ weights[start : start + step].T.astype(np.float32)
         draws[:, start : start + step] = sums.combine(*np.split(totals[distinct_row], 2))
 
-    starts = range(0, n_boot, step)
-    side_by_side(fill, starts) if is_sparse else list(map(fill, starts))  # A dense product has threads of its own.
+    side_by_side(fill, range(0, n_boot, step), cores() if is_sparse else 1)  # A dense product has threads of its own.
     return draws
 
 

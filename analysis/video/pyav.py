@@ -1,6 +1,5 @@
 """Decoding with PyAV: only the packets that the wanted frames depend on, and each frame checked by its stamp."""
 
-import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -12,10 +11,9 @@ from av.video.reformatter import VideoReformatter
 from av.video.stream import VideoStream
 from PIL import Image
 
+from analysis.core.threads import cores
 from analysis.video.clip import Clip, Sampling, VideoError
 from analysis.video.timeline import Timeline, opened, packets
-
-_MOST_THREADS = 4
 
 
 def read(path: Path, sampling: Sampling) -> Clip:
@@ -35,11 +33,6 @@ def read(path: Path, sampling: Sampling) -> Clip:
     short = count < len(timeline.shown) or len(timeline.stamps) < timeline.claimed
     warning = "the file is damaged or cut short; frames come from the part that decodes" if short else ""
     return Clip(frames, timeline.times[chosen].tolist(), timeline.duration(count), warning)
-
-
-def cores(most: int = _MOST_THREADS) -> int:
-    """How many cores this process may use, up to `most`."""
-    return min(most, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
 
 
 def _by_stamp(path: Path, timeline: Timeline, wanted: np.ndarray, sampling: Sampling) -> list[Image.Image] | None:

@@ -62,6 +62,13 @@ def test_by_hand(by_hand, task, expected):
     assert {name: headline(by_hand, name, task) / 100 for name in expected} == pytest.approx(expected)
 
 
+def test_two_questions_that_claim_one_pair_are_refused(by_hand):
+    file = "own/data/multiple_choice/test-00000-of-00001.parquet"
+    pd.read_parquet(file).replace({"question_id": {"perception_000001": "perception_b_000000"}}).to_parquet(file)
+    with pytest.raises(analysis.InputError, match="same number"):
+        analysis.evaluate("fitaqa", "baseline:random", data="own").metrics()
+
+
 def test_baselines_by_hand(by_hand):
     [f1] = by_hand.breakdown(task="judgement", metric="f1").to_dict("records")
     assert (f1["constant"], f1["constant_answer"]) == (pytest.approx(100 * 10 / 12), "always error")

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import matplotlib.pyplot as plt
+import numpy as np
 import pandas as pd
 import pytest
 import seaborn as sns
@@ -36,6 +37,16 @@ def test_a_figure_axes_and_a_seaborn_grid_are_saved_stamped_once_and_closed(scor
         top = Image.open(f"out/figures/{name}.png").convert("RGB").crop((0, 0, 2000, 30))
         assert (0xB0, 0x3A, 0x00) in {colour for _, colour in top.getcolors(100_000)}, name
     assert len(figure.texts) == 1 and not plt.get_fignums()
+
+
+def test_a_png_has_the_figures_size_and_colours(report):
+    figure = plt.figure(figsize=(3, 2))
+    figure.add_axes((0.25, 0.25, 0.5, 0.25), facecolor="#1020f0", xticks=[], yticks=[])
+    report.add(figure, "box")
+    picture = np.asarray(Image.open("out/figures/box.png").convert("RGB"))
+    rows, columns = np.nonzero((picture == (0x10, 0x20, 0xF0)).all(2))
+    assert (np.ptp(columns), np.ptp(rows)) == pytest.approx((1.5 * 200, 0.5 * 200), abs=6)
+    assert picture[-1, 0].tolist() == [255, 255, 255]
 
 
 @pytest.mark.needs("pdflatex")

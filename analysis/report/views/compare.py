@@ -204,9 +204,8 @@ def wins(contest: Contest) -> PaperFigure | None:
         for name in ("difference", "marks")
     )
     gap, marks = gap.fillna(-gap.T), marks.astype(object).combine_first(marks.T.astype(object)).loc[models, models]
-    texts = gap.map(number, signed=True, digits=1 if len(models) <= _MOST_WITH_DECIMALS else 0) + marks.fillna(
-        ""
-    ).astype(str)
+    digits = 1 if len(models) <= _MOST_WITH_DECIMALS else 0
+    texts = gap.map(number, signed=True, digits=digits) + marks.fillna("").astype(str)
     note = f"Row minus column, in points of {word(contest.metric)}; n = {pairs['n'].max():,}. {_STAR}"
     if doubts.has_daggers(pairs):
         note += f" {doubts.DAGGER_NOTE}"
