@@ -83,6 +83,18 @@ def test_a_sure_difference_that_unread_replies_could_explain_says_so_in_the_tabl
     assert "could explain its difference from mute" in prose.findings(done)[0]
 
 
+def test_each_column_has_the_n_that_its_scores_count():
+    data = analysis.load("fitaqa", data="demo")
+    models = {f"m{k}": {"predictions": str(releases.predictions(f"{k}.jsonl", data, 0.5, k))} for k in range(3)}
+    done = conduct(study(benchmarks=["fitaqa"], models=models, data="demo"))
+    table = paper.table(pd.concat([paper.score_cells(done, "fitaqa"), paper.context_cells(done, "fitaqa")]))
+    asked = data.items.query("task == 'judgement'")
+    erroneous = (asked["gold"] != asked["correct_form_option"]).sum()
+    sizes = table.text.iloc[0][["Recall", "Spec.", "Prec.", "F1"]].astype(int).tolist()
+    assert sizes == [erroneous, len(asked) - erroneous, len(asked), len(asked)] and 0 < erroneous < len(asked)
+    assert "chosen for each column" in table.note
+
+
 def test_one_score_prints_as_one_number_however_it_was_summed():
     assert number(100 * (23 / 80)) == number(28.75) == "28.8"
 

@@ -20,6 +20,7 @@ from analysis.stats.paired import LEVEL
 
 SET_APART = "On part of the items"
 _SET_APART_NOTE = "Runs on part of the items are not comparable with the others, and are never bold."
+_CONSTANT = "Best constant answer"
 _VALUES = ["n", "estimate", "ci_low", "ci_high"]
 
 
@@ -91,6 +92,8 @@ def context_cells(study: Study, benchmark: str) -> pd.DataFrame:
     first = tasks[0].whole
     paper, scored = paper_of(first.benchmark), next(iter(first.runs.values()))
     parts, notes = [_baselines(one, columns) for one in tasks], [paper.note]
+    if any((part["row"] == _CONSTANT).any() for part in parts):
+        notes.append("The best constant answer is chosen for each column.")
     items = scored.items[scored.items["item_id"].isin(first.task.units["item_id"])]
     judges = {one.scoring.judge for one in first.runs.values()}
     if study.parameters.published:
@@ -115,9 +118,8 @@ def _baselines(standing: Standing, columns: pd.DataFrame) -> pd.DataFrame:
         scores = break_down(task, metrics, [] if facet == "overall" else [str(facet)], seed=0, n_boot=20)
         parts.append(wanted.merge(scores[["metric", "group", "chance", "constant"]]))
     cells = pd.concat(parts).melt(list(columns), ["chance", "constant"], "row", "estimate")
-    return cells.assign(
-        block="No model", row=cells["row"].map({"chance": "Chance", "constant": "Best constant answer"})
-    )
+    cells = cells.dropna(subset="estimate")
+    return cells.assign(block="No model", row=cells["row"].map({"chance": "Chance", "constant": _CONSTANT}))
 
 
 def _published(published: Published, columns: pd.DataFrame, wanted: bool | list[str]) -> pd.DataFrame:

@@ -23,10 +23,7 @@ def columns_of(study: Study, benchmark: str) -> pd.DataFrame:
     for column in wanted or [column for contest in contests.values() for column in _usual(contest, len(contests))]:
         if (contest := contests.get(column.task)) is None:
             continue
-        scores = contest.scores[
-            (contest.scores["facet"] == column.facet) & (contest.scores["metric"] == contest.metric)
-        ]
-        sizes = scores.groupby("group", sort=False)["n"].max()
+        sizes = _sizes(contest, column)
         for group in dict.fromkeys([*(known for known in column.groups if known in sizes), *sizes.index]):
             rows.append(
                 {"task": column.task, "metric": column.metric, "facet": column.facet, "group": group}
@@ -34,6 +31,17 @@ def columns_of(study: Study, benchmark: str) -> pd.DataFrame:
                 | {"is_headline": (column.facet, column.metric) == ("overall", contest.metric), "size": sizes[group]}
             )
     return pd.DataFrame(rows).reset_index(names="place")
+
+
+def _sizes(contest: Contest, column: Column) -> pd.Series:
+    """The column's n in each group. Where that depends on the model, as precision's does, it is the task's n."""
+    scores = contest.scores[contest.scores["facet"] == column.facet]
+    of_task, own = (
+        scores[scores["metric"] == name].groupby("group", sort=False)["n"] for name in (contest.metric, column.metric)
+    )
+    sizes = of_task.max()
+    sizes.update(own.max()[own.nunique() == 1])
+    return sizes
 
 
 def _usual(contest: Contest, n_tasks: int) -> list[Column]:

@@ -31,7 +31,7 @@ def listed(scored: Scored, n: int, size: int, frames: str, prompt: str) -> list[
     if "imported" in settings:
         if shown and str(shown) != frames:
             found.append(f"{shown} frames against {frames}")
-        found.append(f"imported, so its prompt {'is' if shown else 'and frames are'} not checked")
+        found.append(f"imported, so the prompt {'is' if shown else 'and frames are'} not checked")
     elif "prompt" not in settings:
         found.append("a baseline, which sees no video")
     else:
