@@ -9,7 +9,7 @@ from IPython.core.getipython import get_ipython
 from analysis import benchmarks
 from analysis.benchmarks import BenchmarkLike
 from analysis.benchmarks.base import Benchmark
-from analysis.core import cells, progress
+from analysis.core import cells, libraries, progress
 from analysis.core.errors import InputError
 from analysis.core.parameters import ParameterError
 from analysis.report import opening
@@ -81,6 +81,7 @@ def paper(namespace: dict[str, Any]) -> tuple[Study, PaperReport]:
 def _parameters(namespace: dict[str, Any], known: Collection[str], results: str) -> Iterator[dict[str, Any]]:
     """The notebook's parameters, for the work that they start."""
     _drop_last_results(namespace, known, results)
+    libraries.collect_less_often()
     values = cells.from_notebook(namespace, known)
     try:
         yield values

@@ -1,4 +1,4 @@
-"""Importing large libraries without the garbage collector's cost."""
+"""Importing large libraries, and holding large tables, without the garbage collector's cost."""
 
 import gc
 import sys
@@ -22,3 +22,8 @@ def for_good(library: str) -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+
+
+def collect_less_often() -> None:
+    """At Python's usual pace, the collector spends a tenth of a notebook's time walking items that are all in use."""
+    gc.set_threshold(10_000)
