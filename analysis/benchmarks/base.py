@@ -137,7 +137,7 @@ class Benchmark:
         tasks = {}
         for task, rows in items.groupby("task", sort=False):
             tasks[str(task)] = grounding.task(rows) if task in self.grounding_tasks else accuracy_task(rows)
-        return Outcome(tasks)
+        return Outcome(tasks, caveat=grounding.caveat(items[items["task"].isin(self.grounding_tasks)]))
 
     def if_right(self, items: pd.DataFrame, scores: Outcome, scoring: ScoringParameters) -> dict[str, Task]:
         """The tasks as they would be if each item with a `doubt` had the right reply."""

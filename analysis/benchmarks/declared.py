@@ -23,6 +23,7 @@ class DeclaredBenchmark(Benchmark):
 
     def __init__(self, name: str, definition: Mapping[str, Any], questions: Questions | None = None) -> None:
         self.name, self.title, self.questions = name, name, questions
+        self.table: dict[str, Any] | None = definition.get("table")  # The file of questions, and how it was read.
         vars(self).update({key: value for key, value in definition.items() if key in _ATTRIBUTES})
 
     def for_workers(self) -> Benchmark:
@@ -32,5 +33,7 @@ class DeclaredBenchmark(Benchmark):
 def definition_of(benchmark: Benchmark) -> dict[str, Any]:
     """A benchmark's attributes as JSON values. `methods` names those with which it scores in a way of its own."""
     definition = {name: getattr(benchmark, name) for name in _ATTRIBUTES}
+    if isinstance(benchmark, DeclaredBenchmark) and benchmark.table:
+        definition["table"] = benchmark.table
     methods = [name for name in _SCORING_METHODS if getattr(type(benchmark), name) is not getattr(Benchmark, name)]
     return dict(json.loads(json.dumps(definition | {"methods": methods})))

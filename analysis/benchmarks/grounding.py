@@ -32,6 +32,14 @@ def grade(item: Item, response: str) -> Grade:
     }
 
 
+def caveat(items: pd.DataFrame) -> str:
+    """What a report must say if right intervals lie beyond their clips, as those in the wrong unit do."""
+    pairs = zip(items["gold"], items["duration"], strict=True)
+    if late := sum(any(start >= duration for start, _ in gold) for gold, duration in pairs):
+        return f"In {late:,} of the questions a right interval starts after its clip has ended; times must be seconds."
+    return ""
+
+
 def task(items: pd.DataFrame, with_r1: bool = True) -> Task:
     """The task of graded items. Its units are the right intervals."""
 

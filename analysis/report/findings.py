@@ -8,6 +8,7 @@ from analysis.core.frontend import as_typed
 from analysis.metrics.stakes import COUNT_COLUMNS
 from analysis.report import doubts
 from analysis.report.words import count, number, title, word
+from analysis.results.columns import blank_facets
 from analysis.results.scored import Scored
 
 
@@ -130,7 +131,7 @@ def _notes(scored: Scored) -> list[str]:
         sentences.append("The run shows the model no video (frames=0).")
     if order := scored.run.settings.get("frame_order"):
         sentences.append(f"The model is shown each clip's frames {order}, with rising times (frame_order={order}).")
-    sentences += repeats(scored)
+    sentences += repeats(scored) + blank_facets(scored.benchmark, items)
     if cut := int(items["cut_off"].eq(True).sum()):
         sentences.append(
             f"{count(cut, 'reply', 'replies')} ended at the token limit, in mid-list or in a full "

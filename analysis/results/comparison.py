@@ -139,4 +139,6 @@ def remarks(scored: dict[str, Scored]) -> list[str]:
     for name in ("missing", "judge", "reader", "review"):
         if len({getattr(one.scoring, name) for one in scored.values()}) > 1:
             notes.append(f"Warning: the runs were scored with different values of {name}.")
+    fullest = max(scored.values(), key=lambda one: len(one.items))
+    notes += columns.blank_facets(fullest.benchmark, fullest.items)
     return notes + list(dict.fromkeys(note for one in scored.values() for note in one.reviewed.notes))

@@ -3,6 +3,7 @@
 import copy
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -32,10 +33,9 @@ def names_of(models: Any) -> Any:
 
 def gather(benchmark: Any, models: Any, given: CompareParameters) -> tuple[list[dict[str, Scored]], list[str]]:
     """For each benchmark its scored runs, by label; and notes on those that were left out."""
-    names, at_hand = (
-        _benchmark_names(models, given),
-        benchmarks.get(benchmark) if isinstance(benchmark, Benchmark) else None,
-    )
+    names, at_hand = _benchmark_names(models, given), None
+    with suppress(InputError):  # Stored runs need no file that defines their benchmark.
+        at_hand = benchmarks.get(benchmark)
     if _scored_among(models):
         scored, notes = _as_given(models, names, given, at_hand), list[str]()
     else:

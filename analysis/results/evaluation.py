@@ -10,12 +10,13 @@ from analysis import judges
 from analysis.benchmarks import BenchmarkLike, dataset
 from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.dataset import Dataset
-from analysis.benchmarks.tabular import TableBenchmark
+from analysis.benchmarks.tabular import TableBenchmark, version_now
 from analysis.core import tables
 from analysis.core.errors import InputError
 from analysis.core.parameters import DataParameters, Group, ScoringParameters
 from analysis.models import backend_for, custom
 from analysis.models.backend import Backend, Model
+from analysis.results.marks import joined
 from analysis.results.parameters import EvaluationParameters
 from analysis.results.review import Review
 from analysis.results.scored import Scored
@@ -106,6 +107,7 @@ def _ask(benchmark: Benchmark, given: EvaluationParameters, custom_model: Model 
     # A baseline looks at no clip, but with `video_root` it is a quick check of a new table.
     uses_clips = (backend.needs_video or bool(given.data.video_root)) and given.asking.frames != 0
     whole = dataset.load_all(benchmark, given.data, needs_clips=uses_clips and given.scoring.missing == "wrong")
+    whole = replace(whole, note=joined([whole.note, _change_of_table(benchmark, whole.version)]))
     data = dataset.narrowed(whole, given.data).timed()
     if given.model.dry_run:
         return estimate(data, backend, given.asking)
@@ -119,9 +121,6 @@ def _open(run: Run, benchmark: Benchmark, given: EvaluationParameters) -> Scored
     whole = stored_data(run, given.scoring, benchmark)
     if given.changed("data", "data_revision"):
         whole = on_other_data(run, whole, benchmark, given.data)
-    elif isinstance(benchmark, TableBenchmark) and benchmark.questions and benchmark.questions.version != whole.version:
-        note = "The table has changed since this run, which is scored on the questions and answers that it keeps."
-        whole = replace(whole, note=f"{whole.note} {note}".strip())
     return _score_stored(run, whole, given)
 
 
@@ -137,6 +136,7 @@ def stored_data(run: Run, parameters: Group, at_hand: Benchmark | None = None) -
     items = run.items()
     if isinstance(at_hand, TableBenchmark) and at_hand.questions and at_hand.questions.version == about["version"]:
         benchmark, items = at_hand, regrouped(items, at_hand.questions.items)
+    change = _change_of_table(at_hand if isinstance(at_hand, TableBenchmark) else benchmark, about["version"])
     return Dataset(
         benchmark=benchmark,
         items=dataset.table(items),
@@ -146,8 +146,15 @@ def stored_data(run: Run, parameters: Group, at_hand: Benchmark | None = None) -
         video_root=Path(about["video_root"]) if about["video_root"] else None,
         runs_dir=parameters.store,
         size=about.get("size"),
-        note=benchmark.note,
+        note=joined([benchmark.note, change]),
     )
+
+
+def _change_of_table(benchmark: Benchmark, version: str) -> str:
+    """What every output must say if a benchmark's table no longer has this version."""
+    if version_now(benchmark) in (None, version):
+        return ""
+    return "The table has changed since this run, which is scored on the questions and answers that it keeps."
 
 
 def rescore(run: Run, scoring: ScoringParameters, room: int | None = None, at_hand: Benchmark | None = None) -> Scored:

@@ -97,15 +97,17 @@ class Review:
         return replace(self, rows=rows[rows["item_id"].isin(item_ids)])
 
     def spelled_as(self, item_ids: Collection[str]) -> "Review":
-        """With the zeros back that a spreadsheet took from an id such as 007, where that can mean one item only."""
-        if not self.rows["item_id"].map(str.isdigit).any():
+        """With 007 put back where a spreadsheet made it 7, or pandas 7.0, if that can mean one item only."""
+        if not self.rows["item_id"].map(lambda name: name.removesuffix(".0").isdigit()).any():
             return self
-        numbers = pd.Series([name for name in set(item_ids) if name.isdigit()], dtype=object)
+        known = set(item_ids)
+        numbers = pd.Series([name for name in known if name.isdigit()], dtype=object)
         bare = numbers.set_axis(numbers.map(lambda name: str(int(name))))
         restored = bare[~bare.index.duplicated(keep=False)].to_dict()
-        return replace(
-            self, rows=self.rows.assign(item_id=self.rows["item_id"].map(lambda name: restored.get(name, name)))
+        ids = self.rows["item_id"].map(
+            lambda name: name if name in known else restored.get(name.removesuffix(".0"), name)
         )
+        return replace(self, rows=self.rows.assign(item_id=ids))
 
     def what_counts(self) -> set[tuple[str, ...]]:
         """The exclusions and the corrected readings: all that can change a score."""

@@ -9,6 +9,10 @@ import pytest
 import analysis
 from analysis import InputError, from_table
 from analysis.cli import main
+from analysis.report import findings, paper
+from analysis.results.errors import analyse_errors
+from analysis.results.study import conduct
+from analysis.results.study.parameters import StudyParameters
 from tests.support import Recorder, clips, headline, manual
 
 CSV, GROUNDING = manual.TABLES
@@ -186,6 +190,79 @@ def test_grounding(questions):
     assert items(part.drop(columns="answer"))["gold"].item() == [[1, 3]]
     with pytest.raises(InputError, match="not between the start and the end"):
         items(part.assign(start=2.5))
+
+
+def test_intervals_that_could_not_count_are_named(questions):
+    wide = pd.DataFrame([{"video": "clips/tea", "question": "When?", "start": 1, "end": 2, "Start 2": 3, "End 2": 4}])
+    with pytest.raises(InputError, match="further interval in start_2"):
+        from_table(wide)
+    late = pd.DataFrame({"video": "clips/tea", "question": ["a", "b", "c"], "answer": ["1-2", "3-9", "1-2; 65-75"]})
+    caveat = analysis.evaluate(from_table(late), "baseline:A", n_boot=20).caveat
+    assert "In 1 of the questions a right interval starts after its clip has ended" in caveat
+
+
+def test_blank_cells_of_a_facet_are_counted_and_a_measurement_is_no_facet():
+    table = pd.DataFrame({"id": range(30), "question": "?", "A": "x", "B": "y", "answer": "A", "seconds": range(30)})
+    table.assign(room=["hall", "yard", None] * 10).to_csv("q.csv", index=False)
+    scored, sentence = analysis.evaluate("q.csv", "baseline:A", n_boot=20), "room is blank for 10 of the 30 items"
+    assert scored.facets == ["room"] and sentence in " ".join(findings.general(scored))
+    assert sentence in " ".join(analysis.compare("q", n_boot=20).notes)
+    study = conduct(StudyParameters.of({"benchmarks": ["q.csv"], "models": ["baseline:A"], "n_boot": 20}))
+    assert sentence in paper.table(paper.score_cells(study, "q")).note
+
+
+@pytest.mark.parametrize("name", ["questions.csv", "questions", "mine"])
+def test_every_door_says_that_the_right_answers_have_changed(questions, name):
+    Path("benchmarks").mkdir()
+    Path("benchmarks/mine.py").write_text(
+        "import analysis, pandas\nBENCHMARK = analysis.from_table(pandas.read_csv('questions.csv'))"
+    )
+    run = analysis.evaluate("mine" if name == "mine" else questions, "baseline:A", n_boot=20).run.name
+
+    def caveats():
+        opened = analysis.evaluate(name, run, n_boot=20)
+        return [one.caveat for one in (opened, analysis.compare(name, n_boot=20), analyse_errors(name, n_boot=20))]
+
+    frame()[::-1].assign(light=["on", "off", "on"]).to_csv(questions)
+    assert caveats() == ["", "", ""]
+    frame().assign(answer="B").to_csv(questions)
+    assert all("The table has changed" in caveat for caveat in caveats())
+    # The bare name stands for the stored questions. The others read the table, and make a run on its answers.
+    assert ("The table has changed" in analysis.evaluate(name, "baseline:B", n_boot=20).caveat) == (name == "questions")
+
+
+@pytest.mark.parametrize(
+    ("text", "arguments"),
+    [
+        (CSV, {}),
+        (GROUNDING, {}),
+        ("video,query,start,end\na.mp4,When?,1,2\n", {}),
+        ('question,answer\n"Which?\nA. x\nB. y",B\n', {}),
+        (
+            "v,n,ask,x,y,z\na,1,?,p,q,0\na,2,!,p,q,1\n",
+            {"id": ("v", "n"), "question": "Ask", "options": ["x", "y"], "answer": "z"},
+        ),
+    ],
+)
+def test_an_unchanged_table_is_not_called_changed(text, arguments):
+    Path("q.csv").write_text(text)
+    analysis.evaluate(from_table("q.csv", **arguments), Recorder(), frames=0, n_boot=20)
+    assert "has changed" not in analysis.compare("q", n_boot=20).caveat
+
+
+def test_a_table_that_needs_answer_is_is_read_again_as_it_was():
+    table = pd.DataFrame({"id": [1, 2], "question": "?", "options": "x|y|z|w", "answer": [1, 2]})
+    table.to_csv("q.csv", index=False)
+    analysis.evaluate("q.csv", "baseline:A", answer_is="index1", n_boot=20)
+    assert "has changed" not in analysis.compare("q.csv", n_boot=20).caveat
+    table.assign(answer=2).to_csv("q.csv", index=False)
+    assert "has changed" in analysis.compare("q.csv", n_boot=20).caveat
+
+
+def test_a_review_whose_ids_pandas_saved_as_floats(questions):
+    Path("review.csv").write_text("item_id,exclude\n2.0,yes\n")
+    scored = analysis.evaluate(questions, "baseline:A", review="review.csv", n_boot=20)
+    assert scored.items["item_id"].tolist() == ["1", "3"] and not scored.reviewed.warnings
 
 
 def test_resuming_and_a_table_that_changes(questions):

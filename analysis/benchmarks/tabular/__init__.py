@@ -4,13 +4,16 @@
 are written, and `facets` keeps the other columns.
 """
 
+import json
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from analysis.benchmarks import grounding, names
+from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.declared import DeclaredBenchmark
 from analysis.benchmarks.questions import Questions
 from analysis.benchmarks.tabular import cells, columns, source
@@ -19,7 +22,7 @@ from analysis.benchmarks.tabular.facets import further_columns
 from analysis.benchmarks.tabular.items import ItemReader
 from analysis.benchmarks.tabular.source import Table
 from analysis.core.errors import InputError
-from analysis.core.files import digest
+from analysis.core.files import digest, sha256
 from analysis.core.records import extended
 from analysis.core.row import ID_COLUMNS, Row, as_text, id_column
 from analysis.core.workspace import located
@@ -61,6 +64,8 @@ class TableBenchmark(DeclaredBenchmark):
         definition |= {"note": " ".join(notes)} | _asking(found, questions)
         if found.task == grounding.TASK:
             definition["facets"] = [*facets, "gold_length"]
+        if table.is_file:
+            definition["table"] = {"path": table.origin, "answer_is": layout.answer_is} | asdict(found)
         super().__init__(names.new_name(title), definition, questions)
         self.layout, self.id_columns = layout, found.id
         ids = [item["item_id"] for item in items]
@@ -113,7 +118,7 @@ def from_table(
 
     `task` is multiple_choice, or temporal_grounding with intervals as the `answer`. `answer_is` is letter, text,
     index0 or index1, where the table leaves that open. `facets` are the columns to break scores down by: by default
-    the others that have 2 to 40 values.
+    the others that have 2 to 40 values, unless most rows have one of their own.
 
     Faulty rows are refused when the benchmark is used, together with any missing clips.
     """
@@ -126,6 +131,27 @@ def from_table(
     if video_root is not None:
         layout = replace(layout, video_root=located(os.fspath(video_root)).absolute())
     return TableBenchmark(name or read.name, read, layout)
+
+
+def version_now(benchmark: Benchmark) -> str | None:
+    """The version that a benchmark's table has today, or None if it has none. A stored run knows its table's file."""
+    if isinstance(benchmark, TableBenchmark) and benchmark.questions:
+        return benchmark.questions.version
+    if not isinstance(benchmark, DeclaredBenchmark) or not benchmark.table:
+        return None
+    if not (path := located(benchmark.table["path"])).is_file():
+        return None
+    return _version_of(json.dumps(benchmark.table), sha256(path))
+
+
+@lru_cache(maxsize=8)
+def _version_of(table: str, checksum: str) -> str | None:
+    """`checksum` is only for the cache, since each run of a comparison asks about the same file."""
+    arguments = json.loads(table)
+    try:
+        return version_now(from_table(arguments.pop("path"), "now", **arguments))
+    except InputError:
+        return "unreadable"
 
 
 def _asking(found: Columns, questions: Questions) -> dict[str, Any]:

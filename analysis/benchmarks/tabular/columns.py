@@ -29,6 +29,7 @@ USUAL = {
     "start": ("start", "start_time", "start_sec"),
     "end": ("end", "end_time", "end_sec"),
 }
+_FURTHER_START = re.compile(r"start(_time|_sec)?[_.]?\d+")
 _OPTION_COLUMN = re.compile(r"(?P<stem>(?:option|choice|candidate|opt|answer)_?|a(?=\d)|)(?:a|0|1)")
 
 
@@ -72,6 +73,11 @@ def find(table: Table, named: Mapping[str, Any], task: str | None) -> Columns:
     if task == grounding.TASK:
         found["options"] = []
         if not found["answer"] and found["start"] and found["end"]:
+            if further := [name for name in free if _FURTHER_START.fullmatch(name)]:
+                raise InputError(
+                    f"{table.origin} has a further interval in {further[0]}, which would not count. Put all of a "
+                    'question\'s intervals into one column answer, as in "1-3; 5-8", or remove the further columns.'
+                )
             found |= {"answer": found["start"] + found["end"], "start": [], "end": []}
     elif not _has_options(table, found):
         raise InputError(

@@ -24,17 +24,18 @@ _OURS = {
     *("ci_high", "method", "chance", "constant", "if_right", "synthetic", "caveat", "accuracy", "difference", "p"),
 }
 _LONGEST = 1000  # Characters. A column with more in a cell, such as subtitles or an image, is left behind.
+_ALWAYS_FEW = 12  # So many values make a facet in a table of any length.
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?")
 
 
 def further_columns(table: Table, used: Collection[str], facets: Any) -> tuple[dict[str, list[Any]], list[str]]:
-    """The values of each column that has no other role, and the facets: those named, or those with 2 to 40 values."""
+    """The values of each column that has no other role, and the facets: those named, or those with a few values."""
     chosen = None if facets is None else columns.checked(table, facets, "facets")
     others = [name for name in table.columns if name not in used and not name.startswith("unnamed:")]
     kept = [name for name in others if all(map(_is_small, table.cells(name)))]
     values = {name: _values(table.cells(name)) for name in [*kept, *(chosen or ())]}
     if chosen is None:
-        chosen = [name for name in kept if 1 < _count(values[name]) <= base.MOST_GROUPS]
+        chosen = [name for name in kept if _makes_groups(values[name])]
     new_names = {name: _free_name(name, table.columns) for name in values}
     return {new_names[name]: values[name] for name in values}, [new_names[name] for name in chosen]
 
@@ -69,5 +70,7 @@ def _values(column: list[Any]) -> list[Any]:
     return [usual[text.casefold()] or None for text in texts]
 
 
-def _count(values: list[Any]) -> int:
-    return len({part for value in values for part in (value if isinstance(value, list) else [value])} - {None})
+def _makes_groups(values: list[Any]) -> bool:
+    """A column in which most rows have a value of their own, such as a length in seconds, makes none."""
+    count = len({part for value in values for part in (value if isinstance(value, list) else [value])} - {None})
+    return 1 < count <= min(base.MOST_GROUPS, max(_ALWAYS_FEW, len(values) // 2))

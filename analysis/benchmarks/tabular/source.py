@@ -26,6 +26,7 @@ class Table:
     name: str
     origin: str
     folder: Path | None  # Where its videos are, unless the user says otherwise.
+    is_file: bool = False
 
     @cached_property
     def columns(self) -> list[str]:
@@ -40,7 +41,7 @@ class Table:
 def read(table: Any, named: Mapping[str, Any]) -> Table:
     """A DataFrame, a `datasets.Dataset` or a path as a table. `named` holds the columns that the user has named."""
     if tables.is_in_memory(table):
-        return _table(tables.from_memory(table), "table", "the table", workspace().absolute())
+        return _table(tables.from_memory(table), "table", "the table", workspace().absolute(), is_file=False)
     if not isinstance(table, str | os.PathLike):
         raise InputError(
             f"from_table takes a DataFrame, one split of a data set, or a path, and not a {type(table).__name__}. "
@@ -49,14 +50,15 @@ def read(table: Any, named: Mapping[str, Any]) -> Table:
     origin = os.fspath(table)
     if not (path := located(origin)).is_file():
         raise InputError(f"There is no file {origin}. Correct the path of the table of questions.")
-    questions = [column_name(named["question"])] if named.get("question") else QUESTION_COLUMNS
+    asked = named.get("question") or QUESTION_COLUMNS
+    questions = list(map(column_name, [asked] if isinstance(asked, str | int) else asked))
 
     def is_header(names: Collection[str]) -> bool:
         return len(set(names) - {""}) > 1 and any(name in names for name in questions)
 
     contents = tables.read(path, Header(is_header, "questions"))
     records = tables.numbered(_records(contents.document)) if contents.kind == "document" else contents.records
-    found = _table(records, path.stem, origin, path.absolute().parent)
+    found = _table(records, path.stem, origin, path.absolute().parent, is_file=True)
     if not found.records:
         raise InputError(
             f"{origin} holds no questions. It needs a header with a column {' or '.join(questions)}, and rows below "
@@ -76,7 +78,7 @@ def _records(document: Any) -> list[Any]:
     return lists[0] if len(lists) == 1 and not is_record else [document]
 
 
-def _table(placed: Placed, name: str, origin: str, folder: Path) -> Table:
+def _table(placed: Placed, name: str, origin: str, folder: Path, is_file: bool) -> Table:
     records: list[Record] = []
     places = []
     for place, given in placed:
@@ -88,4 +90,4 @@ def _table(placed: Placed, name: str, origin: str, folder: Path) -> Table:
         if not all(map(is_blank, record.values())):
             records.append(record)
             places.append(place)
-    return Table(records, places, name, origin, folder)
+    return Table(records, places, name, origin, folder, is_file)

@@ -13,6 +13,7 @@ from analysis.report.paper.columns import KEYS, columns_of
 from analysis.report.views import published as beside
 from analysis.report.words import count, number, title
 from analysis.results.breakdown import break_down
+from analysis.results.columns import blank_facets
 from analysis.results.marks import SYNTHETIC, joined
 from analysis.results.study import Study
 from analysis.results.study.standings import Standing
@@ -75,6 +76,8 @@ def _remarks(study: Study, benchmark: str) -> str:
     caveat = joined(scored.caveat for one in tasks for scored in one.whole.runs.values())
     if caveat := caveat.replace(SYNTHETIC, "").strip():
         sentences.append(f"{name}: {caveat}")
+    scored = next(iter(tasks[0].whole.runs.values()))
+    sentences += blank_facets(scored.benchmark, scored.items)
     if absent := [model for model in study.parameters.models if model not in study.runs[benchmark]]:
         sentences.append(f"There is no result on {name} for {', '.join(absent)}.")
     for standing in tasks:

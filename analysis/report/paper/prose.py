@@ -9,6 +9,7 @@ from analysis.report.paper.macros import Key, Macro, macros
 from analysis.report.tex import running_text
 from analysis.report.words import count, word
 from analysis.results.contest import Contest
+from analysis.results.marks import joined
 from analysis.results.scored import Scored
 from analysis.results.study import Study
 from analysis.results.study.standings import Standing
@@ -99,8 +100,7 @@ def _of_benchmark(study: Study, name: str) -> str:
     ]
     if apart := list(dict.fromkeys(part.leader for one in study.tasks(name) for part in one.parts)):
         sentences.append(f"Only part of the items was run for {_listed(apart)}.")
-    sentences += dict.fromkeys(sentence for scored in runs.values() for sentence in _how_scored(scored))
-    return " ".join(sentences)
+    return joined([*sentences, *(sentence for scored in runs.values() for sentence in _how_scored(scored))])
 
 
 def _of_replies(study: Study) -> str:
