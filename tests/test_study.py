@@ -16,6 +16,7 @@ import analysis
 from analysis.report import paper, tables
 from analysis.report.paper import prose
 from analysis.report.paper.macros import macros
+from analysis.report.paper.objections import objections
 from analysis.report.views import compare
 from analysis.report.words import labels, number
 from analysis.results.study import conduct, price
@@ -109,6 +110,31 @@ def test_a_log_that_lacks_one_reply_in_a_hundred_stays_in_the_table():
     )
     n = len(list(filter(None, lines)))
     assert scores["estimate"].tolist() == pytest.approx([100, 100 * (n - 1) / n]) and not scores["set_apart"].any()
+
+
+def test_a_table_whose_fullest_run_lacks_replies_says_so_wherever_it_is_read():
+    pd.DataFrame({"id": range(20), "question": "?", "A": "x", "B": "y", "answer": "A"}).to_csv("q.csv", index=False)
+    pd.DataFrame({"id": range(18), "response": list("A" * 9 + "B" * 9)}).to_csv("most.csv", index=False)
+    pd.DataFrame({"id": range(4, 20), "response": "A"}).to_csv("fewer.csv", index=False)
+    models = {name: {"predictions": f"{name}.csv"} for name in ("most", "fewer")}
+    done = conduct(study(benchmarks=["q.csv"], models=models))
+    table = paper.table(paper.score_cells(done, "q"))
+    assert table.text.iloc[:, :2].to_numpy().tolist() == [["n", "18"], ["most", "50.0"], ["fewer (n = 16)", "100.0"]]
+    for text in (table.note, " ".join(prose.method(done)), " ".join(objections(done))):
+        assert "leave out 2 of the 20 items" in text and "accuracy is 45.0% for most" in text
+
+
+def test_peoples_answers_come_in_the_order_of_their_names_and_all_count_for_a_duplicate():
+    pd.DataFrame({"id": range(9), "question": "?", "A": "x", "B": "y", "answer": "A"}).to_csv("q.csv", index=False)
+
+    def imported(name, answers):
+        rows = [{"id": n, "rater": who, "response": said} for who, said in answers.items() for n in range(9)]
+        return analysis.evaluate("q.csv", name, predictions=pd.DataFrame(rows), n_boot=20).items.iloc[0]
+
+    assert imported("names", {"cy": "A", "ann": "B", "bob": "A"})["repeat_answers"] == ["B", "A", "A"]
+    other = imported("numbers", {"r10": "A", "r2": "B", "r9": "B"})
+    assert other["repeat_answers"] == ["B", "B", "A"] and "already stored" not in other["warning"]
+    assert "already stored" in imported("again", {"a": "B", "b": "B", "c": "A"})["warning"]
 
 
 def test_ablations_are_paired_differences_under_readable_names_and_a_dry_run_counts_them(server):

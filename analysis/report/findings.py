@@ -154,7 +154,8 @@ def repeats(scored: Scored) -> list[str]:
         if scores := of_task["scores"]:
             sentences.append(
                 f"{where} spread between repeats in {word(of_task['metric'])} is from {number(min(scores))}% to "
-                f"{number(max(scores))}%, with a standard deviation of {number(of_task['sd'])} points."
+                f"{number(max(scores))}%, with a standard deviation of {number(of_task['sd'])} points, on the items "
+                "that have every repeat."
             )
         if "agreement" in of_task:
             kappa = "" if of_task["kappa"] is None else f" (Fleiss's kappa {of_task['kappa']:.2f})"

@@ -50,12 +50,16 @@ def _has_run_here(run: Run) -> bool:
 
 def twins(run: Run, replies: list[Reply]) -> list[str]:
     """The other stored runs that hold just these replies."""
-    texts = {reply["item_id"]: reply["response"] for reply in replies if "response" in reply}
+    texts = {reply["item_id"]: _texts(reply) for reply in replies if "response" in reply}
     others = [path for path in sorted(run.folder.parent.glob("*/replies.jsonl")) if path.parent != run.folder]
     return [path.parent.name for path in others if texts and store.exists(path.parent) and _holds(path, texts)]
 
 
-def _holds(path: Path, texts: dict[str, str]) -> bool:
+def _texts(reply: Reply) -> list[str | None]:
+    return [one.get("response") for one in (reply, *reply.get("repeats", ()))]
+
+
+def _holds(path: Path, texts: dict[str, list[str | None]]) -> bool:
     """Line by line, since a store is large and the first lines nearly always settle it."""
     seen = set()
     with path.open("rb") as file:
@@ -63,10 +67,10 @@ def _holds(path: Path, texts: dict[str, str]) -> bool:
             try:
                 reply = json.loads(line)
                 if "response" in reply and not key_of(reply)[1]:
-                    if texts[reply["item_id"]] != reply["response"]:
+                    if texts[reply["item_id"]] != _texts(reply):
                         return False
                     seen.add(reply["item_id"])
-            except (ValueError, LookupError, TypeError):
+            except (ValueError, LookupError, TypeError, AttributeError):
                 return False
     return len(seen) == len(texts)
 

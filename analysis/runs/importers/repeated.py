@@ -1,5 +1,6 @@
 """Several rows for one question that are repeats of it: a model's samples, or several people's answers."""
 
+import re
 from dataclasses import replace
 
 from analysis.core.errors import InputError
@@ -25,7 +26,7 @@ def gathered(rows: list[Row], most: int) -> list[Row]:
     for same in by_id.values():
         names = [_who(row) for row in same]
         if len(same) > 1 and all(names) and len(set(names)) == len(same):
-            joined.append(as_repeats(sorted(same, key=lambda row: (len(_who(row)), _who(row)))))
+            joined.append(as_repeats(sorted(same, key=_place)))
         elif len(same) > most > 1:
             raise InputError(f"{same[0].where}: {same[0].id} has {len(same)} rows. Raise `-p repeats`, or remove some.")
         elif len(same) > 1 and most > 1:
@@ -38,6 +39,11 @@ def gathered(rows: list[Row], most: int) -> list[Row]:
 def _who(row: Row) -> str:
     cells = (as_text(row.fields.get(name)).strip() for name in WHO_COLUMNS if row.format == plain.NAME)
     return " ".join(filter(None, cells))
+
+
+def _place(row: Row) -> str:
+    """By name, with 2 before 10. So the order of a file's rows changes nothing."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), _who(row))
 
 
 def as_repeats(rows: list[Row]) -> Row:
