@@ -51,6 +51,11 @@ class Contest:
         return next(iter(self.tasks.values()))
 
     @property
+    def n_items(self) -> int:
+        """How many items the runs share. A score's n counts units, of which an item may have several."""
+        return self.task.units["item_id"].nunique()
+
+    @property
     def metric(self) -> str:
         """The metric that ranks the models."""
         return self.task.headline[0].name

@@ -3,7 +3,6 @@
 import copy
 from collections import Counter
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -33,16 +32,15 @@ def names_of(models: Any) -> Any:
 
 def gather(benchmark: Any, models: Any, given: CompareParameters) -> tuple[list[dict[str, Scored]], list[str]]:
     """For each benchmark its scored runs, by label; and notes on those that were left out."""
-    names, at_hand = _benchmark_names(models, given), None
-    with suppress(InputError):  # Stored runs need no file that defines their benchmark.
-        at_hand = benchmarks.get(benchmark)
+    names = _benchmark_names(models, given)
     if _scored_among(models):
-        scored, notes = _as_given(models, names, given, at_hand), list[str]()
+        scored, notes = _as_given(benchmark, models, names, given), list[str]()
     else:
         runs = _stored(names, given)
         runs, notes = _of_one_kind(_named(runs, given.models) if given.models else runs, given.models)
         if given.benchmark == "all":
             runs = [run for run in runs if _can_be_scored(run, notes)]
+        at_hand = _at_hand(benchmark)
         scored = [rescore(run, given, _ROOM // len(runs), at_hand) for run in runs]
     labels = dict(zip(map(id, models.values()), map(str, models), strict=True)) if isinstance(models, Mapping) else {}
     by_benchmark = ([one for one in scored if one.benchmark.name == name] for name in names)
@@ -50,6 +48,14 @@ def gather(benchmark: Any, models: Any, given: CompareParameters) -> tuple[list[
     for held in labelled:
         _check_same_questions(held)
     return [_with_common_facets(held, notes) for held in labelled], notes
+
+
+def _at_hand(benchmark: Any) -> Benchmark | None:
+    """The benchmark as its table or its file is today. Stored runs open without that too."""
+    try:
+        return benchmarks.get(benchmark)
+    except InputError:
+        return None
 
 
 def _benchmark_names(models: Any, given: CompareParameters) -> list[str]:
@@ -134,7 +140,7 @@ def _stored(names: list[str], given: CompareParameters) -> list[Run]:
     return runs
 
 
-def _as_given(models: Any, names: list[str], given: CompareParameters, at_hand: Benchmark | None) -> list[Scored]:
+def _as_given(benchmark: Any, models: Any, names: list[str], given: CompareParameters) -> list[Scored]:
     """The scored runs as they are, and among them those that are given by name."""
     scored = []
     for one in _listed(models):
@@ -143,6 +149,7 @@ def _as_given(models: Any, names: list[str], given: CompareParameters, at_hand: 
         elif isinstance(models, Mapping):
             raise InputError(f"A dict of models holds scored runs. Open {one} with analysis.evaluate first.")
         else:
+            at_hand = _at_hand(benchmark)
             scored += [rescore(run, given, at_hand=at_hand) for run in _named(_stored(names, given), [one])]
     if foreign := [repr(one) for one in scored if one.benchmark.name not in names]:
         raise InputError(f"{', '.join(foreign)} is no run of {given.benchmark}. Compare runs of one benchmark.")

@@ -10,7 +10,7 @@ import pandas as pd
 from analysis.benchmarks.papers import Published, paper_of
 from analysis.report import doubts
 from analysis.report.paper.columns import KEYS, columns_of
-from analysis.report.paper.objections import left_out
+from analysis.report.paper.objections import lacking_replies
 from analysis.report.views import published as beside
 from analysis.report.words import count, number, title
 from analysis.results.breakdown import break_down
@@ -82,7 +82,7 @@ def _remarks(study: Study, benchmark: str) -> str:
     if absent := [model for model in study.parameters.models if model not in study.runs[benchmark]]:
         sentences.append(f"There is no result on {name} for {', '.join(absent)}.")
     for standing in tasks:
-        sentences += left_out(standing)
+        sentences += lacking_replies(standing)
         scores = standing.whole.overall(standing.scores).reindex(columns=["model", "repeat_sd"]).dropna()
         if spreads := [f"{model} {number(sd)}" for model, sd in scores.itertuples(index=False)]:
             sentences.append(f"Standard deviation between repeats on {standing.whole.title}: {', '.join(spreads)}.")
@@ -142,7 +142,7 @@ def _published(published: Published, columns: pd.DataFrame, wanted: bool | list[
 def _differences(standing: Standing, published: Published) -> str:
     """How the study's runs differ from the published ones. What holds for only some of them names those."""
     runs, holders = standing.whole.runs, dict[str, list[str]]()
-    n = standing.whole.task.units["item_id"].nunique()
+    n = standing.whole.n_items
     for name, scored in runs.items():
         for difference in beside.listed(scored, n, published.items, published.frames, published.prompt):
             holders.setdefault(difference, []).append(name)

@@ -8,15 +8,16 @@ from analysis.core.errors import some_of
 from analysis.metrics.stakes import COUNT_COLUMNS
 from analysis.report.words import count, number, p_words, word
 from analysis.results.breakdown import break_down
-from analysis.results.contest import Contest, counted_items
+from analysis.results.contest import counted_items
 from analysis.results.marks import SYNTHETIC
+from analysis.results.reviewing import headline_scores
 from analysis.results.scored import Scored
 from analysis.results.study import Study
 from analysis.results.study.standings import Standing
 from analysis.runs import settings
 from analysis.stats.paired import LEVEL
 from analysis.stats.stability import LEAVE_ONE_OUT
-from analysis.stats.sums import ENOUGH_CLUSTERS, tally
+from analysis.stats.sums import ENOUGH_CLUSTERS
 
 _MANY = 0.01  # Of a run's items.
 _NAMED = 6
@@ -75,7 +76,7 @@ def _leaks(leaks: pd.DataFrame) -> list[str]:
     return [f"The audit finds a leak. With no video, the options' text alone beats chance {some_of(places, _NAMED)}."]
 
 
-def left_out(standing: Standing) -> list[str]:
+def lacking_replies(standing: Standing) -> list[str]:
     """A sentence if the runs that form a table lack replies, which their own reports count as wrong."""
     whole, scores, sizes = standing.whole, [], []
     for name, scored in whole.runs.items():
@@ -83,7 +84,8 @@ def left_out(standing: Standing) -> list[str]:
         size = task.units["item_id"].nunique()
         if lacking := size - len(counted_items(scored, whole.name)):
             sizes.append((lacking, size))
-            scores.append(f"{number(100 * tally(task.units, task.headline[:1], (), None).estimates()[0])}% for {name}")
+            [score] = headline_scores({whole.name: task})
+            scores.append(f"{number(score['estimate'])}% for {name}")
     if not scores:
         return []
     lacking, size = max(sizes)
@@ -93,16 +95,12 @@ def left_out(standing: Standing) -> list[str]:
     ]
 
 
-def _items(contest: Contest) -> int:
-    return contest.task.units["item_id"].nunique()
-
-
 def _coverage(standing: Standing) -> list[str]:
-    whole, sentences = standing.whole, left_out(standing)
+    whole, sentences = standing.whole, lacking_replies(standing)
     if scopes := dict.fromkeys(scored.scope for scored in whole.runs.values() if scored.scope):
         sentences.append(f"The scores cover only {next(iter(scopes))}.")
-    if parts := [f"{part.leader} (on {_items(part):,})" for part in standing.parts]:
-        sentences.append(f"Set apart, since not on the same {_items(whole):,} items: {', '.join(parts)}.")
+    if parts := [f"{part.leader} (on {part.n_items:,})" for part in standing.parts]:
+        sentences.append(f"Set apart, since not on the same {whole.n_items:,} items: {', '.join(parts)}.")
     if (videos := whole.task.units["cluster"].nunique()) < ENOUGH_CLUSTERS:
         sentences.append(f"The items are from only {count(videos, 'source video')}, so the intervals are wide.")
     return sentences
@@ -112,7 +110,7 @@ def _unread(standing: Standing) -> list[str]:
     sentences, contest = [], standing.tested
     scores = standing.whole.overall(standing.scores)
     doubtful = scores[COUNT_COLUMNS].sum(axis=1)
-    sizes = {name: _items(one) for one in (standing.whole, *standing.parts) for name in one.runs}
+    sizes = {name: one.n_items for one in (standing.whole, *standing.parts) for name in one.runs}
     many = scores.assign(doubtful=doubtful)[doubtful > _MANY * scores["model"].map(sizes)]
     if listed := [
         f"{row['model']} has {row['doubtful']:,} (its score of {number(row['estimate'])}% would be "

@@ -6,7 +6,7 @@ from typing import Any
 from analysis.benchmarks import prompts
 from analysis.benchmarks.papers import paper_of
 from analysis.report.paper.macros import Key, Macro, macros
-from analysis.report.paper.objections import left_out
+from analysis.report.paper.objections import lacking_replies
 from analysis.report.tex import running_text
 from analysis.report.words import count, word
 from analysis.results.contest import Contest
@@ -99,7 +99,7 @@ def _of_benchmark(study: Study, name: str) -> str:
         f"We evaluate {count(len(runs), 'model')} on {synthetic}{contests[0].benchmark.title}: "
         f"{_listed([_size(contest, len(contests)) for contest in contests])} (data version {', '.join(versions)})."
     ]
-    sentences += [sentence for standing in study.tasks(name) for sentence in left_out(standing)]
+    sentences += [sentence for standing in study.tasks(name) for sentence in lacking_replies(standing)]
     if apart := list(dict.fromkeys(part.leader for one in study.tasks(name) for part in one.parts)):
         sentences.append(f"Only part of the items was run for {_listed(apart)}.")
     return joined([*sentences, *(sentence for scored in runs.values() for sentence in _how_scored(scored))])
@@ -122,7 +122,7 @@ def _of_replies(study: Study) -> str:
 
 def _size(contest: Contest, n_tasks: int) -> str:
     units = contest.task.units
-    items = count(units["item_id"].nunique(), f"{word(contest.name)} item" if n_tasks > 1 else "item")
+    items = count(contest.n_items, f"{word(contest.name)} item" if n_tasks > 1 else "item")
     return (
         f"{items} from {count(units['cluster'].nunique(), 'source video')}" if contest.benchmark.has_clusters else items
     )

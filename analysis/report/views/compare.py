@@ -162,7 +162,7 @@ def power(comparison: Comparison) -> pd.DataFrame:
         rows.append(
             {
                 "task": contest.title,
-                "items": units["item_id"].nunique(),
+                "items": contest.n_items,
                 "videos": units["cluster"].nunique(),
                 "design effect": pd.Series(contest.design_effects).dropna().median(),
                 "detectable (points)": paired.detectable(errors[errors > 1e-4].median()),
