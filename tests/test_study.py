@@ -49,9 +49,9 @@ def test_the_example_compiles_with_the_known_scores_although_a_model_fails(share
     log = subprocess.run(["pdflatex", "-halt-on-error", "results"], cwd=folder, capture_output=True, input=b"").stdout
     assert (folder / "results.pdf").exists() and b"Overfull" not in log and b"too large" not in log
     table, numbers = (folder / "tables/actionlens.tex").read_text(), (folder / "numbers.tex").read_text()
-    [row] = [line for line in table.split("\n") if line.startswith("{Qwen3.5-27B}") and "textbf" in line]
+    [row] = [line for line in table.split("\n") if line.startswith("Qwen3.5-27B &") and "textbf" in line]
     right, sizes = (126, 175, 196, 191, 99, 787), (194, 250, 250, 250, 250, 1194)  # By the authors' audit.
-    assert re.findall(r"\{(\d+\.\d)\}", row) == [f"{100 * k / n:.1f}" for k, n in zip(right, sizes, strict=True)]
+    assert re.findall(r"(?:& |\{)(\d+\.\d)", row) == [f"{100 * k / n:.1f}" for k, n in zip(right, sizes, strict=True)]
     assert r"\newcommand{\scoreActionLensGPTFiveTwo}{66.0}" in numbers and "Human (subset)" in table
     assert set(pd.read_csv(folder / "pairs.csv")["model_a"]) == {"GPT-5.2"}
     assert all(words in (folder / "results.tex").read_text() for words in ("finds a leak", "within the noise", "@misc"))

@@ -193,7 +193,7 @@ class Report:
             show(saving.save(figure, self._caveat, png, pdf))
 
     def _table(self, table: tables.Table, name: str, caption: str) -> None:
-        if table.data.empty:
+        if table.text.empty:
             return
         self.csv(table.data, f"tables/{name}.csv")
         caveat = joined([self._caveat, caveat_of(table.data)])

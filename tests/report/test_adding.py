@@ -57,15 +57,15 @@ def test_a_table_keeps_its_index_its_small_numbers_and_its_greek(report):
     report.add(pd.DataFrame([[1, 2]], columns=pd.MultiIndex.from_product([["a"], ["b", "c"]])), "levels")
     table, tex = saved("frame")
     assert table["diagnostic"].tolist() == ["D1", "D2"] and table["Δ"].tolist() == [0.043, 61.557]
-    assert r"{D1} & {a} & {0.043} & {0.616} & {3e-06}" in tex and "{61.6} & {0.500}" in tex and r"\Delta" in tex
-    assert "{x} & {0.043}" in saved("series")[1] and list(saved("levels")[0])[:2] == ["a / b", "a / c"]
+    assert r"D1 & a & 0.043 & 0.616 & 3e-06" in tex and "61.6 & 0.500" in tex and r"\Delta" in tex
+    assert "x & 0.043" in saved("series")[1] and list(saved("levels")[0])[:2] == ["a / b", "a / c"]
     compile_tables(Path("out/tables").glob("*.tex"))
 
 
 def test_a_breakdown_keeps_a_users_columns_and_its_own_selection(scored, report):
     report.add(scored.where(diagnostic="D1").breakdown("gold").assign(remark="mine"), "part")
     table, tex = saved("part")
-    assert "{mine}" in tex and "diagnostic=D1" in tex and "diagnostic=D1" in table["caveat"][0]
+    assert "& mine &" in tex and "diagnostic=D1" in tex and "diagnostic=D1" in table["caveat"][0]
 
 
 def test_a_styler_keeps_its_formats_and_emphasis_and_its_text_stays_text(report):
@@ -75,7 +75,7 @@ def test_a_styler_keeps_its_formats_and_emphasis_and_its_text_stays_text(report)
     report.finish()
     data, tex = saved("styled")
     assert data["share"].tolist() == [0.25, 0.5] and "hidden" not in tex
-    assert r"{b} & \textbf{50{\%}} & {5{\%} {\&} {\$}}" in tex
+    assert r"b & \textbf{50{\%}} & 5{\%} {\&} {\$} \\" in tex
     page = Path("out/report.html").read_text()
     assert "<b>50%</b>" in page and "&lt;script&gt;x" in page and "<script>x" not in page
 

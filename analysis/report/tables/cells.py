@@ -1,6 +1,7 @@
 """From whatever a user calls a table to the text in its cells."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -44,7 +45,7 @@ class Table:
     blocks: dict[int, str] = field(default_factory=dict)  # The rows that start a group, with its heading or "".
     below: dict[tuple[int, int], str] = field(default_factory=dict)  # A smaller line under a cell.
 
-    @property
+    @cached_property
     def are_numeric(self) -> list[bool]:
         """For each column, whether it holds only numbers, with their intervals and marks."""
         return [bool(values.str.fullmatch(r"[-−+<–\d.,\[\]/†*↑↓e% ]+").all()) for _, values in self.text.items()]

@@ -51,8 +51,10 @@ def html(table: Table, caption: str = "", most_rows: int | None = None) -> Marku
     ]
     styler = Styler(pd.DataFrame(rows), cell_ids=False).hide().format_index(lambda place: headings[place], axis=1)
     styler = styler.set_table_styles(aligned).set_uuid(digest([caption, rows])[:8])
-    styler = styler.apply(lambda _: pd.DataFrame(styles), axis=None)
-    return Markup("<p><small>{}</small></p>{}").format(caption, Markup(styler.to_html()))
+    # The format and the limits are given, so that pandas's options, which are the user's, do not change the cells.
+    styler = styler.format(str).apply(lambda _: pd.DataFrame(styles), axis=None)
+    shown = styler.to_html(max_rows=len(rows), max_columns=width)
+    return Markup("<p><small>{}</small></p>{}").format(caption, Markup(shown))
 
 
 def _cell(table: Table, text: str, row: int, column: int) -> str:

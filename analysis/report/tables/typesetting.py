@@ -42,8 +42,9 @@ class Layout:
     rows: list[range]
 
 
-def fit(table: Table, are_numeric: list[bool], caption: str, venue: Venue) -> Layout:
+def fit(table: Table, caption: str, venue: Venue) -> Layout:
     """The largest type at which a table fits a column or else the page."""
+    are_numeric = table.are_numeric
     needed = [_needed(table, place, is_numeric) for place, is_numeric in enumerate(are_numeric)]
     for attempt in (*_TRIES, _WHEN_SPLIT):
         is_wide, size, gap, most = attempt
@@ -54,7 +55,7 @@ def fit(table: Table, are_numeric: list[bool], caption: str, venue: Venue) -> La
             break
     lines_of_caption = 1 + 10.5 * width_of(caption) / room
     lines = max(12, (72 * venue.height - 12 * lines_of_caption) / (size + 2) - 7)
-    columns = _split_columns(table, are_numeric, points, room)
+    columns = _split_columns(table, points, room)
     spare = min((room - sum(points[place] for place in part)) / len(part) for part in columns)
     gap = max(gap, min(10, int(gap + spare)))
     return Layout(is_wide and venue.page > venue.column, size, gap, widths, columns, _split_rows(table, widths, lines))
@@ -74,11 +75,11 @@ def _needed(table: Table, place: int, is_numeric: bool) -> float:
     return max(widths)
 
 
-def _split_columns(table: Table, are_numeric: list[bool], points: list[float], room: float) -> list[list[int]]:
+def _split_columns(table: Table, points: list[float], room: float) -> list[list[int]]:
     """Each part repeats the columns that name the rows. Columns under one heading stay together where they can."""
     if sum(points) <= room:
         return [list(range(len(points)))]
-    names = [0, 1] if len(points) > 2 and not any(are_numeric[:2]) else [0]
+    names = [0, 1] if len(points) > 2 and not any(table.are_numeric[:2]) else [0]
     parts = [list(names)]
     for place in range(len(names), len(points)):
         span = table.spans.get(place)
