@@ -1,7 +1,7 @@
 """A notebook's first cell: from its parameters to the results, and a report that already holds the CSV files.
 
 Reports need the plotting libraries, which take seconds to import. So they are imported late: in a run that asks a
-model, while its first clips decode.
+server, while its last replies come.
 """
 
 from __future__ import annotations
@@ -45,7 +45,7 @@ def run(benchmark: BenchmarkLike, namespace: dict[str, Any], second_core: bool =
     helper = _helper(second_core)
     packaged = benchmarks.all_benchmarks().get(benchmark) if isinstance(benchmark, str) else None
     known = defaults_of(packaged) if packaged else [*defaults_of(Benchmark()), "answer_is"]
-    chores.while_first_clips_decode.append(_import_plotting)
+    chores.while_waiting.append(_import_plotting)
     with _parameters(namespace, known, "scored") as values:
         if values.pop("benchmark", benchmark) != benchmark:
             raise InputError(f"This notebook is for {benchmark}. Give `-p benchmark` to notebooks/benchmark.ipynb.")
@@ -54,7 +54,7 @@ def run(benchmark: BenchmarkLike, namespace: dict[str, Any], second_core: bool =
         progress.say(f"\n{scored!r}")  # On a line of its own, below papermill's progress bar.
         raise _Done
     chores.do(chores.once_a_core_is_free)
-    chores.do(chores.while_first_clips_decode)  # If the run had no clip to decode.
+    chores.do(chores.while_waiting)  # If the run never waited.
     from analysis.report import opening
 
     report = opening.report_of_run(scored)

@@ -63,7 +63,8 @@ def test_every_library_that_the_package_imports_is_declared():
 def test_a_notebook_can_start_decoding_before_the_slow_libraries_are_imported():
     script = "import sys; from analysis import notebook; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
-    slow = {"matplotlib", "seaborn", "scipy.stats", "scipy.optimize", "statsmodels", "datasets", "openai", "torch"}
+    slow = {"matplotlib", "seaborn", "statsmodels", "datasets", "openai", "torch"}
+    slow |= {"scipy.stats", "scipy.optimize", "scipy.sparse", "scipy.special"}
     assert "analysis.runs.pipeline" in loaded and not loaded & slow
 
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from contextlib import suppress
 
 Chores = list[Callable[[], object]]
-while_first_clips_decode: Chores = []
 once_a_core_is_free: Chores = []  # When the last clips are being decoded, or at once if there are none.
+while_waiting: Chores = []  # From the same moment, in a run that then only waits for a server's last replies.
 
 
 def do(chores: Chores) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import replace
+from threading import Event
 from typing import Any
 
 from analysis.core import chores
@@ -23,12 +24,13 @@ def run(asker: Asker, jobs: Iterable[Job], sink: Sink) -> None:
     decoders = cores(backend.concurrency)
     if asker.sampling and decoders > 1:  # Clips side by side waste less than threads within a clip.
         asker = replace(asker, sampling=replace(asker.sampling, threads=1))
-    with quick_turns(), _decoding(asker, iter(jobs), decoders) as start_next:
+    is_asking_a_server = Event()
+    with quick_turns(), _decoding(asker, iter(jobs), decoders, is_asking_a_server) as start_next:
         # Started first, so that they decode while the model and the libraries load.
         ahead = deque(start_next() for _ in range(2 * backend.concurrency - 1 + backend.batch_size))
         backend.load()
-        chores.do(chores.while_first_clips_decode)
         if backend.concurrency > 1:
+            is_asking_a_server.set()
             _concurrently(asker, ahead, start_next, sink)
             return
         batch: list[Ready] = []
@@ -47,7 +49,9 @@ def _ask(asker: Asker, batch: list[Ready], sink: Sink) -> None:
 
 
 @contextmanager
-def _decoding(asker: Asker, jobs: Iterator[Job], threads: int) -> Iterator[Callable[[], Prepared]]:
+def _decoding(
+    asker: Asker, jobs: Iterator[Job], threads: int, is_asking_a_server: Event
+) -> Iterator[Callable[[], Prepared]]:
     """A function that starts on the next job. Drawing a job may download its clip, so that is in the background too."""
     drawing, decoding = ThreadPoolExecutor(1), ThreadPoolExecutor(threads)
 
@@ -55,6 +59,8 @@ def _decoding(asker: Asker, jobs: Iterator[Job], threads: int) -> Iterator[Calla
         if job := drawn.result():
             return asker.prepare(job)
         chores.do(chores.once_a_core_is_free)
+        if is_asking_a_server.is_set():  # Not sooner: imports in two threads at once may see half a library.
+            chores.do(chores.while_waiting)
         return None
 
     def start_next() -> Prepared:

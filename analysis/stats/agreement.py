@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy import special
+import scipy
 
 from analysis.stats.bootstrap import resampling_weights, small_sample, summarise
 
@@ -25,7 +25,8 @@ def kappa(first: pd.Series, second: pd.Series, clusters: pd.Series, seed: int, n
     if len(by_cluster) < _FEWEST_CLUSTERS or not high - low > 1e-9:
         return {"kappa": estimate, "ci_low": np.nan, "ci_high": np.nan}
     (variance,), (freedom,) = small_sample(variance, np.array([len(by_cluster)]))
-    half = special.stdtrit(freedom, 0.975) * np.sqrt(variance)  # Percentiles alone are too narrow on few clusters.
+    # Percentiles alone are too narrow on few clusters.
+    half = scipy.special.stdtrit(freedom, 0.975) * np.sqrt(variance)
     low, high = min(low, estimate - half), max(high, estimate + half)
     return {"kappa": estimate, "ci_low": max(low, -1), "ci_high": min(high, 1)}
 

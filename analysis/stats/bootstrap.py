@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, special
+import scipy
 
 from analysis.core.threads import products_side_by_side, side_by_side
 from analysis.stats.sums import ENOUGH_CLUSTERS, Sums, effective_count
@@ -55,7 +55,7 @@ def resample(sums: Sums, seed: int, n_boot: int) -> np.ndarray:
     return draws
 
 
-def _distinct_rows(rows: list[np.ndarray]) -> tuple[sparse.csr_array, np.ndarray]:
+def _distinct_rows(rows: list[np.ndarray]) -> tuple["scipy.sparse.csr_array", np.ndarray]:
     """Each distinct row once, and the place of every row among those. Models share their denominators."""
     seen: dict[bytes, int] = {}
     values: list[np.ndarray] = []
@@ -68,7 +68,7 @@ def _distinct_rows(rows: list[np.ndarray]) -> tuple[sparse.csr_array, np.ndarray
             values.append(held)
             columns.append(filled)
     ends = np.cumsum([0, *map(len, columns)])
-    matrix = sparse.csr_array((np.concatenate(values), np.concatenate(columns), ends), (len(seen), len(rows[0])))
+    matrix = scipy.sparse.csr_array((np.concatenate(values), np.concatenate(columns), ends), (len(seen), len(rows[0])))
     return matrix, np.array(places)
 
 
@@ -155,7 +155,7 @@ def intervals(sums: Sums, draws: np.ndarray) -> pd.DataFrame:
     with np.errstate(divide="ignore", invalid="ignore"):
         # Where all clusters agree, nothing shows that their questions are independent: each counts once.
         size = np.minimum(sums.independent_n(), np.where(flat, clusters, _effective_size(p, variance, clusters)))
-        k = special.stdtrit(freedom, 0.975) ** 2 / size
+        k = scipy.special.stdtrit(freedom, 0.975) ** 2 / size
         centre, half = (p + k / 2) / (1 + k), np.sqrt(k * p * (1 - p) + k**2 / 4) / (1 + k)
     low, high = np.where(thin, np.fmin(low, centre - half), low), np.where(thin, np.fmax(high, centre + half), high)
 

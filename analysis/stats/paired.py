@@ -6,7 +6,7 @@ from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
-from scipy import special
+import scipy
 
 from analysis.core.threads import side_by_side
 from analysis.stats.bootstrap import FEWEST_CLUSTERS, percentiles, small_sample
@@ -53,13 +53,13 @@ def differences(sums: Sums, draws: np.ndarray, a: Sequence[int], b: Sequence[int
     variance, freedom = small_sample(variance, clusters)
     se, flat = np.sqrt(variance), ~(high - low > 1e-6)
     thin = sums.macro[first] | (clusters < ENOUGH_CLUSTERS) | (differing < ENOUGH_CLUSTERS)
-    half = np.where(thin, special.stdtrit(freedom, 0.975) * se, 0)
+    half = np.where(thin, scipy.special.stdtrit(freedom, 0.975) * se, 0)
     # With no spread among G clusters, this share of all clusters could still go the other way unseen.
     unseen = np.where(flat, 1 - 0.025 ** (1 / np.maximum(clusters, 1)), 0)
     low = np.fmin(low, gap - half - unseen * (1 + gap))
     high = np.fmax(high, gap + half + unseen * (1 - gap))
 
-    p = 2 * special.stdtr(freedom, -np.abs(gap) / np.maximum(se, 1e-9))
+    p = 2 * scipy.special.stdtr(freedom, -np.abs(gap) / np.maximum(se, 1e-9))
     # k clusters that differ cannot be stronger evidence than all k falling on one side.
     p = np.minimum(1, np.maximum(p, 2.0 ** (1 - differing)))
     counts = sums.table["n_clusters"].to_numpy()
@@ -98,7 +98,7 @@ def rank_intervals(models: pd.Series, pairs: pd.DataFrame) -> tuple[pd.Series, p
 
 def detectable(se: float) -> float:
     """The true difference that a two-sided test at 5% finds four times in five."""
-    return float((special.ndtri(0.975) + special.ndtri(0.8)) * se)
+    return float((scipy.special.ndtri(0.975) + scipy.special.ndtri(0.8)) * se)
 
 
 def design_effect(by_cluster: Sums, by_item: Sums) -> np.ndarray:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
+import scipy
 
 from analysis.stats.bootstrap import FEWEST_CLUSTERS
 from analysis.stats.sums import effective_count
@@ -52,12 +52,12 @@ def _effect(design: np.ndarray, y: np.ndarray, column: int, cluster: np.ndarray)
     if errors.max() < 1e-7:
         return result | {"difference": 100 * difference} | untested
     freedom = np.maximum([effective_count(expected) - 1, len(expected) - 2], 1)
-    half = (special.stdtrit(freedom, 0.975) * errors).max()
+    half = (scipy.special.stdtrit(freedom, 0.975) * errors).max()
     return result | {
         "difference": 100 * difference,
         "ci_low": 100 * max(difference - half, -1),
         "ci_high": 100 * min(difference + half, 1),
-        "p": (2 * special.stdtr(freedom, -abs(difference) / np.maximum(errors, 1e-9))).max(),
+        "p": (2 * scipy.special.stdtr(freedom, -abs(difference) / np.maximum(errors, 1e-9))).max(),
     }
 
 

@@ -1,7 +1,7 @@
 """Whether a slice of the units has more errors than the rest."""
 
 import numpy as np
-from scipy import sparse, special
+import scipy
 
 from analysis.stats.groups import Groups
 
@@ -16,8 +16,8 @@ def excess_p(errors: np.ndarray, clusters: np.ndarray, groups: Groups) -> np.nda
     n_units, shape = len(errors), (len(groups.table), clusters.max() + 1)
     residuals = errors - errors.mean()
     places = (groups.codes, clusters[groups.rows])
-    inside = sparse.coo_array((np.ones(len(groups.rows)), places), shape).toarray()  # (G, C) units
-    inside_sums = sparse.coo_array((residuals[groups.rows], places), shape).toarray()
+    inside = scipy.sparse.coo_array((np.ones(len(groups.rows)), places), shape).toarray()  # (G, C) units
+    inside_sums = scipy.sparse.coo_array((residuals[groups.rows], places), shape).toarray()
     sizes, sums = np.bincount(clusters), np.bincount(clusters, residuals)
     part = inside.sum(1, keepdims=True) / n_units
     contributions = inside_sums - part * sums
@@ -28,4 +28,4 @@ def excess_p(errors: np.ndarray, clusters: np.ndarray, groups: Groups) -> np.nda
     implied = spread * squares + covariance * (((inside - part * sizes) ** 2).sum(1) - squares)
     variance = np.maximum(np.maximum((contributions**2).sum(1), implied), 1e-12)
     freedom = np.maximum((inside > 0).sum(1) - 1, 1)
-    return special.stdtr(freedom, -contributions.sum(1) / np.sqrt(variance))
+    return scipy.special.stdtr(freedom, -contributions.sum(1) / np.sqrt(variance))

@@ -13,7 +13,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+import scipy
 
 from analysis.stats.groups import Groups
 
@@ -126,7 +126,7 @@ class Sums:
         scale = np.repeat(np.add.reduceat(self.weights, self.starts), self.sizes)
         factors = self.weights / scale / np.maximum(self.denominator_totals, 1e-12)
         owners = np.repeat(np.arange(len(self.sizes)), self.sizes)
-        return sparse.csr_array((factors, (owners, np.arange(len(terms)))), (len(self.sizes), len(terms))) @ terms
+        return scipy.sparse.csr_array((factors, (owners, np.arange(len(terms)))), (len(self.sizes), len(terms))) @ terms
 
     def independent_n(self) -> np.ndarray:
         """(S,) the number of independent answers that would give a plain share the same precision."""

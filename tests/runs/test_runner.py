@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import analysis
+from analysis.core import chores
 from analysis.runs import asking
 from tests.support import Recorder, demo_copy, headline, read_json_lines
 from tests.support.servers import failure
@@ -131,6 +132,15 @@ def test_a_run_that_ends_with_a_few_failures_says_so(server, capfd):
     assert re.search("2 of 10 questions failed .*no thanks", capfd.readouterr().err)
     run("openai:m", base_url=server.url, concurrency=1)
     assert "failed" not in capfd.readouterr().err and len(server.requests) == 12
+
+
+@pytest.mark.parametrize("concurrency, times", [(2, 1), (1, 0)])
+def test_a_notebooks_imports_wait_until_the_server_has_most_of_the_questions(server, monkeypatch, concurrency, times):
+    asked_by_then = []
+    monkeypatch.setattr(chores, "while_waiting", [lambda: asked_by_then.append(len(server.requests))])
+    run("openai:m", base_url=server.url, concurrency=concurrency, limit=40)
+    assert len(server.requests) == 40 and len(asked_by_then) == times
+    assert all(asked > 20 for asked in asked_by_then)
 
 
 def test_a_switch_that_is_mistyped_names_its_two_values():
