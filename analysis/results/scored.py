@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import groupby
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from analysis.benchmarks.base import Benchmark, Outcome
@@ -22,10 +24,12 @@ from analysis.results.marks import MARK_COLUMNS, SYNTHETIC, marked
 from analysis.results.reviewing import Reviewed
 from analysis.runs.spending import Spending
 from analysis.runs.store import Run
+from analysis.stats.groups import is_same
 
 STATUSES = ("answered", "unparsed", "empty", "error", "missing")
 METRIC_COLUMNS = ["model", "task", "metric", "facet", "group", "n", "n_clusters", "estimate", "ci_low", "ci_high"]
 _SHARED_TEXT = pd.StringDtype("python", na_value=float("nan"))
+_Held = dict[tuple[str, str], pd.DataFrame]  # By task and metric, a breakdown that has that metric's rows.
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,7 +45,7 @@ class Scored(Displayed):
     reviewed: Reviewed
     scope: str = ""  # What was left out, if these are not all of the data's items.
     assigned: tuple[str, ...] = ()  # The columns that the user has added or recoded.
-    _breakdowns: dict[Any, pd.DataFrame] = field(default_factory=dict, init=False)
+    _breakdowns: dict[tuple[str, ...], tuple[pd.DataFrame, _Held]] = field(default_factory=dict, init=False)
 
     @property
     def benchmark(self) -> Benchmark:
@@ -191,16 +195,28 @@ class Scored(Displayed):
 
     def _estimates(self, name: str, task: Task, metrics: list[str], facets: tuple[str, ...]) -> list[pd.DataFrame]:
         """The metrics' rows, in their order. By the benchmark's facets each is worked out only once."""
-        is_usual = all(facet in self.benchmark.facets for facet in facets)
-        held = self._breakdowns if is_usual else {}
-        if new := [task.metrics[metric] for metric in metrics if (name, metric, facets) not in held]:
+        held = self._held_for(facets)
+        if new := [task.metrics[metric] for metric in metrics if (name, metric) not in held]:
             table = break_down(task, new, facets, self.scoring.seed, self.scoring.n_boot)
             table = table.assign(model=self.model, task=name)
-            held |= {(name, metric.name, facets): table for metric in new}
+            held |= {(name, metric.name): table for metric in new}
             if [metric.name for metric in new] == metrics:
                 return [table]
-        tables = [held[name, metric, facets] for metric in metrics]
-        return [table[table["metric"] == metric] for metric, table in zip(metrics, tables, strict=True)]
+        parts = []
+        for _, together in groupby(metrics, lambda metric: id(held[name, metric])):
+            names = list(together)
+            table = held[name, names[0]]
+            parts.append(table.take(np.concatenate([np.flatnonzero(table["metric"] == metric) for metric in names])))
+        return parts
+
+    def _held_for(self, facets: tuple[str, ...]) -> _Held:
+        """The breakdowns by these facets so far, unless a user has since recoded one of them in place."""
+        if not all(facet in self.benchmark.facets for facet in facets):
+            return {}
+        values = self.items.filter(facets)
+        if facets not in self._breakdowns or not is_same(self._breakdowns[facets][0], values):
+            self._breakdowns[facets] = values, {}
+        return self._breakdowns[facets][1]
 
     def _means(self, name: str, task: Task, of_items: list[str], facets: tuple[str, ...]) -> pd.DataFrame:
         if finer := [facet for facet in facets if facet not in self.items]:

@@ -30,7 +30,7 @@ class Groups:
             return cls.whole(len(facets))
         facets = facets.reset_index(drop=True)
         # The runs of a comparison have the same facets, one after the other.
-        if known := next((groups for held, groups in _recent.copy() if _is_same(held, facets)), None):
+        if known := next((groups for held, groups in _recent.copy() if is_same(held, facets)), None):
             return known
         groups = cls._grouped(facets, names)
         _recent.append((facets, groups))
@@ -57,8 +57,8 @@ class Groups:
 _recent: deque[tuple[pd.DataFrame, Groups]] = deque(maxlen=2)
 
 
-def _is_same(first: pd.DataFrame, second: pd.DataFrame) -> bool:
-    """`equals` takes 1 and True for one value, and does not look at the order of categories."""
+def is_same(first: pd.DataFrame, second: pd.DataFrame) -> bool:
+    """Whether two tables give the same groups. `equals` takes 1 for True, and ignores the order of categories."""
     if not first.equals(second):
         return False
     return all(

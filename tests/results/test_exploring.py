@@ -26,6 +26,26 @@ def means(items, by, column="score"):
     return pytest.approx({str(group): 100 * rows[column].mean() for group, rows in items.groupby(by)})
 
 
+@pytest.mark.parametrize("benchmark, facet", [("actionlens", "diagnostic"), ("exact", "domain")])
+def test_a_facet_that_is_recoded_in_place_after_a_breakdown_gives_its_new_groups(benchmark, facet):
+    scored = simulated(benchmark)
+    scored.metrics()
+    items = scored.items
+    items[facet] = np.where(items[facet] == items[facet].iloc[0], "first", "others")
+    assert estimates(scored.breakdown(facet)) == means(items, facet)
+    items.loc[:9, facet] = "ten"
+    assert estimates(scored.breakdown(facet)) == means(items, facet)
+
+
+def test_metrics_come_in_the_order_asked_for_whichever_were_worked_out_before():
+    scored, names = simulated("fitaqa"), ["false_alarm_rate", "accuracy", "miss_rate"]
+    fresh = scored.assign().breakdown("source", task="perception", metric=names)
+    scored.breakdown("source", task="perception", metric=["miss_rate", "accuracy"])
+    table = scored.breakdown("source", task="perception", metric=names)
+    assert table["metric"].unique().tolist() == names
+    pd.testing.assert_frame_equal(table, fresh)
+
+
 def test_a_new_or_recoded_column_is_a_facet_and_leaves_the_run_and_its_scores_as_they_were():
     scored = simulated("actionlens")
     before = scored.metrics()
