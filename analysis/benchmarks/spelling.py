@@ -20,7 +20,8 @@ def _tidy(name: str) -> str:
 
 def known_spelling(name: str, known: Iterable[str]) -> str:
     """`name` as `known` spells it. One that is not there only loses its spare white space."""
-    return next((one for one in known if _key(one) == _key(name)), _tidy(name))
+    key = _key(name)
+    return next((one for one in known if _key(one) == key), None) or _tidy(name)
 
 
 def one_spelling(names: pd.Series) -> pd.Series:

@@ -45,22 +45,26 @@ def sha256(path: Path) -> str:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that becomes `path` only if the block ends well."""
+def replacing(path: Path, sync: bool = True) -> Iterator[Path]:
+    """Yield a scratch path that becomes `path` only if the block ends well.
+
+    `sync` waits for the disk, so that this holds in a power cut too. What can be made again need not wait.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.part")
     try:
         yield scratch
-        with scratch.open("rb+") as file:
-            os.fsync(file.fileno())
+        if sync:
+            with scratch.open("rb+") as file:
+                os.fsync(file.fileno())
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
 
 
-def write_text(path: Path, text: str) -> None:
+def write_text(path: Path, text: str, sync: bool = True) -> None:
     """Write a UTF-8 file whole, or leave the old one as it was."""
-    with replacing(path) as scratch:
+    with replacing(path, sync) as scratch:
         scratch.write_text(text, encoding="utf-8", errors="replace", newline="")
 
 

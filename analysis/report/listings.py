@@ -4,6 +4,7 @@ import gzip
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -145,28 +146,34 @@ def _rounded(values: pd.Series) -> pd.Series:
     return rounded.map({value: f"{value:g}" for value in rounded.dropna().unique()})
 
 
-def packed(listings: list[Listing], room: int) -> tuple[bytes, str]:
-    """The listings as gzipped JSON within `room` bytes, if shorter replies can achieve that; and what was shortened.
+class Packer:
+    """The listings as gzipped JSON. A column is its distinct values, and for each row its value's place, or -1."""
 
-    A column is its distinct values, and for each row the place of its value among them, or -1.
-    """
-    unpacked = [_columns(listing) for listing in listings]
-    replies = [column for columns in unpacked for column in columns if column["name"] == _REPLY]
-    whole = [column["values"] for column in replies]
-    lengths = np.array([len(text) for texts in whole for text in texts], int)
-    limit = _LONGEST_REPLY
-    while True:
-        is_last = limit <= _SHORTEST_REPLY or not (lengths > _SHORTEST_REPLY).any()
-        if is_last or np.minimum(lengths, limit).sum() < 5 * room:  # Text seldom packs to less than a fifth.
-            for column, texts in zip(replies, whole, strict=True):
-                column["values"] = [_shortened(text, limit) for text in texts]
-            named = [{"name": one.name, "columns": columns} for one, columns in zip(listings, unpacked, strict=True)]
-            data = gzip.compress(json.dumps(named, separators=(",", ":")).encode(), 4, mtime=0)
-            if is_last or len(data) <= room:
+    def __init__(self, listings: list[Listing]) -> None:
+        self._named: list[Any] = [{"name": one.name, "columns": _columns(one)} for one in listings]
+        self._replies = [column for one in self._named for column in one["columns"] if column["name"] == _REPLY]
+        self._whole = [column["values"] for column in self._replies]
+        self._lengths = np.array([len(text) for texts in self._whole for text in texts], int)
+        self._with_replies_up_to = cache(self._packed)
+
+    def within(self, room: int) -> tuple[bytes, str]:
+        """At most `room` bytes, if shorter replies can achieve that; and what was shortened."""
+        if not self._named:
+            return b"", ""
+        limit = _LONGEST_REPLY
+        while limit > _SHORTEST_REPLY and (self._lengths > _SHORTEST_REPLY).any():
+            may_fit = np.minimum(self._lengths, limit).sum() < 5 * room  # Text seldom packs to less than a fifth.
+            if may_fit and len(self._with_replies_up_to(limit)) <= room:
                 break
-        limit = max(limit // 2, _SHORTEST_REPLY)
-    note = f"Replies of over {limit:,} characters are shortened here, at […]. items.csv and the stored run have more."
-    return data, note if (lengths > limit).any() else ""
+            limit = max(limit // 2, _SHORTEST_REPLY)
+        note = f"Replies of over {limit:,} characters are shortened here, at […]. "
+        note += "items.csv and the stored run have more."
+        return self._with_replies_up_to(limit), note if (self._lengths > limit).any() else ""
+
+    def _packed(self, limit: int) -> bytes:
+        for column, texts in zip(self._replies, self._whole, strict=True):
+            column["values"] = [_shortened(text, limit) for text in texts]
+        return gzip.compress(json.dumps(self._named, separators=(",", ":")).encode(), 4, mtime=0)
 
 
 def _columns(listing: Listing) -> list[dict[str, Any]]:

@@ -20,6 +20,7 @@ from analysis.results.errors import Errors
 from analysis.results.scored import Scored
 
 _ITEM_COLUMNS = ["item_id", "task", "response", "answer", "status", "score"]
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def open_report(result: Scored | Comparison | Audit, out_dir: str | Path) -> Report:
@@ -163,6 +164,6 @@ def _flat(table: pd.DataFrame) -> pd.DataFrame:
     """Lists as JSON, for a CSV file."""
 
     def cell(value: Any) -> Any:
-        return json.dumps(value, ensure_ascii=False) if isinstance(value, list) else value
+        return _as_json(value) if isinstance(value, list) else value
 
     return table.assign(**{str(name): table[name].map(cell) for name in table if table[name].dtype == object})

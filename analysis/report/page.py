@@ -14,8 +14,8 @@ from markupsafe import Markup
 from PIL import Image
 
 from analysis.core.threads import side_by_side
-from analysis.report import listings
 from analysis.report.fragments import image
+from analysis.report.listings import Listing, Packer
 
 # In bytes, before base64 adds a third. So a page stays under 8 MB unless its figures alone take most of that.
 _ROOM = 5_400_000
@@ -45,14 +45,21 @@ class Block:
     picture: Picture | None = None
 
 
-def render(folder: Path, sections: Mapping[str, Sequence[Block]], lists: list[listings.Listing], **texts: str) -> str:
+def packed_ahead(lists: list[Listing]) -> Packer:
+    """The page's items, packed as if there were no figures. As a rule they still fit beside those."""
+    packer = Packer(lists)
+    packer.within(_ROOM)
+    return packer
+
+
+def render(folder: Path, sections: Mapping[str, Sequence[Block]], packer: Packer, **texts: str) -> str:
     """The page. `folder` has the blocks' files, and `texts` are the template's `title`, `terms` and `provenance`."""
     pictures = [block.picture for blocks in sections.values() for block in blocks if block.picture]
     are_many = sum(len(picture.png) for picture in pictures) > _MANY_FIGURES
     images = dict(zip(pictures, side_by_side(lambda one: _as_tag(one, are_many), pictures), strict=True))
     drawn = {heading: [_drawn(block, folder, images) for block in blocks] for heading, blocks in sections.items()}
     taken = sum(len(block) for blocks in drawn.values() for block in blocks) * 3 // 4
-    items, shortened = listings.packed(lists, max(_ROOM - taken, _LEAST_FOR_ITEMS)) if lists else (b"", "")
+    items, shortened = packer.within(max(_ROOM - taken, _LEAST_FOR_ITEMS))
     script = _source("page.js")
     return jinja2.Template(_source("page.html"), autoescape=True).render(
         sections=list(drawn.items()),

@@ -20,6 +20,7 @@ from PIL import Image
 
 from analysis.core.caveats import joined
 from analysis.core.threads import side_by_side
+from analysis.report import measuring
 from analysis.report.figures import CAVEAT_STYLE, CHARACTERS_AN_INCH, PRINT_DPI, PaperFigure
 from analysis.report.theme import drawable
 
@@ -44,7 +45,7 @@ def save(figure: Figure, caveat: str, png: Path, pdf: Path) -> Saved:
     engine = figure.get_layout_engine()
     settings: dict[Any, Any] = {"figure.constrained_layout.use": False, "figure.autolayout": False, "pdf.fonttype": 42}
     settings["text.hinting"] = "no_hinting"  # So that the layout measures a text as the PDF sets it.
-    with mpl.rc_context(settings), fonts.read_once():
+    with mpl.rc_context(settings), fonts.read_once(), measuring.texts_once():
         # Laid out once. While a figure has an engine, each `savefig` lays it out again and draws it twice.
         if engine is not None:
             engine.execute(figure)
@@ -70,6 +71,8 @@ def _save_copy(pickled: bytes, n_fonts: int, caveat: str, png: Path, pdf: Path) 
         raise LookupError("The notebook has added fonts, which this process lacks.")
     settings: dict[Any, Any]
     figure, settings = pickle.loads(pickled)
+    for axis in (axis for ax in figure.axes for axis in (ax.xaxis, ax.yaxis) if not axis.get_label_text()):
+        axis.set_label_coords(0, 0)  # Else every tick's name is measured to place an empty label.
     with mpl.rc_context(settings):
         return save(figure, caveat, png, pdf)
 
@@ -89,7 +92,7 @@ def _rasterise(pdf: Path, png: Path, has_photos: bool) -> bytes:
     """
     behind = (255, 255, 255, 0 if mpl.rcParams["savefig.transparent"] else 255)
     with pypdfium2.PdfDocument(pdf.read_bytes()) as document:
-        picture = document[0].render(scale=PRINT_DPI / 72, fill_color=behind).to_pil()
+        picture = document[0].render(scale=PRINT_DPI / 72, fill_color=behind, rev_byteorder=True).to_pil()
 
     def encoded(colours: int | None) -> bytes:
         version = picture.convert("RGB").quantize(colours, Image.Quantize.FASTOCTREE) if colours else picture

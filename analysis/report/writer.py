@@ -96,7 +96,7 @@ class Report:
         self._files[name] = None
         listing = json.dumps(self._provenance | {"files": list(self._files)}, indent=2)
         with self._writing():
-            write_text(self._draft / "provenance.json", listing)
+            write_text(self._draft / "provenance.json", listing, sync=False)
             (self._draft / name).parent.mkdir(exist_ok=True)
         return self._draft / name
 
@@ -201,7 +201,7 @@ class Report:
         stakes = "" if self._published or "if_right" in table.data or caveat != self._caveat else self.stakes
         rest = " ".join(filter(None, [table.note, stakes, caveat]))
         caption = f"{caption.rstrip('.')}. {rest}" if rest else caption
-        write_text(self._path(f"tables/{name}.tex"), tables.latex(table, caption, name))
+        write_text(self._path(f"tables/{name}.tex"), tables.latex(table, caption, name), sync=False)
         html = self._first_rows(table, _SHOWN_ROWS, caption, name)
         self._show(f"table {name}", html, on_page=Block(html, [f"tables/{name}.tex", f"tables/{name}.csv"]))
 
@@ -227,16 +227,15 @@ class Report:
 
     def finish(self) -> None:
         """Write report.html, and put the whole report in the place of the last one in its folder."""
+        items = page.packed_ahead(self.listings)  # While a helper saves the last figures.
         if self.helper:
             self.helper.close()
             self.helper = None
         sections = {heading: list(blocks.values()) for heading, blocks in self._sections.items()}
         provenance = json.dumps(self._provenance, indent=2, ensure_ascii=False)
         with self._writing():
-            html = page.render(
-                self._draft, sections, self.listings, title=self._title, terms=self.terms, provenance=provenance
-            )
-        write_text(self._path("report.html"), html)
+            html = page.render(self._draft, sections, items, title=self._title, terms=self.terms, provenance=provenance)
+        write_text(self._path("report.html"), html, sync=False)
         if self._draft != self.folder:
             with self._writing():
                 folders.put_in_place(self._draft, self.folder, self._files)

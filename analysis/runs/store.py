@@ -19,11 +19,12 @@ from analysis.core.files import sha256, slug, write_text
 from analysis.core.records import Item, Replies, Reply, items_of, key_of
 
 FORMAT = 1
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 _last_items: dict[str, pd.DataFrame] = {}  # By checksum. The runs of one benchmark mostly keep the same questions.
 
 
 def _line(record: Item | Reply) -> str:
-    text = json.dumps({name: value for name, value in record.items() if value is not None}, ensure_ascii=False)
+    text = _as_json({name: value for name, value in record.items() if value is not None})
     return text.encode(errors="replace").decode() + "\n"  # Half an emoji, from a reply that was cut off, is no text.
 
 

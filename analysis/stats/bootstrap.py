@@ -23,14 +23,13 @@ _SPARSE = 0.2  # With fewer of its cells filled, a matrix is multiplied faster a
 def resampling_weights(n_clusters: int, n_boot: int, seed: int) -> np.ndarray:
     """(B, C) how often each cluster is drawn in each resample. Every breakdown of a table shares them."""
     rng = np.random.default_rng(seed)
-    weights = np.empty((n_boot, n_clusters), np.uint8)
+    weights = np.empty((n_boot, n_clusters), np.uint8, order="F")  # A product reads a cluster's counts together.
     step = max(1, 50_000 // n_clusters)  # Counting is several times as fast while it stays in the processor's cache.
     for start in range(0, n_boot, step):
         block = weights[start : start + step]
         picks = rng.integers(n_clusters, size=block.shape, dtype=np.int32)
         picks += np.arange(len(block), dtype=np.int32)[:, None] * n_clusters
         block[:] = np.bincount(picks.ravel(), minlength=block.size).reshape(block.shape)
-    weights = np.asfortranarray(weights)  # A cluster's counts lie together, as a product reads them.
     weights.flags.writeable = False
     return weights
 

@@ -28,6 +28,40 @@ def test_a_figure_has_its_own_glyphs_whatever_was_saved_before_it(family, tmp_pa
         assert np.array_equal(ours[ours < 255], np.asarray(plain.convert("L"))[np.asarray(plain.convert("L")) < 255])
 
 
+@pytest.mark.parametrize(
+    "style, settings",
+    [
+        ({"size": 20}, {}),
+        ({"weight": "bold"}, {}),
+        ({"rotation": 30}, {}),
+        ({"rotation": 30, "rotation_mode": "anchor"}, {}),
+        ({"ha": "right"}, {}),
+        ({"va": "top"}, {}),
+        ({"multialignment": "left"}, {}),
+        ({"linespacing": 2}, {}),
+        ({"parse_math": False}, {}),
+        ({"math_fontfamily": "cm"}, {}),
+        ({"wrap": True, "x": 0.9}, {}),
+        ({}, {"font.sans-serif": ["STIXGeneral"]}),
+    ],
+)
+def test_a_text_is_placed_as_matplotlib_places_it_whatever_was_measured_before(style, settings, tmp_path):
+    def figure(**more):
+        drawn = Figure((3, 2))
+        drawn.text(s="The same words\n$x^2$", **{"x": 0.5, "y": 0.5, "ha": "center"} | more)
+        return drawn
+
+    def pixels(name):
+        return np.asarray(pypdfium2.PdfDocument((tmp_path / name).read_bytes())[0].render(2).to_pil().convert("L"))
+
+    saving.save(figure(), "", tmp_path / "a.png", tmp_path / "before.pdf")
+    with mpl.rc_context(settings | {"pdf.fonttype": 42}):
+        saving.save(figure(**style), "", tmp_path / "a.png", tmp_path / "ours.pdf")
+        figure(**style).savefig(tmp_path / "plain.pdf")
+    assert np.array_equal(pixels("ours.pdf"), pixels("plain.pdf"))
+    assert not np.array_equal(pixels("ours.pdf"), pixels("before.pdf"))
+
+
 @pytest.mark.parametrize("is_transparent", [False, True])
 def test_the_copy_for_screens_looks_like_the_png_and_is_opaque(is_transparent, tmp_path):
     figure = Figure((3, 2))

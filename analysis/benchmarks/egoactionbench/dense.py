@@ -81,9 +81,8 @@ def match(pairs: pd.DataFrame) -> np.ndarray:
         first = ends[in_episode].min(0)
         cells = ends[in_episode] - first
         gain = np.zeros(cells.max(0) + 1)
-        gain[*cells.T] = 1 + likeness[in_episode] / (
-            4 * len(gain)
-        )  # All likeness together is worth less than one match.
+        # All likeness together is worth less than one match.
+        gain[*cells.T] = 1 + likeness[in_episode] / (4 * len(gain))
         i, j = scipy.optimize.linear_sum_assignment(gain, maximize=True)
         found.append(np.column_stack([i, j])[gain[i, j] > 0] + first)
     return np.concatenate(found)

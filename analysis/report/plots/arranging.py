@@ -170,7 +170,8 @@ def _named_with_metric(names: list[str], every: dict[str, pd.Series]) -> list[st
 
 
 def _joined(texts: dict[str, pd.Series], names: list[str], separator: str = ": ") -> pd.Series:
-    return pd.concat([texts[name] for name in names], axis=1).agg(separator.join, axis=1)
+    rows = zip(*(texts[name].tolist() for name in names), strict=True)
+    return pd.Series([separator.join(row) for row in rows], texts[names[0]].index)
 
 
 def _axis_names(table: pd.DataFrame, every: dict[str, pd.Series], by_panel: list[str]) -> pd.Series:

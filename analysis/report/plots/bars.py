@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgb
 from matplotlib.ticker import MaxNLocator
 
@@ -105,7 +106,9 @@ def stacked(
     starts, longest, keys = parts.cumsum(axis=1) - parts, max(parts.sum(axis=1).max(), 1), []
     for number, name in enumerate(parts):
         colour, lengths = series_style(number)["color"], parts[name]
-        keys.append(ax.barh(range(len(parts)), lengths, 0.75, left=starts[name], color=colour, label=title(str(name))))
+        boxes = [_box(row, left, left + lengths.iloc[row]) for row, left in enumerate(starts[name])]
+        # As one artist, since a patch for each part takes longer than all the rest of the plot.
+        keys.append(ax.add_collection(PolyCollection(boxes, facecolors=colour, linewidths=0, label=title(str(name)))))
         ink = "white" if np.dot(to_rgb(colour), (0.3, 0.59, 0.11)) < 0.5 else "black"
         for place in np.flatnonzero(lengths >= 0.05 * longest).tolist():
             middle, length = starts[name].iloc[place] + lengths.iloc[place] / 2, lengths.iloc[place]
@@ -114,3 +117,7 @@ def stacked(
     _name_rows(ax, names, len(names))
     ax.set(xlim=(0, longest), xlabel=xlabel or ("Share (%)" if x == "estimate" else title(x)))
     return finished(ax, keys, caveat_of(table))
+
+
+def _box(row: int, left: float, right: float) -> list[tuple[float, float]]:
+    return [(left, row - 0.375), (right, row - 0.375), (right, row + 0.375), (left, row + 0.375)]

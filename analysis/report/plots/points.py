@@ -168,8 +168,10 @@ def _draw(ax: Axes, points: pd.DataFrame, styles: dict[str, dict[str, Any]]) -> 
     if (points.groupby("row")["side"].nunique() == 1).all():  # One text for a row, where its points agree.
         points = points.drop_duplicates("row").assign(y=lambda first: first["place"])
     edge = offset_copy(ax.get_yaxis_transform(), ax.get_figure(root=True), x=3, units="points")
-    for y, text in zip(points["y"], points["side"], strict=True):
-        ax.text(1, y, text, transform=edge, va="center", size=fine_print(), color="#555555")
+    # All digits are equally wide, so the layout need measure only one text of each shape.
+    is_measured = ~points["side"].str.replace(r"\d", "0", regex=True).duplicated()
+    for y, text, measured in zip(points["y"], points["side"], is_measured, strict=True):
+        ax.text(1, y, text, transform=edge, va="center", size=fine_print(), color="#555555", in_layout=measured)
     ax.grid(axis="x")
     ax.tick_params(axis="y", length=0)
     return keys

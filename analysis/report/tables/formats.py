@@ -29,7 +29,7 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
         elif not pd.api.types.is_numeric_dtype(kind) and (kind != "str" or any(map(is_risky, cells.unique().tolist()))):
             safe.isetitem(place, cells.astype(object).map(defused))
     text = safe.to_csv(index=False, float_format="%.8g", lineterminator="\r\n")
-    write_text(path, text.replace("\0", "\ufffd"))  # pandas and spreadsheets end a cell at a NUL.
+    write_text(path, text.replace("\0", "\ufffd"), sync=False)  # pandas and spreadsheets end a cell at a NUL.
 
 
 def html(table: Table, caption: str = "", most_rows: int | None = None) -> Markup:

@@ -157,7 +157,7 @@ def _lane(ax: Any, segments: pd.DataFrame, top: float, duration: float) -> None:
             words = label(segment["caption"], 400)
             words = words if len(words) <= room else words[: room - 2] + "…"
             ink = "white" if segment["colour"] in ("#000000", COLOURS[5], COLOURS[2]) else "black"
-            ax.text((start + end) / 2, y + 0.21, words, ha="center", va="center", size=5.5, color=ink)
+            ax.text((start + end) / 2, y + 0.21, words, ha="center", va="center", size=5.5, color=ink, in_layout=False)
 
 
 # Released calls. The notebooks of earlier versions make them; today's do the same in their cells.
