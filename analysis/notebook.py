@@ -40,7 +40,7 @@ _watched: set[str] = set()  # The results whose cell of parameters is watched in
 def run(benchmark: BenchmarkLike, namespace: dict[str, Any], second_core: bool = False) -> tuple[Scored, Report]:
     """A benchmark notebook's scored run, and its report. A dry run ends the notebook here.
 
-    With `second_core`, under papermill, a second process saves the figures. They are in place after `report.finish()`.
+    With `second_core`, under papermill, other processes save the figures. They are in place after `report.finish()`.
     """
     helper = _helper(second_core)
     packaged = benchmarks.all_benchmarks().get(benchmark) if isinstance(benchmark, str) else None

@@ -1,4 +1,4 @@
-"""A second process that saves figures, while a notebook goes on to its next lines."""
+"""Further processes that save figures, while a notebook goes on to its next lines."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from queue import SimpleQueue
 from typing import IO, TYPE_CHECKING, Any, cast
 
 from analysis.core import libraries
@@ -19,14 +20,15 @@ from analysis.core.threads import cores
 if TYPE_CHECKING:  # It is started early, and imports the plotting libraries while the notebook scores.
     from analysis.report.saving import Saved
 
-_SHORT_QUEUE = 3  # The helper saves this many figures sooner than a notebook gets ready to save one.
+_PROCESSES = 2  # Saving a figure takes about twice as long as making it.
 
 
 class Helper:
-    """It is a plain subprocess, since a kernel that has used `multiprocessing` may take seconds longer to end."""
+    """It uses plain subprocesses, since a kernel that has used `multiprocessing` may take seconds longer to end."""
 
     def __init__(self) -> None:
-        self._queue = ThreadPoolExecutor(1)
+        self._queue = ThreadPoolExecutor(_PROCESSES)
+        self._idle: SimpleQueue[Future[subprocess.Popen[bytes]]] = SimpleQueue()
         self._jobs: dict[Path, tuple[Future[Saved], Callable[[], Saved], Callable[[Saved], None]]] = {}
 
     @classmethod
@@ -44,53 +46,78 @@ class Helper:
             self.wait()
 
     def start(self) -> None:
-        """Start the process, which needs a second before it can save a figure."""
-        environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-        command = [sys.executable, "-m", __name__]
-        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
+        """Start the processes one after the other, so that they leave the notebook its core. Each needs a second."""
+        starter = ThreadPoolExecutor(1)
+        for _ in range(_PROCESSES):
+            self._idle.put(starter.submit(_started))
+        starter.shutdown(wait=False)
 
     def take(self, png: Path, job: Callable[[], Saved], then: Callable[[Saved], None]) -> None:
         """Begin the `job` that writes `png`. `wait` calls `then` with its result."""
         self._jobs[png] = self._queue.submit(self._send, job), job, then
 
     def _send(self, job: Callable[[], Saved]) -> Saved:
-        """The first failure ends the process, and so all later jobs fail too."""
+        """The first failure ends a process, and so its later jobs fail too."""
+        idle = self._idle.get()
         try:
-            _write(job, cast(IO[bytes], self._process.stdin))
-            return cast("Saved", pickle.load(cast(IO[bytes], self._process.stdout)))
-        except Exception:
-            self._process.kill()
-            self._process.wait()
-            raise
+            return cast("Saved", _ask(idle.result(), job))
+        finally:
+            self._idle.put(idle)
 
     def holds(self, png: Path) -> bool:
         """Whether a figure of this name is under way."""
         return png in self._jobs
 
     def wait(self) -> None:
-        """Finish all the figures. This process takes those that the other has failed on, and shares a long queue."""
-        shares = sum(not future.done() for future, _, _ in self._jobs.values()) > _SHORT_QUEUE
+        """Finish all the figures. This process takes those that the others have failed on."""
         while self._jobs:
-            _, (future, job, then) = self._jobs.popitem()
-            then(job() if (shares and future.cancel()) or future.exception() else future.result())
+            future, job, then = self._jobs.pop(next(iter(self._jobs)))
+            then(job() if future.exception() else future.result())
 
     def close(self) -> None:
-        """Finish all the figures, and end the process."""
+        """Finish all the figures, and end the processes."""
         self.wait()
-        self._process.kill()
-        self._process.communicate()
         self._queue.shutdown()
+        while not self._idle.empty():
+            if not (idle := self._idle.get()).cancel() and not idle.exception():
+                _end(idle.result())
+
+
+def _started() -> subprocess.Popen[bytes]:
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    command = [sys.executable, "-m", __name__]
+    process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
+    _ask(process, _warm_up)
+    return process
+
+
+def _ask(process: subprocess.Popen[bytes], job: Callable[[], object]) -> Any:
+    try:
+        _write(job, cast(IO[bytes], process.stdin))
+        return pickle.load(cast(IO[bytes], process.stdout))
+    except Exception:
+        _end(process)
+        raise
+
+
+def _end(process: subprocess.Popen[bytes]) -> None:
+    if process.returncode is None:
+        process.kill()
+        process.communicate()
+
+
+def _warm_up() -> None:
+    with libraries.for_good("analysis.report.saving"):
+        from analysis.report import saving
+
+        saving.warm_up()
 
 
 def _serve() -> None:
-    """The second process itself. It ends with its input, or with a job that it cannot do."""
+    """Such a process itself. It ends with its input, or with a job that it cannot do."""
     results, sys.stdout = sys.stdout.buffer, sys.stderr
     libraries.collect_less_often()
     with suppress(Exception):  # The notebook does that job itself, and so meets any fault of the figure's own.
-        with libraries.for_good("analysis.report.saving"):
-            from analysis.report import saving
-
-            saving.warm_up()
         while True:
             _write(pickle.load(sys.stdin.buffer)(), results)
 

@@ -1,4 +1,4 @@
-"""Under papermill a second process saves figures. Nothing in the report or the notebook may show that it did."""
+"""Under papermill other processes save figures. Nothing in the report or the notebook may show that they did."""
 
 import subprocess
 import sys
@@ -37,7 +37,6 @@ mpl.font_manager.fontManager.addfont("own.ttf")
 figure = plots.intervals(table)
 figure.axes[0].set_title("In a font of my own", family="Own")
 report.add(figure, "with-my-font")
-time.sleep(pause)
 
 class Mine(mpl.ticker.Formatter):
     def __call__(self, x, pos=None):
@@ -45,9 +44,7 @@ class Mine(mpl.ticker.Formatter):
 figure = plots.intervals(table)
 figure.axes[0].xaxis.set_major_formatter(Mine())
 report.add(figure, "with-my-class")
-time.sleep(pause)
 """
-# `finish` takes back what the helper has not begun, so the pauses give it the time to begin.
 UNTIL_IT_WORKS = """
 import time
 report.add(plots.intervals(table), "first")
@@ -56,7 +53,6 @@ for _ in range(600):
         break
     time.sleep(0.1)
 print((report.folder / "figures/first.png").exists())
-pause = 1
 """
 FONT = """
 from fontTools.ttLib import TTFont
@@ -88,7 +84,7 @@ def files(folder):
 @needs_two_cores
 def test_the_files_and_the_cells_are_as_without_it():
     alone = 'scored, report = notebook.run("actionlens", given | {"out_dir": "alone"})'
-    again = alone + UNTIL_IT_WORKS + "pause = 0" + ADD
+    again = alone + UNTIL_IT_WORKS + ADD
     count = "print(len(psutil.Process().children()))"
     done, outputs = run(START, FONT, count, UNTIL_IT_WORKS, ADD, "report.finish()", again, "report.finish()")
     assert done.returncode == 0, done.stderr
@@ -109,7 +105,7 @@ def test_a_notebook_that_fails_keeps_its_figures():
 
 
 @needs_two_cores
-def test_the_second_process_ends_with_a_killed_kernel():
+def test_the_processes_end_with_a_killed_kernel():
     kill = 'open("children", "w").write(" ".join(str(one.pid) for one in psutil.Process().children()))\nos._exit(1)'
     run(START, UNTIL_IT_WORKS, kill)
     children = list(map(int, Path("children").read_text().split()))
