@@ -36,10 +36,13 @@ def _without_conflicting_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return record
 
 
+_DECODER = json.JSONDecoder(object_pairs_hook=_without_conflicting_keys)
+
+
 def parse(text: str, path: Path, first_line: int = 1) -> Any:
     """The value of JSON text that begins on `first_line` of `path`."""
     try:
-        value = json.loads(text, object_pairs_hook=_without_conflicting_keys)
+        value = _DECODER.decode(text)
         level = [value] if text.count("[") + text.count("{") > MAX_DEPTH else []  # Else it cannot be too deep.
         for _ in range(MAX_DEPTH + 1):
             nested = [part for part in level if isinstance(part, dict | list)]

@@ -22,7 +22,9 @@ _DOUBLE_QUOTED = r'"(?:[^"\\\n]|\\.)*+"?'
 _SINGLE_QUOTED = r"(?<!\w)'(?:[^'\\\n]|\\.)*+'?"
 _UNQUOTED = r'[^\s"{}\[\],:]++(?::\d[\d:.]*+)?'  # A word, a number, or a time such as 00:05.
 _BRACKET = r"[{}\[\]]"
-_TOKEN = re.compile(rf"(?P<text>{_DOUBLE_QUOTED}|{_SINGLE_QUOTED}|{_UNQUOTED})(?P<key>\s*+:)?|(?P<bracket>{_BRACKET})")
+# An object's fields just as the prompt asks for them. Taken with its bracket, they are read twice as fast.
+_AS_ASKED = r'(?<=\{)\s*+"start": ?([\d.]++),\s*+"end": ?([\d.]++),\s*+"caption": ?"([^"\\\n]*+)"(?=\s*+\})'
+_TOKEN = re.compile(rf"({_DOUBLE_QUOTED}|{_SINGLE_QUOTED}|{_UNQUOTED})(\s*+:)?|({_BRACKET})(?:{_AS_ASKED})?")
 _HAND = re.compile(r"(left|right|both)[_ -]?(?:hands?)?")
 # The whole reply, since amid prose a pair of brackets may be anything.
 _EMPTY_LIST = re.compile(r'(?:```(?:json)?)?\s*+(?:\[\s*+\]|\{\s*+"actions"\s*+:\s*+\[\s*+\]\s*+\})\s*+(?:```)?')
@@ -72,12 +74,14 @@ def parse_actions(reply: str) -> Actions | None:
         return lists[name][1]
 
     for token in _TOKEN.finditer(answer := final_text(reply)):
-        top, (text, colon, bracket) = stack[-1] if stack else None, token.groups()
+        top, (text, colon, bracket, start, end, caption) = stack[-1] if stack else None, token.groups()
         if bracket in ("{", "["):
             if top is None:
                 block += 1
             stack.append(_Container(bracket == "[", "" if top is None or top.is_array else top.key))
-            if bracket == "[" and _hand(stack[-1].name) in HANDS:
+            if start:
+                stack[-1].fields = {"start": start, "end": end, "caption": caption}
+            elif bracket == "[" and _hand(stack[-1].name) in HANDS:
                 list_for(stack[-1].name)
         elif top is None:
             continue

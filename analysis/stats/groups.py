@@ -9,6 +9,7 @@ import pandas as pd
 
 OVERALL = {"facet": "overall", "group": "all"}
 _ONE_GROUP = pd.DataFrame([OVERALL])
+_STRUCTURES = (list, tuple, dict)
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,8 @@ def is_same(first: pd.DataFrame, second: pd.DataFrame) -> bool:
 
 def _values(cell: Any) -> Any:
     """A list of labels stands for each of them once. Any deeper structure, such as intervals, is one value."""
-    if isinstance(cell, list | tuple) and not any(isinstance(value, list | tuple | dict) for value in cell):
-        return list(dict.fromkeys(cell))
-    return str(cell) if isinstance(cell, list | tuple | dict) else cell
+    if not isinstance(cell, _STRUCTURES):
+        return cell
+    if isinstance(cell, dict) or any(isinstance(value, _STRUCTURES) for value in cell):
+        return str(cell)
+    return list(dict.fromkeys(cell))

@@ -9,7 +9,7 @@ make up the statistics), C clusters and B resamples.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
@@ -194,24 +194,34 @@ def _summed(
     cluster = 0 if clusters is None else clusters.get_indexer(units["cluster"])[rows]
     width = 1 if clusters is None else len(clusters)
 
-    def sums(column: str, term: np.ndarray, n_terms: int) -> np.ndarray:
-        """(n_terms, C) a column's sum in each term and cluster."""
+    @cache
+    def terms(over: str | None) -> tuple[np.ndarray, np.ndarray]:
+        """Each membership's term, and each group's number of terms: one, or one for each of its strata."""
+        if not over:
+            return groups.codes, np.ones(n_groups, int)
+        stratum = pd.factorize(units[over], sort=True)[0][rows]
+        cells, term = np.unique(groups.codes * len(units) + stratum, return_inverse=True)
+        return term, np.bincount(cells // len(units), minlength=n_groups)
+
+    @cache
+    def sums(column: str, over: str | None) -> np.ndarray:
+        """(terms, C) a column's sum in each term and cluster. Metrics share most of their denominators."""
+        term, size = terms(over)
         values = np.ones(len(rows)) if column == "one" else units[column].to_numpy(float)[rows]
-        return np.bincount(term * width + cluster, values, n_terms * width).reshape(-1, width)
+        return np.bincount(term * width + cluster, values, size.sum() * width).reshape(-1, width)
+
+    def interleaved(columns: list[str], over: str | None) -> np.ndarray:
+        each = [sums(column, over) for column in columns]
+        return each[0] if len(each) == 1 else np.stack(each, 1).reshape(-1, width)
 
     numerators, denominators, weights, sizes, counts = [], [], [], [], []
     for metric in metrics:
-        term, size = groups.codes, np.full(n_groups, len(metric.ratios))
-        if metric.over:  # A term for each stratum in each group.
-            stratum = pd.factorize(units[metric.over], sort=True)[0][rows]
-            cells, term = np.unique(groups.codes * len(units) + stratum, return_inverse=True)
-            size = np.bincount(cells // len(units), minlength=n_groups)
-        n_terms = size.sum() // len(metric.ratios)
-        numerators.append(np.stack([sums(r.numerator, term, n_terms) for r in metric.ratios], 1).reshape(-1, width))
-        denominators.append(np.stack([sums(r.denominator, term, n_terms) for r in metric.ratios], 1).reshape(-1, width))
-        weights.append(np.tile([float(ratio.weight) for ratio in metric.ratios], n_terms))
-        sizes.append(size)
-        counts.append(sums(metric.counted, groups.codes, n_groups))
+        size = terms(metric.over)[1]
+        numerators.append(interleaved([ratio.numerator for ratio in metric.ratios], metric.over))
+        denominators.append(interleaved([ratio.denominator for ratio in metric.ratios], metric.over))
+        weights.append(np.tile([float(ratio.weight) for ratio in metric.ratios], size.sum()))
+        sizes.append(size * len(metric.ratios))
+        counts.append(sums(metric.counted, None))
 
     count, macro = np.concatenate(counts), np.repeat([bool(metric.over) for metric in metrics], n_groups)
     numerator, denominator, weight, size = map(np.concatenate, (numerators, denominators, weights, sizes))

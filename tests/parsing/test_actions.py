@@ -1,4 +1,5 @@
 import json
+from itertools import permutations
 
 import pytest
 
@@ -25,6 +26,20 @@ ACTIONS = [Action("left", 0, 1.5, HOLD["caption"]), Action("right", 2, 3, "cut i
 )
 def test_the_same_actions_however_wrapped(reply):
     assert parse_actions(reply) == (ACTIONS, False)
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize(
+    "action, expected",
+    [
+        ((1.5, 3, " it's {a} cup: null "), Action("left", 1.5, 3, "it's {a} cup: null")),
+        ((2, 2, "cut"), Action("left", 2, 2, "cut", "end not after start")),
+        ((0, 1, ""), Action("left", 0, 1, "", "no caption")),
+    ],
+)
+def test_the_order_of_an_actions_fields_does_not_matter(action, expected, indent):
+    for fields in permutations(zip(("start", "end", "caption"), action, strict=True)):
+        assert parse_actions(json.dumps({"left_hand": [dict(fields)]}, indent=indent)) == ([expected], False)
 
 
 def test_a_reply_cut_anywhere_keeps_just_its_complete_actions():
