@@ -36,10 +36,22 @@ def matches(items: pd.DataFrame, values: Mapping[str, Any]) -> pd.Series:
             known = set(held.dropna().astype(str))
             listed = " or ".join(str(names[key]) for key in unknown[:_MOST_NAMED])
             raise InputError(f"No item has the {column} {listed}. {suggest(str(names[unknown[0]]), known)}")
-        keep &= items.index.isin(held.index[keys.isin(names)])
+        is_among = items.index.isin(held.index[keys.isin(names)])
+        if _is_a_column(wanted, items) and (is_among != (_keys(items[column]) == _keys(wanted))).any():
+            raise InputError(
+                f"{column} is given a whole column, which could be meant row by row. For that, write "
+                f'assign(keep=lambda items: items["{column}"] == other).where(keep=True). For any of its values, give '
+                "other.drop_duplicates()."
+            )
+        keep &= is_among
     if not keep.any():
         raise InputError(f"No item has {selection_in_words(values)}. Ask for less.")
     return keep
+
+
+def _is_a_column(wanted: Any, items: pd.DataFrame) -> bool:
+    """Ids never repeat, and are meant as a set."""
+    return isinstance(wanted, pd.Series) and wanted.index.equals(items.index) and not _keys(wanted).is_unique
 
 
 def _column_for(name: str, wanted: Any, items: pd.DataFrame) -> str:
@@ -65,6 +77,10 @@ def _listed(wanted: Any) -> list[Any]:
     if isinstance(wanted, set | frozenset):
         return sorted(wanted, key=str)
     return list(wanted) if pd.api.types.is_list_like(wanted) else [wanted]
+
+
+def _keys(values: pd.Series) -> pd.Series:
+    return values.astype(object).map(_key)
 
 
 def _key(value: Any) -> str:

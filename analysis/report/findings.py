@@ -44,7 +44,8 @@ def stakes_in_brief(scored: Scored) -> str:
             row, subject = first.iloc[0], f"{word(name)} " if len(scored.tasks) > 1 else ""
             change = f"{number(row['estimate'])} to {number(row['if_right'])}"
             parts.append(f"{subject}{doubts.doubt_counts(first).item()}, {word(row['metric'])} {change}")
-    return f"Replies unread/cut off/failed, and the score if those were right: {'; '.join(parts)}." if parts else ""
+    heading = "Replies unread/cut off/failed, and the score if those were right"
+    return f"{heading}: {'; '.join(parts)} ({scored.model})." if parts else ""
 
 
 def headline(scored: Scored) -> list[str]:

@@ -11,7 +11,7 @@ from analysis.report.fragments import bullets, protected
 from analysis.results.auditing import Audit
 from analysis.results.comparison import Comparison
 from analysis.results.marks import SYNTHETIC
-from analysis.results.scored import Scored
+from analysis.results.scored import METRIC_COLUMNS, Scored
 
 
 def summary(result: Dataset | Scored | Comparison | Audit) -> Markup:
@@ -20,6 +20,7 @@ def summary(result: Dataset | Scored | Comparison | Audit) -> Markup:
         return _page(result, [result.caveat, *findings.coverage(result), *result.reviewed.notes], result.breakdown())
     if isinstance(result, Comparison):
         table = pd.concat([contest.ranking for contest in result.contests], ignore_index=True)
+        table = table.drop(columns=[name for name in table if name not in METRIC_COLUMNS and table[name].isna().all()])
         return _page(result, [result.caveat, *result.notes], table)
     if isinstance(result, Audit):
         return _page(result, [result.caveat, *result.notes], result.probes[result.probes["facet"] == "overall"])

@@ -51,7 +51,24 @@ def _aligned(values: Any, items: pd.DataFrame, name: str) -> Any:
         return values.reindex(items["item_id"]).set_axis(items.index)
     if not values.index.isin(items.index).any():
         raise InputError(f"The index of {name} matches no item. Index it like `.items`, or by item_id.")
+    is_renumbered = values.index.equals(pd.RangeIndex(len(values)))  # As after a merge. `where` keeps the old numbers.
+    if is_renumbered and not (values.index.isin(items.index).all() or items.index.isin(values.index).all()):
+        raise InputError(
+            f"The rows of {name} are numbered from 0, and those of `.items` are not, so values would go to the wrong "
+            'items. Index them by item_id, as in table.set_index("item_id")["column"].'
+        )
     return values
+
+
+def edited(as_scored: pd.DataFrame, items: pd.DataFrame) -> bool:
+    """Whether `items` has lost or gained rows, or has other values in the columns of `as_scored`. Order is no edit."""
+    if all(name not in items or items[name].equals(values) for name, values in as_scored.items()):
+        return False
+    names = [name for name in as_scored if name in items]
+    before, after = (
+        set(table[names].astype(object).fillna("").itertuples(index=False)) for table in (as_scored, items)
+    )
+    return before != after
 
 
 def check_metric(name: str, items: pd.DataFrame, known: Collection[str]) -> None:

@@ -8,7 +8,9 @@ import pandas as pd
 import pytest
 import seaborn as sns
 import statsmodels.formula.api as smf
+from IPython.core.formatters import DisplayFormatter
 from PIL import Image
+from statsmodels.genmod.families import Binomial
 
 import analysis
 from tests.support.outputs import compile_tables
@@ -103,3 +105,25 @@ def test_only_an_empty_section_says_why_it_is_empty(report):
     report.finish()
     page = Path("out/report.html").read_text()
     assert "Empty has nothing." in page and "Full has nothing." not in page and page.count("An explanation.") == 2
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("steps, is_flagged", [(1, True), (50, False)])
+def test_a_fit_that_did_not_converge_says_so(scored, report, steps, is_flagged):
+    report.add(smf.logit("score ~ C(diagnostic)", scored.items).fit(maxiter=steps, disp=0), "logit")
+    report.add(smf.glm("score ~ C(diagnostic)", scored.items, family=Binomial()).fit(maxiter=steps), "glm")
+    assert ["did not converge" in saved(name)[1] for name in ("logit", "glm")] == [is_flagged] * 2
+
+
+def test_the_note_on_unread_replies_names_its_run_since_a_table_may_pool_several():
+    items = analysis.load("actionlens", data="demo").items
+    replies = items[["item_id", "options"]].assign(response=["Hard to say.", *items["gold"][1:]])
+    scored = analysis.evaluate("actionlens", "mine", data="demo", predictions=replies, n_boot=20)
+    analysis.open_report(scored, "out").add(pd.Series({"a": 1}), "pooled")
+    assert "1/0/0, accuracy 98.8 to 100.0 (mine)." in saved("pooled")[1]
+
+
+def test_a_comparison_shows_itself_without_empty_columns(scored):
+    other = analysis.evaluate("actionlens", "baseline:longest", data="demo", n_boot=20)
+    shown = DisplayFormatter().format(analysis.compare("actionlens", [scored, other], n_boot=20))[0]["text/html"]
+    assert "baseline:longest" in shown and "Diagnostic" not in shown

@@ -37,6 +37,44 @@ def test_a_facet_that_is_recoded_in_place_after_a_breakdown_gives_its_new_groups
     assert estimates(scored.breakdown(facet)) == means(items, facet)
 
 
+@pytest.mark.parametrize(
+    "edit, warnings",
+    [
+        ("items.loc[items.score == 0, 'score'] = 1.0", 1),
+        ("items.drop(items.index[:5], inplace=True)", 1),
+        ("items['cluster'] = 'one video'", 1),
+        ("items.sort_values('score', inplace=True, ignore_index=True)", 0),
+        ("items['score'] = items['score'].astype(int); items['mine'] = 1", 0),
+    ],
+)
+def test_an_edit_in_place_that_the_metrics_cannot_follow_is_warned_of_once(edit, warnings, capfd):
+    scored = simulated("actionlens")
+    before = 100 * scored.items["score"].mean()
+    exec(edit, {"items": scored.items})
+    assert scored.breakdown()["estimate"].iloc[0] == pytest.approx(before)
+    scored.where(diagnostic="D2").breakdown()
+    assert capfd.readouterr().err.count("changed in place") == warnings
+
+
+def test_values_from_a_merge_are_refused_where_their_row_numbers_would_put_them_on_other_items():
+    ours, theirs = simulated("actionlens").where(score=1), simulated("actionlens", "other", 0.3)
+    merged = ours.items[["item_id"]].merge(theirs.items[["item_id", "score"]])
+    with pytest.raises(analysis.InputError, match="wrong items.*set_index"):
+        ours.assign(other=merged["score"])
+    for values in (merged.set_index("item_id")["score"], theirs.items["score"]):
+        assert ours.assign(other=values).items["other"].tolist() == merged["score"].tolist()
+
+
+def test_a_whole_column_is_refused_by_where_if_it_could_be_meant_row_by_row():
+    scored = simulated("actionlens")
+    items = scored.items
+    with pytest.raises(analysis.InputError, match="row by row"):
+        scored.where(answer=items["gold"])
+    assert len(scored.where(answer=items["gold"].drop_duplicates()).items) == items["answer"].isin(items["gold"]).sum()
+    backwards = pd.Series(items["item_id"].tolist()[::-1])
+    assert len(scored.where(item_id=backwards, cluster=items["cluster"]).items) == len(items)
+
+
 def test_metrics_come_in_the_order_asked_for_whichever_were_worked_out_before():
     scored, names = simulated("fitaqa"), ["false_alarm_rate", "accuracy", "miss_rate"]
     fresh = scored.assign().breakdown("source", task="perception", metric=names)

@@ -211,4 +211,6 @@ def _of_fit(fit: Any) -> Table:
     text = text.rename(columns={"ci_low": "95% interval from", "ci_high": "to"})
     formula = f" of {fit.model.formula}".replace("~", "∼") if getattr(fit.model, "formula", None) else ""
     errors = f", with {fit.cov_type} standard errors" if hasattr(fit, "cov_type") else ""
-    return Table(data, text, f"{type(fit.model).__name__}{formula}{errors}; n = {int(fit.nobs):,}.")
+    has_converged = getattr(fit, "converged", (getattr(fit, "mle_retvals", None) or {}).get("converged", True))
+    warning = "" if has_converged else " The fit did not converge, so these numbers are not to be relied on."
+    return Table(data, text, f"{type(fit.model).__name__}{formula}{errors}; n = {int(fit.nobs):,}.{warning}")
