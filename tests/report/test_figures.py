@@ -1,6 +1,7 @@
 from itertools import combinations
 
 import matplotlib as mpl
+import pandas as pd
 import pytest
 from matplotlib.text import Text
 
@@ -72,3 +73,11 @@ def test_an_item_is_shown_with_its_frames_options_and_each_reply():
     html = analysis.show(runs[0].items["item_id"][0], *runs)
     assert html.count("data:image/jpeg") == 6 and html.count("(right)") == 1
     assert all(f"<b>baseline:{n + 1}</b> picks “{run.items['options'][0][n]}”" in html for n, run in enumerate(runs))
+
+
+@pytest.mark.parametrize("n_rows", [1, 3, 8])
+def test_a_low_heat_map_has_room_for_a_long_name_on_its_colour_bar(n_rows):
+    pairs = {"model_a": "Model-11B", "model_b": [f"Model-{n}B" for n in range(11)], "difference": range(-5, 6)}
+    about = {"metric": "judgement_given_misperception", "facet": "source", "synthetic": True}
+    table = pd.concat(pd.DataFrame(pairs | about | {"group": f"source {row}"}) for row in range(n_rows))
+    assert misplaced(plots.heatmap(table)) == []

@@ -1,5 +1,6 @@
 """Heat maps with a number in each cell."""
 
+import textwrap
 from functools import cache
 from typing import Any
 
@@ -61,7 +62,8 @@ def heatmap(table: pd.DataFrame, *, x: str | None = None, y: str | None = None, 
         ax.tick_params(axis="x", labelrotation=40)
         for name in ax.get_xticklabels():
             name.set(ha="right", rotation_mode="anchor")
-    bar = ax.figure.colorbar(ax.collections[0], ax=ax, label=places["panel"][0], aspect=8 + len(rows), pad=0.02)
+    measured = textwrap.fill(places["panel"][0], 8 + 3 * max(len(rows), 4), break_long_words=False)  # To its height.
+    bar = ax.figure.colorbar(ax.collections[0], ax=ax, label=measured, aspect=8 + len(rows), pad=0.02)
     bar.ax.spines[:].set_visible(False)
     return finished(ax, [], caveat_of(table), note)
 
