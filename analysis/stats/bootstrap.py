@@ -43,7 +43,8 @@ def resample(sums: Sums, seed: int, n_boot: int) -> np.ndarray:
     draws = np.empty((len(sums.table), n_boot), np.float32)
     # Counts add up exactly in any order, so the two ways give the same draws.
     is_sparse = matrix.nnz < _SPARSE * np.prod(matrix.shape) and np.array_equal(matrix.data, matrix.data.round())
-    step = max(16, _CHUNK_CELLS // max(len(places), matrix.shape[1]))
+    # A sparse product reads the weights only once, so fewer of them need stay in the cache.
+    step = max(16, _CHUNK_CELLS // max(len(places), matrix.shape[1] // (4 if is_sparse else 1)))
     terms = matrix if is_sparse else matrix.toarray()
 
     def fill(start: int) -> None:
