@@ -37,7 +37,7 @@ class Saved(NamedTuple):
 
 def save(figure: Figure, caveat: str, png: Path, pdf: Path) -> Saved:
     """Write any figure, with the caveat on it and nothing cut off."""
-    from analysis.report import fonts  # Slow to import, and a notebook with a helper needs it only at its end.
+    from analysis.report import fonts  # Slow to import, and a notebook with a helper seldom needs it.
 
     if isinstance(figure, PaperFigure):
         figure.stamp(caveat)

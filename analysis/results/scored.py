@@ -216,6 +216,7 @@ class Scored(Displayed):
             if [metric.name for metric in new] == metrics:
                 return [table]
         parts = []
+        # Neighbours that one table holds are taken together, since each part costs a concatenation.
         for _, together in groupby(metrics, lambda metric: id(held[name, metric])):
             names = list(together)
             table = held[name, names[0]]
