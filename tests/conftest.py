@@ -49,8 +49,8 @@ def workspace(tmp_path, tmp_path_factory, monkeypatch):
     (tmp_path / "data" / "demo").symlink_to(demo)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
-    for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "JUDGE_API_KEY"):
-        monkeypatch.delenv(name, raising=False)
+    for name in [name for name in os.environ if name.endswith("_API_KEY") or name == "OPENAI_BASE_URL"]:
+        monkeypatch.delenv(name)
     return tmp_path
 
 

@@ -13,6 +13,7 @@ from analysis.benchmarks.declared import SHIPPED, DeclaredBenchmark, definition_
 from analysis.benchmarks.questions import Questions
 from analysis.benchmarks.release import Release
 from analysis.benchmarks.selection import matches, sample
+from analysis.core import public
 from analysis.core.display import Displayed
 from analysis.core.errors import InputError
 from analysis.core.parameters import DataParameters
@@ -44,7 +45,7 @@ class Dataset(Displayed):
 
     def about(self) -> dict[str, Any]:
         """What run.json keeps about a run's benchmark and data."""
-        root = str(self.video_root.absolute()) if self.video_root else None
+        root = public.path(self.video_root) if self.video_root else None
         data = {"origin": self.origin, "version": self.version, "synthetic": self.synthetic, "video_root": root}
         size = {"size": self.size} if self.size else {}
         about: dict[str, Any] = {"benchmark": self.benchmark.name, "data": data | size}
@@ -105,7 +106,7 @@ def load_all(benchmark: Benchmark, parameters: DataParameters, needs_clips: bool
     return Dataset(
         benchmark,
         table(questions.items),
-        questions.origin,
+        public.name(questions.origin),
         questions.version,
         questions.synthetic,
         questions.video_root,

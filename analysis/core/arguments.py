@@ -25,7 +25,7 @@ def parse(given: Any) -> dict[str, Any] | None:
     if given is not None and not isinstance(given, Mapping):
         raise ValueError(f"it cannot be read; {_FORMS}")
     if secrets := [name for name in _SECRETS if name in (given or {})]:
-        raise ValueError(f"{secrets[0]} would be stored with the run; set HF_TOKEN or OPENAI_API_KEY instead")
+        raise ValueError(f"{secrets[0]} is not taken from there; set HF_TOKEN, or the variable that api_key_env names")
     return dict(given) if given else None
 
 

@@ -1,5 +1,6 @@
 """Naming, checking and writing files, without leaving half of one."""
 
+import errno
 import hashlib
 import json
 import os
@@ -13,6 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from analysis.core.errors import InputError
+
+_DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES, errno.EPERM, errno.EIO)
 
 
 def slug(name: str) -> str:
@@ -45,6 +48,20 @@ def sha256(path: Path) -> str:
 
 
 @contextmanager
+def writing_to(folder: Path, parameter: str = "runs_dir") -> Iterator[None]:
+    """Around writing to the folder that a parameter names, so that a full or read-only disk gives a clear error."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in _DISK_FAULTS:
+            raise
+        raise InputError(
+            f"Cannot write to {error.filename or folder} ({error.strerror}). The replies so far are kept: free some "
+            f"space, check the permissions or give `-p {parameter}` another folder, and run again."
+        ) from None
+
+
+@contextmanager
 def replacing(path: Path, sync: bool = True) -> Iterator[Path]:
     """Yield a scratch path that becomes `path` only if the block ends well.
 
@@ -72,7 +89,8 @@ class Cache:
     """JSON values on disk that can always be worked out again. Safe across threads and processes."""
 
     def __init__(self, runs_dir: Path) -> None:
-        runs_dir.mkdir(parents=True, exist_ok=True)
+        with writing_to(runs_dir):
+            runs_dir.mkdir(parents=True, exist_ok=True)
         self._path, self._lock = runs_dir / "cache.sqlite", threading.Lock()
         with self._using():
             self._db = sqlite3.connect(self._path, timeout=60, check_same_thread=False, isolation_level=None)
@@ -106,11 +124,12 @@ class Cache:
     def measured(self, measure: Callable[[Path], Any], path: Path) -> Any:
         """`measure(path)`, worked out once while the file's size and dates stay the same."""
         stat = path.stat()
-        key = f"{measure.__name__}:{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}:{path.resolve()}"
+        key = digest([measure.__name__, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, str(path.resolve())])
         if (value := self.get(key)) is None:
             self.put(key, value := measure(path))
         return value
 
     def close(self) -> None:
         """Let go of the file."""
-        self._db.close()
+        with self._lock:  # A clip that is prepared ahead may still be using it.
+            self._db.close()

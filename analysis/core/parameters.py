@@ -39,6 +39,7 @@ Text = Annotated[str, BeforeValidator(_text), Field(min_length=1)]
 Names = Annotated[list[str], BeforeValidator(_names), Field(min_length=1)]
 Count = Annotated[int, BeforeValidator(_no_switch), Field(ge=0)]
 Positive = Annotated[Count, Field(gt=0)]
+Effort = Literal["off", "minimal", "low", "medium", "high", "xhigh", "max"]
 Arguments = Annotated[dict[str, Any] | None, BeforeValidator(arguments.parse)]
 
 
@@ -98,7 +99,7 @@ def check_names(given: Iterable[str], known: Iterable[str]) -> None:
 
 def _in_words(fault: ErrorDetails) -> str:
     name, value = str(fault["loc"][0]), fault["input"]
-    if name in ("gen_args", "model_args"):  # Not quoted: it may hold a key.
+    if name in ("gen_args", "model_args", "api_key_env"):  # Not quoted: it may hold a key.
         return f"{name}: {fault['msg'].removeprefix('Value error, ')}."
     shown = repr(value) if isinstance(value, str | int | float | None) else f"a {type(value).__name__}"
     if fault["type"] in ("bool_parsing", "bool_type"):
@@ -137,12 +138,14 @@ class ModelParameters(RequestParameters):
 
     model: Text = "baseline:random"
     base_url: Text | None = None
+    api_key_env: Text | None = None
     temperature: Annotated[float, BeforeValidator(_no_switch), Field(ge=0, le=100)] = 0
     system: Text | None = None
-    reasoning: Annotated[Literal["off", "low", "medium", "high"] | None, BeforeValidator(_off)] = None
+    reasoning: Annotated[Effort | None, BeforeValidator(_off)] = None
     gen_args: Arguments = None
     model_args: Arguments = None
     video_input: Literal["images", "video"] = "images"
+    check_tokens: bool = True
     batch_size: Positive | None = None
     frames: Count | None = None
     dry_run: bool = False
@@ -158,7 +161,7 @@ class RunParameters(Group):
     repeats: Annotated[Positive, Field(le=1000)] = 1
 
 
-class AskingParameters(RunParameters):
+class AskingParameters(RunParameters, RequestParameters):
     """What a model is shown, and on which machines it is asked."""
 
     frame_size: Count = 448

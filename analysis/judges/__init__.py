@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from analysis.core import public
 from analysis.core.errors import InputError
 from analysis.core.parameters import ScoringParameters
 from analysis.judges import embedded
@@ -44,7 +45,7 @@ def judge_pairs(references: Sequence[Reference], captions: Sequence[str], scorin
     check(scoring)
     places: dict[tuple[Reference, str], int] = {}
     place_of_pair = [places.setdefault(pair, len(places)) for pair in zip(references, captions, strict=True)]
-    provenance: dict[str, Any] = {"judge": scoring.judge, "distinct_pairs": len(places)}
+    provenance: dict[str, Any] = {"judge": public.name(scoring.judge), "distinct_pairs": len(places)}
     if scoring.judge == "embedded":
         verdicts, caveat = [embedded.verdict(*pair) for pair in places], EMBEDDED_CAVEAT
     else:

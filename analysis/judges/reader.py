@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from analysis.core import public
 from analysis.core.errors import InputError
 from analysis.core.parameters import ScoringParameters
 from analysis.core.records import Item
 from analysis.judges.asking import ask_each
-from analysis.models.hosted.endpoint import Endpoint
+from analysis.models.hosted.endpoint import Endpoint, public_address
 from analysis.parsing.quotes import names_only, supports_choice, supports_intervals
 from analysis.parsing.reasoning import final_text
 
@@ -43,6 +44,7 @@ class Readings:
     """A reading, or None, for each reply; and what became of the distinct ones, for the provenance."""
 
     readings: list[Reading | None]
+    failed: list[bool]  # Whether the reader's own request failed.
     provenance: dict[str, Any]
 
 
@@ -61,7 +63,7 @@ def read_replies(unread: Sequence[tuple[Item, str]], scoring: ScoringParameters)
     cases = [_case(item, reply) for item, reply in unread]
     distinct = {_prompt(case): case for case in cases}
     prompts = list(distinct)
-    verdicts, failures = ask_each(endpoint, prompts, lambda place, text: _verdict(text), scoring)
+    verdicts = ask_each(endpoint, prompts, lambda place, text: _verdict(text), scoring)
     claimed = {prompts[place]: verdict for place, verdict in verdicts.items() if verdict["answer"] is not None}
     proven = {prompt: _proven(verdict, distinct[prompt]) for prompt, verdict in claimed.items()}
     # No rule can prove a paraphrase. So before one counts, the reader must find no answer in a reply that has none.
@@ -71,13 +73,15 @@ def read_replies(unread: Sequence[tuple[Item, str]], scoring: ScoringParameters)
         proven = dict.fromkeys(proven)
     provenance = {
         "reader_answers_itself": answers_itself,
-        "reader": scoring.reader,
-        "reader_base_url": endpoint.address,
+        "reader": public.name(scoring.reader or ""),
+        "reader_base_url": public_address(endpoint.address),
         "reader_prompt": PROMPT,
         "readings_dropped": sum(reading is None for reading in proven.values()),
-        "reader_failures": len(failures),
+        "reader_failures": len(prompts) - len(verdicts),
     }
-    return Readings([proven.get(_prompt(case)) for case in cases], provenance)
+    answered = {prompts[place] for place in verdicts}
+    asked = list(map(_prompt, cases))
+    return Readings(list(map(proven.get, asked)), [prompt not in answered for prompt in asked], provenance)
 
 
 def _is_paraphrase(reading: Reading | None, case: dict[str, Any]) -> bool:
@@ -86,7 +90,7 @@ def _is_paraphrase(reading: Reading | None, case: dict[str, Any]) -> bool:
 
 def _answers_itself(case: dict[str, Any], endpoint: Endpoint, scoring: ScoringParameters) -> bool:
     """Whether the reader finds an answer to this question in a reply that holds none."""
-    verdicts, _ = ask_each(endpoint, [_prompt(case | {"reply": CONTROL})], lambda place, text: _verdict(text), scoring)
+    verdicts = ask_each(endpoint, [_prompt(case | {"reply": CONTROL})], lambda place, text: _verdict(text), scoring)
     return verdicts[0]["answer"] is not None
 
 

@@ -10,7 +10,7 @@ from analysis.core.parameters import ScoringParameters
 from analysis.judges.asking import ask_each
 from analysis.judges.captions import Reference
 from analysis.judges.embedded import Verdict
-from analysis.models.hosted.endpoint import Endpoint
+from analysis.models.hosted.endpoint import Endpoint, public_address
 from analysis.parsing.reasoning import final_text
 
 PROMPT = """You judge whether a predicted caption of a hand action says what a reference caption says.
@@ -36,20 +36,19 @@ class ServerJudge:
         self.scoring = scoring
         self.endpoint = Endpoint.of(scoring.judge, scoring.judge_base_url, role="judge")
         self.endpoint.check_key()
-        self.failures: list[str] = []
+        self.failures = 0
         self.unsupported: list[str] = []
 
     def provenance(self) -> dict[str, Any]:
         """The server, the prompt and the counts so far, for provenance.json."""
-        counts = {"failed_calls": len(self.failures), "matches_without_evidence": len(self.unsupported)}
-        return {"judge_base_url": self.endpoint.address, "judge_prompt": PROMPT} | counts
+        counts = {"failed_calls": self.failures, "matches_without_evidence": len(self.unsupported)}
+        return {"judge_base_url": public_address(self.endpoint.address), "judge_prompt": PROMPT} | counts
 
     def verdicts(self, pairs: Sequence[tuple[Reference, str]]) -> list[Verdict]:
         """A verdict for each pair, all NaN where the call failed."""
         prompts = [_prompt(*pair) for pair in pairs]
-        found, self.failures = ask_each(
-            self.endpoint, prompts, lambda at, text: self._read(text, *pairs[at]), self.scoring
-        )
+        found = ask_each(self.endpoint, prompts, lambda at, text: self._read(text, *pairs[at]), self.scoring)
+        self.failures = len(pairs) - len(found)
         return [found.get(place, _FAILED) for place in range(len(pairs))]
 
     def _read(self, text: str, reference: Reference, caption: str) -> Verdict:

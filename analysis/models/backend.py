@@ -15,6 +15,10 @@ from analysis.video.clip import Clip
 ReplyWithTimes = Callable[[Callable[[], list[float]]], str]
 
 
+class Stopped(Exception):
+    """The back end was closed before it had answered. Nothing is stored for that question."""
+
+
 @runtime_checkable
 class Model(Protocol):
     """Your own model. Give each checkpoint its own `name`: stored replies are reused under it."""
@@ -37,6 +41,7 @@ class Question:
     # Whether a cut-off text has answered. Without it the limit is the user's own, and is never raised.
     has_answered: Callable[[str], bool] | None = None
     raised_to: int = 0
+    shares_clip: bool = False  # Whether other questions are asked about the same clip.
 
     @property
     def limit(self) -> int:
@@ -53,7 +58,7 @@ class Answer:
     cut_off: bool | None = None
     probabilities: dict[str, float] | None = None  # Over the labels, where the reply gives its label.
     usage: dict[str, int] | None = None  # Tokens of all tries. `output` includes `reasoning`.
-    made_with: str | None = None  # What was chosen at run time: the device, or a request's dropped parameters.
+    made_with: str | None = None  # What was chosen at run time: the device, the provider, or a dropped temperature.
     reasoning: str | None = None  # Where a server gives it apart from the text.
     in_reasoning: bool | None = None  # The text was cut off inside reasoning, which the prompt may have opened.
     limit: int | None = None  # The token limit that cut the reply off.
@@ -75,6 +80,10 @@ class Backend(ABC):
         """Finer facts than `identity`. A stored run that recorded another value for one of them is not this model's."""
         return {}
 
+    def written_files(self, cache: Cache) -> list[str]:
+        """After the first reply: the names in `evidence` of the files that the model itself writes, such as a log."""
+        return []
+
     def recognises(self, setting: str, value: Any, agreed: Mapping[str, str]) -> bool:
         """Whether a stored run's other `value` for a setting still means this model, given the evidence that agrees."""
         return False
@@ -83,14 +92,23 @@ class Backend(ABC):
         """Get ready to answer."""
         return
 
-    def prepare(self, clip: Clip) -> None:
-        """Work on a clip that can be done ahead, in the thread that decoded it."""
-        return
+    def prepare(self, clip: Clip) -> Clip:
+        """The clip as `ask` wants it. This is done ahead, in the thread that decoded it."""
+        return clip
 
-    def has_finished(self) -> None:
-        """Called when a run has asked all that it will, also after a fault."""
+    def bytes_of(self, clip: Clip) -> int:
+        """The memory that a prepared clip takes."""
+        return decoded_bytes(clip)
+
+    def close(self) -> None:
+        """Called when a run has asked all that it will, also after a fault. Other threads may still be in `ask`."""
         return
 
     @abstractmethod
     def ask(self, questions: Sequence[Question]) -> Iterator[Answer]:
         """An answer for each question, in order. The questions of a clip are adjacent."""
+
+
+def decoded_bytes(clip: Clip) -> int:
+    """The memory that a clip's frames take. Pillow keeps four bytes a pixel."""
+    return sum(4 * frame.width * frame.height for frame in clip.frames)

@@ -13,7 +13,7 @@ from analysis.core.errors import InputError, brief
 from analysis.core.files import Cache, digest, sha256
 from analysis.core.workspace import workspace
 from analysis.models.backend import Answer, Backend, Model, Question
-from analysis.models.fingerprint import CODE, fingerprint
+from analysis.models.fingerprint import CODE, fingerprint, named_files
 
 _as_imported: dict[str, str] = {}  # The checksum that each model's file had when it was imported.
 # By a model's name, an attribute and the value that answering left it with: the value that it had at first.
@@ -72,9 +72,13 @@ class Custom(Backend):
         self._now = fingerprint(self.model)
         original = {name: _before.get((self.model.name, name, now), now) for name, now in self._now.items()}
         self._original = {name: value for name, value in original.items() if value is not None}
-        return self._original
+        self._files = named_files(self.model, cache)
+        return self._original | self._files
 
-    def has_finished(self) -> None:
+    def written_files(self, cache: Cache) -> list[str]:
+        return [name for name, now in named_files(self.model, cache).items() if now != self._files.get(name)]
+
+    def close(self) -> None:
         """Note what answering has changed in the model, so that the next run does not take it for another model."""
         for name, now in fingerprint(self.model).items():
             if now != self._now.get(name):

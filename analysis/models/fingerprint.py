@@ -1,4 +1,4 @@
-"""What a user's model object is, read from the object in memory. Its file may have been edited since it was loaded."""
+"""What a model is: a user's object as it is in memory, and the files on this disk that it or a served model names."""
 
 import hashlib
 import inspect
@@ -20,23 +20,56 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from analysis.core.files import digest
+from analysis.core import public
+from analysis.core.files import Cache, digest, sha256
+from analysis.core.workspace import located, workspace
 
 # Compiled code differs between versions of Python, so only fingerprints from one version are compared.
 CODE = f"code {sys.implementation.cache_tag}"
 _SECRET = re.compile(r"((\b|_)(api_?key|secret|password|(access|auth|api|hf)_token)|\btoken)$", re.I)
 _INSTALLED = tuple(sysconfig.get_paths()[name] for name in ("stdlib", "purelib", "platlib"))
+_PATH = re.compile(r"(?=.*[./-])(?=.*\w)[^\n*?\[]{1,400}")  # Not a bare word such as "data", which is mostly a key.
+_NO_WEIGHTS = re.compile(r"\.(md|log|pyc|mp4|avi|mkv|mov|webm|jpe?g|png)$|tfevents|^optimizer\.", re.I)
 _DEEPEST = 8
 _SUMMED_AT_ONCE = 2**22  # Summing widens each number to 64 bits, which a full GPU has little room for.
 
 
 def fingerprint(model: object) -> dict[str, str]:
     """A digest of all the user's code that `model` can reach, and one of each attribute and global that it has."""
+    walk = _walked(model)
+    return {name: digest(value)[:12] for name, value in (walk.values | {CODE: sorted(walk.code)}).items()}
+
+
+def named_files(model: object, cache: Cache) -> dict[str, str]:
+    """A checksum of each file or folder that the model's attributes, globals or code name, such as its weights."""
+    checksums = {text: checksum_on_disk(text, cache) for text in sorted(_walked(model).texts)}
+    return {f"file {public.name(text)}": checksum for text, checksum in checksums.items() if checksum}
+
+
+def checksum_on_disk(name: str, cache: Cache) -> str | None:
+    """Of the file or the model's folder that a name means on this disk. None if it means neither."""
+    try:
+        if (path := located(name)).is_file():
+            return str(cache.measured(sha256, path))[:16]
+        if not path.is_dir() or workspace().resolve().is_relative_to(path.resolve()):
+            return None
+        # Below a folder with a config there are only other checkpoints and logs. Without one, its parts may be there.
+        patterns = ["[!.]*"] if any(path.glob("*config.json")) else ["[!.]*", "[!.]*/[!.]*"]
+        files = [file for pattern in patterns for file in path.glob(pattern) if not _NO_WEIGHTS.search(file.name)]
+        checksums = {
+            file.relative_to(path).as_posix(): cache.measured(sha256, file) for file in files if file.is_file()
+        }
+        return digest(checksums)[:16] if checksums else None
+    except (OSError, ValueError):  # A text that cannot be a path, or a file that is not ours to read.
+        return None
+
+
+def _walked(model: object) -> "_Walk":
     walk = _Walk(type(model).__module__)
     walk.summary(type(model))
     attributes = _attributes(model)
     walk.note({f"self.{name}": value for name, value in attributes.items()} | {"attributes": sorted(attributes)})
-    return {name: digest(value)[:12] for name, value in (walk.values | {CODE: sorted(walk.code)}).items()}
+    return walk
 
 
 class _Walk:
@@ -46,6 +79,7 @@ class _Walk:
         self.home = home  # The model's own module counts as the user's, even where it is installed.
         self.code: set[str] = set()
         self.values: dict[str, Any] = {}
+        self.texts: set[str] = set()  # Those that could be paths.
         self._seen: dict[int, object] = {}
 
     def note(self, named: Mapping[str, Any]) -> None:
@@ -53,9 +87,14 @@ class _Walk:
         for name, value in named.items():
             if not _SECRET.search(name):
                 self.values[name] = self.summary(value)
+                if isinstance(value, str) and value.isidentifier():  # Held by name, even a bare word may be a path.
+                    self.texts.add(value)
 
     def summary(self, value: Any, depth: int = 0) -> Any:
         """A value as JSON. Of an object from another library, only its kind is known, and its weights if it has any."""
+        # Deep down, texts are data and not settings.
+        if isinstance(value, PurePath) or (isinstance(value, str) and depth < 3 and _PATH.fullmatch(value)):
+            self.texts.add(str(value))
         if value is None or isinstance(
             value, bool | int | float | str | bytes | PurePath | Enum | np.generic | re.Pattern
         ):

@@ -6,7 +6,9 @@ from typing import Any
 
 from analysis.core import jsonfiles
 from analysis.core.errors import InputError
+from analysis.core.files import digest
 from analysis.core.parameters import ModelParameters
+from analysis.core.records import Item
 from analysis.core.workspace import located
 
 _TEXT_FILES = (".txt", ".md", ".prompt")
@@ -34,6 +36,10 @@ class Generation:
         if self.temperature:
             settings["seed"] = self.seed
         return settings
+
+    def seed_for(self, item: Item) -> int:
+        """A seed of its own for each question and repeat. One seed for all would give every reply the same draws."""
+        return int(digest([self.seed, item.get("item_id")])[:8], 16) + item.get("repeat", 0)
 
     def messages(self, content: Any, system_content: Any) -> list[dict[str, Any]]:
         """A chat of one turn, after the system prompt if there is one."""

@@ -30,6 +30,9 @@ def price_of(model: str, base_url: str | None, usages: Iterable[Mapping[str, int
             input_tokens=usage.get("input", 0),
             output_tokens=usage.get("output", 0),
             cache_read_tokens=min(usage.get("cached", 0), usage.get("input", 0)),
+            cache_write_tokens=min(
+                usage.get("cache_written", 0), max(0, usage.get("input", 0) - usage.get("cached", 0))
+            ),
         )
         for usage in usages
     ]

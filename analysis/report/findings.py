@@ -10,6 +10,7 @@ from analysis.report import doubts
 from analysis.report.words import count, number, title, word
 from analysis.results.columns import blank_facets
 from analysis.results.scored import Scored
+from analysis.runs import settings
 
 
 def stated(row: Any, value: str = "estimate") -> str:
@@ -182,8 +183,8 @@ def reading(scored: Scored) -> list[str]:
 
 
 def spending(scored: Scored) -> list[str]:
-    """The model that the server named, and the run's tokens and cost, where they are known."""
-    sentences = [f"The server says that {name} answered." for name in scored.items["answered_by"].dropna().unique()]
+    """Where the replies were not made as was asked, and the run's tokens and cost, where they are known."""
+    sentences = settings.surprises(scored.run)
     if (spent := scored.spending).tokens:
         sentences.append(f"The whole run has taken {spent}.")
     return sentences

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from analysis.benchmarks.base import Benchmark
+from analysis.core import public
 from analysis.core.errors import InputError
 from analysis.core.parameters import ReportParameters
 from analysis.core.workspace import located, workspace
@@ -18,6 +19,7 @@ from analysis.results.auditing import PROBES, Audit
 from analysis.results.comparison import Comparison
 from analysis.results.errors import Errors
 from analysis.results.scored import Scored
+from analysis.runs import settings
 
 _ITEM_COLUMNS = ["item_id", "task", "response", "answer", "status", "score"]
 _as_json = json.JSONEncoder(ensure_ascii=False).encode
@@ -137,6 +139,7 @@ def _statistics(given: ReportParameters) -> dict[str, Any]:
 def provenance_of(scored: Scored) -> dict[str, Any]:
     """What provenance.json says of one run."""
     run, items, spent = scored.run, scored.items, scored.spending
+    not_applied = settings.not_applied(run)
     return {
         "benchmark": scored.benchmark.name,
         "model": run.model,
@@ -149,10 +152,12 @@ def provenance_of(scored: Scored) -> dict[str, Any]:
         },
         "prompt": run.settings.get("prompt"),
         "frames": run.settings.get("frames"),
-        "settings": {name: value for name, value in run.settings.items() if name != "prompt"},
+        "settings": {name: value for name, value in run.settings.items() if name not in ("prompt", *not_applied)},
+        "requested_but_not_applied": {name: run.settings.get(name, 0) for name in not_applied},
         "import": run.about.get("import"),
         "made_with": sorted(items["made_with"].dropna().unique()),
-        "answered_by": sorted(items["answered_by"].dropna().unique()),
+        "answered_by": sorted(map(public.name, items["answered_by"].dropna().unique())),
+        "asked": run.about.get("asked"),
         "evidence": run.about.get("evidence"),
         "tokens": spent.tokens,
         "cost_usd": spent.price.dollars if spent.price else None,

@@ -1,5 +1,6 @@
 """From a clip's items to their replies: decode once, write the prompts, ask. This part also runs on cluster workers."""
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -9,7 +10,7 @@ from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.prompts import render
 from analysis.core.frontend import as_typed
 from analysis.core.records import Item, Reply
-from analysis.models.backend import Backend, Question
+from analysis.models.backend import Backend, Question, decoded_bytes
 from analysis.video.clip import Clip, Sampling, VideoError
 from analysis.video.ordering import frame_places, reordered
 from analysis.video.reading import read_clip
@@ -41,6 +42,15 @@ class Ready:
 
 
 @dataclass(frozen=True)
+class Prepared:
+    """A clip's questions, the memory that the clip takes now, and what its frames took when they were decoded."""
+
+    questions: list[Ready]
+    bytes: int = 0
+    decoded_bytes: int = 0
+
+
+@dataclass(frozen=True)
 class Asker:
     """A model, and how it is asked. `max_tokens` is by task; with `may_raise_limit` it is only where a reply starts."""
 
@@ -53,19 +63,19 @@ class Asker:
     frame_order: str = "forward"
     seed: int = 0
 
-    def question(self, item: Item, clip: Clip | None) -> Question:
+    def question(self, item: Item, clip: Clip | None, shares_clip: bool = False) -> Question:
         """What the model is asked for an item."""
         prompt = render(self.templates[item["task"]], self.benchmark.option_line, item, clip)
         has_answered = partial(self.has_answered, item) if self.may_raise_limit else None
-        return Question(item, prompt, clip, self.max_tokens[item["task"]], has_answered)
+        return Question(item, prompt, clip, self.max_tokens[item["task"]], has_answered, shares_clip=shares_clip)
 
     def has_answered(self, item: Item, text: str) -> bool:
         """Whether a cut-off reply needs no more room. A lone "A" may be the start of "A person"."""
         return not text.strip().isalnum() and self.benchmark.has_answered(item, text)
 
-    def prepare(self, job: Job) -> list[Ready]:
+    def prepare(self, job: Job) -> Prepared:
         """Decode a job's clip, and write its questions."""
-        clip, facts = None, Reply()
+        clip, facts, decoded = None, Reply(), 0
         try:
             if job.fault:
                 raise VideoError(job.fault)
@@ -74,8 +84,8 @@ class Asker:
                 first = job.items[0]
                 key = [self.seed, first["video"], first.get("start"), first.get("end")]
                 places = frame_places(len(clip.frames), self.frame_order, key)
-                clip = reordered(clip, places)
-                self.backend.prepare(clip)
+                decoded = decoded_bytes(clip)
+                clip = self.backend.prepare(reordered(clip, places))
                 facts = {
                     "times": [round(time, 4) for time in clip.times],
                     "frame_places": None if self.frame_order == "forward" else places,
@@ -85,8 +95,12 @@ class Asker:
                     "warning": "; ".join(filter(None, (job.warning, clip.warning))) or None,
                 }
         except VideoError as error:
-            return [Ready(reply, None) for reply in job.failed(f"{VIDEO_FAULT}{error}")]
-        return [Ready(reply_key(item) | facts, self.question(item, clip)) for item in job.items]
+            cause = str(error).replace(f"{job.path.parent}{os.sep}", "") if job.path else error
+            return Prepared([Ready(reply, None) for reply in job.failed(f"{VIDEO_FAULT}{cause}")])
+        questions = [
+            Ready(reply_key(item) | facts, self.question(item, clip, len(job.items) > 1)) for item in job.items
+        ]
+        return Prepared(questions, self.backend.bytes_of(clip) if clip else 0, decoded)
 
     def ask(self, batch: Sequence[Ready]) -> Iterator[Reply]:
         """The reply to store for each of `batch`."""

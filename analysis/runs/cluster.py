@@ -8,15 +8,17 @@ import os
 import subprocess
 import sys
 import threading
+import time
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
+from typing import Any
 
 from analysis.core import progress
 from analysis.core.errors import InputError, require
 from analysis.core.records import Reply
-from analysis.models.backend import Backend
+from analysis.models.backend import Backend, Stopped
 from analysis.runs.asking import Asker, Job
 from analysis.runs.pipeline import Sink
 
@@ -29,7 +31,7 @@ def _answer(asker: Asker, model_key: str, job: Job) -> tuple[list[Reply], Except
     """On a worker: a clip's replies, and what stopped them, if anything. The replies before that are paid for."""
     if job.path and not job.path.exists():
         raise InputError(f"A worker cannot see {job.path}. Put the videos where every worker has them at that path.")
-    ready = asker.prepare(job)  # Outside the locks: a worker's other threads decode while one asks.
+    ready = asker.prepare(job).questions  # Outside the locks: a worker's other threads decode while one asks.
     with _loading:
         if model_key not in _loaded:
             _loaded.clear()
@@ -47,8 +49,11 @@ def _answer(asker: Asker, model_key: str, job: Job) -> tuple[list[Reply], Except
     return replies, None
 
 
-def run(asker: Asker, jobs: Iterable[Job], sink: Sink, address: str) -> None:
-    """Ask every job's questions on the cluster at `address`. After a fault, the clips in flight are still stored."""
+def run(asker: Asker, jobs: Iterable[Job], sink: Sink, address: str, timeout: float) -> None:
+    """Ask every job's questions on the cluster at `address`. After a fault, the clips in flight are still stored.
+
+    The first worker is waited for as long as it takes, as in a queue. Once the last is gone, the wait is `timeout`.
+    """
     require("cluster", "`-p scheduler`", "distributed")
     from distributed import Client, KilledWorker, as_completed
 
@@ -62,6 +67,7 @@ def run(asker: Asker, jobs: Iterable[Job], sink: Sink, address: str) -> None:
     with client:
         waiting, futures = iter(jobs), as_completed(loop=client.loop)
         flying: dict[object, Job] = {}
+        has_worked = False
 
         def top_up() -> None:
             # A few clips a thread: enough to keep all busy, as workers come and go.
@@ -72,8 +78,9 @@ def run(asker: Asker, jobs: Iterable[Job], sink: Sink, address: str) -> None:
                 futures.add(future)
 
         top_up()
-        for future in futures:
-            job = flying.pop(future)
+        while flying:
+            future = _next_finished(futures, client, timeout, has_worked)
+            job, has_worked = flying.pop(future), True
             try:
                 try:
                     replies, fault = future.result()
@@ -83,10 +90,28 @@ def run(asker: Asker, jobs: Iterable[Job], sink: Sink, address: str) -> None:
                 for reply in replies:
                     sink(reply)
                 top_up()
-            except InputError as error:
+            except (InputError, Stopped) as error:
                 faults.append(error)
     if faults:
         raise faults[0]
+
+
+def _next_finished(futures: Any, client: Any, timeout: float, has_worked: bool) -> Any:
+    """The next clip's future. A cluster does not replace a worker whose job has reached its walltime."""
+    alone_since = None
+    while not futures.has_ready():
+        if client.nthreads():
+            alone_since, has_worked = None, True
+        elif alone_since is None:
+            alone_since = time.monotonic()
+            progress.say(f"The cluster has no worker{' left' if has_worked else ' yet'}. Waiting for one.")
+        elif has_worked and time.monotonic() - alone_since > timeout:
+            raise InputError(
+                f"The cluster has had no worker for {timeout:g} s, as when its jobs reach their walltime. The replies "
+                "so far are stored: start workers and run the same command again, or raise `-p timeout`."
+            )
+        time.sleep(0.05)
+    return next(futures)
 
 
 @contextmanager

@@ -11,12 +11,15 @@ from pathlib import Path
 from typing import Any
 
 from analysis.benchmarks.dataset import Dataset
+from analysis.core import public
 from analysis.core.files import Cache, digest, slug
 from analysis.core.parameters import AskingParameters
 from analysis.models.backend import Backend
 from analysis.runs import store
 from analysis.runs.asking import Asker
 from analysis.runs.store import Run
+
+WRITTEN = "written by the model"  # As the evidence on a file, which then says nothing about the model.
 
 
 def evidence_of(asker: Asker, cache: Cache) -> dict[str, str]:
@@ -29,25 +32,33 @@ def evidence_of(asker: Asker, cache: Cache) -> dict[str, str]:
 
 def find_run(data: Dataset, asker: Asker, parameters: AskingParameters, evidence: dict[str, str]) -> Run:
     """The stored run of this model on this data with these settings, or else a new one that is not on disk yet."""
-    model, settings = parameters.model, _settings(data, asker, parameters)
-    stem, folder = slug(model)[-60:].lstrip("._"), parameters.store / data.benchmark.name
+    model, settings = public.name(parameters.model), _settings(data, asker, parameters)
+    folder = parameters.store / data.benchmark.name
     about = data.about() | {"model": model, "settings": settings}
     if parameters.prompt:  # To name it by. Only the template's text decides which run this is.
         about["prompt_file"] = Path(parameters.prompt).name
-    name = f"{stem}-{digest([model, settings])[:8]}"
-    paths = sorted(folder.glob(f"{glob.escape(stem)}-*/run.json"), key=lambda path: (path.parent.name != name, path))
-    for run in (Run.open(path.parent) for path in paths):
+    stems = {_stem(model), _stem(parameters.model)}  # Earlier versions named a run after a model's whole path.
+    runs = [Run.open(path.parent) for stem in stems for path in folder.glob(f"{glob.escape(stem)}-*/run.json")]
+    # Where several fit, as when a served model's folder is gone from this disk, the latest is meant.
+    runs.sort(key=lambda run: (run.settings == settings, run.asked[-1:], run.name), reverse=True)
+    for run in runs:
         if run.model == model and _is_same(run, settings, evidence, asker.backend):
             kept = {"settings": run.settings, "evidence": evidence | run.about.get("evidence", {})}
             return Run(run.folder, about | kept)
+    name = f"{_stem(model)}-{digest([model, settings])[:8]}"
     if store.exists(folder / name):
-        name = f"{stem}-{digest([model, settings, evidence])[:8]}"
+        name = f"{_stem(model)}-{digest([model, settings, evidence])[:8]}"
     return Run(folder / name, about | {"evidence": evidence})
+
+
+def _stem(model: str) -> str:
+    return slug(model)[-60:].lstrip("._")
 
 
 def conflicting(first: Mapping[str, str], second: Mapping[str, str]) -> list[str]:
     """The evidence that both have, and on which they differ."""
-    return sorted(name for name in first.keys() & second.keys() if first[name] != second[name])
+    shared = [name for name in first.keys() & second.keys() if WRITTEN not in (first[name], second[name])]
+    return sorted(name for name in shared if first[name] != second[name])
 
 
 def annotations(version: str) -> str:
@@ -89,4 +100,4 @@ def _settings(data: Dataset, asker: Asker, parameters: AskingParameters) -> dict
         settings |= {"frames": sampling.frames, "fps": sampling.fps, "frame_size": sampling.size}
         settings |= {"decoder": sampling.decoder, "allow_mismatch": parameters.allow_mismatch or None}
     settings = {name: value for name, value in (settings | asker.backend.identity).items() if value is not None}
-    return dict(json.loads(json.dumps(settings, default=str)))  # As run.json will give them back.
+    return store.public_settings(json.loads(json.dumps(settings, default=str)))  # As run.json will give them back.

@@ -9,6 +9,7 @@ from analysis.core.errors import InputError
 from analysis.core.files import digest
 from analysis.core.records import Replies, items_of
 from analysis.runs import identity, store
+from analysis.runs.settings import answered_by
 from analysis.runs.store import Run
 
 _AS_ASKED = ("task", "question", "labels", "options", "gold", "start", "end")
@@ -46,7 +47,7 @@ def _place_for(theirs: Run, folder: Path, merged: Merged) -> Run:
         return Run(same.folder, same.about | _evidence(theirs, same))
     name = theirs.name
     if store.exists(folder / name):
-        name += "-" + digest([theirs.about, _answered_by(theirs)])[:6]
+        name += "-" + digest([theirs.about, answered_by(theirs)])[:6]
         merged.conflicts.append(
             f"{folder.name}/{theirs.name}: the two runs of this name differ in their settings, weights, code or "
             f"answering model. The other one is now {name}."
@@ -67,11 +68,7 @@ def _is_same_run(ours: Run, theirs: Run) -> bool:
         return False
     if identity.conflicting(ours.about.get("evidence", {}), theirs.about.get("evidence", {})):
         return False
-    return len({*_answered_by(ours), *_answered_by(theirs)}) <= 1
-
-
-def _answered_by(run: Run) -> list[str]:
-    return sorted({reply["answered_by"] for reply in run.history() if "answered_by" in reply})
+    return len({*answered_by(ours), *answered_by(theirs)}) <= 1
 
 
 def _join(ours: Run, theirs: Run, merged: Merged) -> None:

@@ -1,5 +1,6 @@
 """What a command has to do: its run, and the questions that the run still lacks."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -23,7 +24,8 @@ from analysis.video.clip import Sampling, VideoError
 
 DEMO_FRAMES = 3  # A demo clip's start, turning point and end.
 
-Pending = dict[tuple[str, float | None, float | None], list[Item]]  # Questions, by their video, start and end.
+Part = tuple[str, float | None, float | None]  # A video, a start and an end.
+Pending = dict[Part, list[Item]]
 
 
 @dataclass(frozen=True)
@@ -72,9 +74,9 @@ class Plan:
         }
         changed = sorted({answered[key] for key in outdated})
         if 2 * len(changed) > len(set(answered.values())):
-            seen = Run.open(self.run.folder).about["data"]["video_root"]
+            seen, root = Run.open(self.run.folder).video_root, self.data.video_root
             # Another folder of other videos, such as a blurred copy, is an experiment of its own.
-            if seen != self.run.about["data"]["video_root"] and self.data.release is None:
+            if seen and root and seen.resolve() != root.resolve() and self.data.release is None:
                 raise InputError(
                     f"{len(changed):,} videos, such as {changed[0]}, are not the files that the stored run saw in "
                     f"{seen}. Point `-p video_root` at the same videos, or type `-p tag NAME` to make a separate run."
@@ -117,7 +119,13 @@ class Plan:
     def jobs(self, pending: Pending) -> Iterator[Job]:
         """A job for each clip. Drawing one downloads its clip, if the Hub has it and this machine does not."""
         videos, release = self.videos, self.data.release
-        for (video, _, _), items in pending.items():
+        # What has failed before comes last, as the tally of failures needs.
+        failures = Counter(key_of(reply) for reply in self.run.history() if "error" in reply)
+        parts: dict[tuple[int, Part], list[Item]] = {}
+        for part, items in pending.items():
+            for item in items:
+                parts.setdefault((failures[key_of(item)], part), []).append(item)
+        for (_, (video, _, _)), items in sorted(parts.items(), key=lambda pair: pair[0][0]):
             if videos is None:
                 yield Job(items)
                 continue

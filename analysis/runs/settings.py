@@ -2,14 +2,19 @@
 
 import json
 import re
+from collections import Counter
 from typing import Any
 
 from analysis.benchmarks import prompts
+from analysis.core import public
 from analysis.core.files import digest
+from analysis.models.backend import Answer
+from analysis.models.hosted.chat import OWN_TEMPERATURE
+from analysis.models.room import has_reasoned
 from analysis.runs import definitions, identity
 from analysis.runs.store import Run
 
-_OF_VIDEO = {"frame_size", "decoder", "allow_mismatch", "video_input", "frame_order"}
+_OF_VIDEO = {"frame_size", "decoder", "allow_mismatch", "video_input", "server_sampling", "frame_order"}
 _OF_EVERY_RUN = {"data", "tag", "rotate", "given_perception"}
 _OF_ONE_BACK_END = {"revision", "base_revision", "processor_revision", "base_url"}
 _ALWAYS_WHOLE = {"tag", "base_url"}
@@ -53,6 +58,36 @@ def prompt_name(run: Run) -> str:
     usual = prompts.templates(definitions.outline_of(run), None, with_video=run.settings.get("frames") != 0)[task]
     words = re.sub(r"\{\w+\}", "", text.replace(usual, " ")).split()
     return f"“{' '.join(words[:5])}{'…' if len(words) > 5 else ''}”"
+
+
+def not_applied(run: Run) -> list[str]:
+    """Those of `temperature` and `reasoning` of which the replies show that the model did not go by them."""
+    replies = [reply for reply in run.replies().values() if "response" in reply]
+    names = ["temperature"] if any(OWN_TEMPERATURE in (reply.get("made_with") or "") for reply in replies) else []
+    if replies and (effort := run.settings.get("reasoning")):
+        answers = (Answer(r["response"], reasoning=r.get("reasoning"), usage=r.get("usage")) for r in replies)
+        reasoned = any(map(has_reasoned, answers))
+        if effort != "minimal" and reasoned == (effort == "off"):
+            names.append("reasoning")
+    return names
+
+
+def answered_by(run: Run) -> list[str]:
+    """The models that the server named in its replies."""
+    return sorted(map(public.name, {reply["answered_by"] for reply in run.history() if "answered_by" in reply}))
+
+
+def surprises(run: Run) -> list[str]:
+    """A sentence for each way in which the replies were not made as the run's name and settings say."""
+    asked = run.model.removeprefix("openai:")
+    sentences = [f"The server says that {name} answered." for name in answered_by(run) if name != asked]
+    if "reasoning" in not_applied(run) and (effort := run.settings["reasoning"]) != "off":
+        sentences.append(f"No reply shows any reasoning, although the effort {effort} was requested.")
+    made_with = Counter(reply["made_with"] for reply in run.replies().values() if "made_with" in reply)
+    if len(made_with) > 1:
+        ways = "; ".join(f"{count:,} with {way}" for way, count in made_with.most_common())
+        sentences.append(f"The replies were not all made alike: {ways}.")
+    return sentences
 
 
 def _brief(value: Any) -> str:

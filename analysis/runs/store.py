@@ -7,18 +7,22 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from filelock import FileLock, Timeout
 
-from analysis.core import progress
+from analysis.core import progress, public
 from analysis.core.errors import InputError, suggest
-from analysis.core.files import sha256, slug, write_text
+from analysis.core.files import sha256, slug, write_text, writing_to
 from analysis.core.records import Item, Replies, Reply, items_of, key_of
+from analysis.core.workspace import workspace
+from analysis.models.hosted.endpoint import public_address
 
 FORMAT = 1
+MOMENT = "%Y-%m-%d %H:%M UTC"
 _as_json = json.JSONEncoder(ensure_ascii=False).encode
 _last_items: dict[str, pd.DataFrame] = {}  # By checksum. The runs of one benchmark mostly keep the same questions.
 
@@ -57,19 +61,29 @@ class Run:
         """Whether the run was made on generated data."""
         return bool(self.about["data"]["synthetic"])
 
+    @property
+    def video_root(self) -> Path | None:
+        """Where the run's videos were."""
+        root = self.about["data"]["video_root"]
+        return workspace() / root if root else None
+
+    @property
+    def asked(self) -> list[str]:
+        """When the first and the latest command began that added replies. An older run has only its file's date."""
+        if self.about.get("asked") or not (path := self.folder / "replies.jsonl").exists():
+            return list(self.about.get("asked") or [])
+        return [f"{datetime.fromtimestamp(path.stat().st_mtime, UTC):{MOMENT}}"]
+
     @classmethod
     def open(cls, folder: Path) -> "Run":
         """The run in a folder. Only run.json is read."""
         try:
             about = json.loads((folder / "run.json").read_text(encoding="utf-8"))
-            version = int(about["format"])
+            if (version := int(about["format"])) <= FORMAT:
+                return cls(folder, _as_public(about))
         except (OSError, ValueError, KeyError, TypeError):
             raise InputError(f"{folder / 'run.json'} is damaged. Restore it, or move that run's folder away.") from None
-        if version > FORMAT:
-            raise InputError(
-                f"{folder} has format {version}, and this version reads up to {FORMAT}. Upgrade the package."
-            )
-        return cls(folder, about)
+        raise InputError(f"{folder} has format {version}, and this version reads up to {FORMAT}. Upgrade the package.")
 
     def items(self) -> pd.DataFrame:
         """The run's questions, a row each."""
@@ -148,6 +162,19 @@ class Run:
             os.fsync(file.fileno())
 
 
+def public_settings(settings: dict[str, Any]) -> dict[str, Any]:
+    """Settings as they may be written: with a digest in the place of whatever could be a secret."""
+    with_arguments = [name for name in ("gen_args", "model_args") if isinstance(settings.get(name), dict)]
+    masked = {name: public.arguments(settings[name]) for name in with_arguments}
+    return settings | masked | ({"base_url": public_address(settings["base_url"])} if "base_url" in settings else {})
+
+
+def _as_public(about: dict[str, Any]) -> dict[str, Any]:
+    """Earlier versions stored secrets and absolute paths. Those reach no report, and go when the run is next saved."""
+    data = about["data"] | {"origin": public.name(about["data"]["origin"])}
+    return about | {"model": public.name(about["model"]), "settings": public_settings(about["settings"]), "data": data}
+
+
 def _whole(line: bytes, path: Path, number: int) -> Any:
     """The record on a line that must not be damaged. None for a blank line."""
     if (record := _record(line)) is None and line.strip():
@@ -167,17 +194,18 @@ def _record(line: bytes) -> Any:
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """One writer a run. The lock is the operating system's, so a killed process never leaves it held."""
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / ".lock")
-    try:
-        lock.acquire(timeout=0)
-    except Timeout:
-        progress.say(f"Another process is writing {folder}. Waiting for it to finish.")
-        lock.acquire()
-    try:
-        yield
-    finally:
-        lock.release()
+    with writing_to(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(folder / ".lock")
+        try:
+            lock.acquire(timeout=0)
+        except Timeout:
+            progress.say(f"Another process is writing {folder}. Waiting for it to finish.")
+            lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()
 
 
 def exists(folder: Path) -> bool:
@@ -205,7 +233,7 @@ def named(runs_dir: Path, benchmark: str, name: str) -> Run | None:
 def choose(runs: list[Run], names: list[str]) -> list[Run]:
     """The runs that `names` mean: each is a run's name, or a model's for all of its runs."""
     chosen: dict[str, Run] = {}
-    for name in names:
+    for name in map(public.name, names):
         found = [run for run in runs if run.name == name] or [run for run in runs if run.model == name]
         if not found:
             known = {word for run in runs for word in (run.name, run.model)}

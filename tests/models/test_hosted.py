@@ -69,7 +69,7 @@ def test_odd_replies_and_a_second_run_that_asks_only_for_the_failed(server):
         lambda: failure(500),
     ]
     server.script = lambda request: script[next(turn)]()
-    items = run(server, concurrency=1, timeout=1, retries=0).items
+    items = run(server, concurrency=1, timeout=1, retries=0, missing="skip").items
     assert items["status"].tolist() == ["empty", "unparsed", "answered", "error", "error"]
     assert items["cut_off"].eq(True).tolist() == [False, False, True, False, False] and "Timeout" in items["error"][3]
     server.script = lambda request: "A"
@@ -110,7 +110,7 @@ def test_a_wrong_key_or_model_stops_at_once(server, monkeypatch, reply, message)
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     server.script = lambda request: reply
     with pytest.raises(analysis.InputError, match=message) as raised:
-        run(server, 80, concurrency=2)
+        run(server, 80, concurrency=2, api_key_env="OPENAI_API_KEY")
     assert len(server.requests) <= 2 and KEY not in str(raised.value) and analysis.list_runs().empty
 
 
@@ -127,7 +127,9 @@ def test_a_server_that_fails_every_request_is_given_up(server):
 def test_a_key_quoted_in_an_error_is_not_stored(server, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "plain-secret")
     server.script = lambda request: failure(500, "bad plain-secret") if "faces" in prompt_of(request) else "A"
-    assert "[key]" in run(server, retries=0).items["error"].dropna().item()
+    assert (
+        "[key]" in run(server, retries=0, api_key_env="OPENAI_API_KEY", missing="skip").items["error"].dropna().item()
+    )
     assert not any(b"plain-secret" in path.read_bytes() for path in Path("runs").rglob("*") if path.is_file())
 
 

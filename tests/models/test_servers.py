@@ -13,8 +13,9 @@ import pytest
 
 import analysis
 from analysis.core.files import digest
+from analysis.core.frontend import INJECTED
 from tests.support import ROOT, providers, read_json_lines
-from tests.support.servers import ChatServer, changed, completion, failure, limit_of, logprobs, media_of
+from tests.support.servers import ChatServer, changed, completion, failure, limit_of, logprobs, media_of, prompt_of
 
 
 def run(server, benchmark="actionlens", model="openai:m", **parameters):
@@ -41,7 +42,7 @@ def test_each_provider_ends_with_the_right_reply(server, provider):
 @pytest.mark.parametrize("case", read_json_lines(ROOT / "tests/fixtures/servers.jsonl"))
 def test_the_reported_choices(server, case):
     server.script = lambda request: (200, {"choices": [case["choice"]]}, {}) if len(server.requests) == 2 else "A"
-    row = run(server, concurrency=1).items.iloc[1]
+    row = run(server, concurrency=1, missing="skip").items.iloc[1]
     assert (row["status"] if case["expected"] == "error" else row["answer"]) == case["expected"]
     assert case["choice"].get("error", {}).get("message", "") in str(row["error"])
     run(server)
@@ -56,6 +57,10 @@ def test_the_reported_choices(server, case):
         (completion("B", None), "finish_reason none"),
         ((200, {"error": {"code": 502, "message": "upstream went away"}}, {}), "upstream went away"),
         ((200, {"choices": []}, {}), "not a chat completion"),
+        (completion({"answer": "B"}), "not a chat completion"),
+        (completion(2), "not a chat completion"),
+        (completion([{"type": "text", "text": 2}]), "not a chat completion"),
+        (completion(None, message={"refusal": ["no"]}), "not a chat completion"),
         ((200, b"<html>", {}), "not JSON"),
         (failure(403, "Your input was flagged by moderation"), "flagged by moderation"),
         (failure(400, "The image was stopped by our content management policy"), "content management"),
@@ -65,7 +70,7 @@ def test_the_reported_choices(server, case):
 )
 def test_a_failure_of_one_question_fails_no_other_and_is_asked_again(server, reply, words):
     server.script = lambda request: reply if len(server.requests) == 1 else "A"
-    items = run(server, concurrency=1).items
+    items = run(server, concurrency=1, missing="skip").items
     assert items["status"].tolist() == ["error"] + ["answered"] * 4 and words in items["error"][0]
     assert set(run(server).items["status"]) == {"answered"} and len(server.requests) == 6
 
@@ -81,7 +86,8 @@ def test_a_passing_failure_inside_a_200_is_retried(server):
     [
         (failure(402, "Insufficient credits"), {}, "credit .* is spent .*Insufficient credits"),
         ((200, {"error": {"code": 402, "message": "Top up"}}, {}), {}, "is spent .*Top up"),
-        (failure(403, "Country not supported"), {}, "does not let this key use m .*Country"),
+        (failure(403, "Country not supported"), {"api_key_env": "PATH"}, "does not let this key use m .*Country"),
+        (failure(404, "This model is only supported in v1/responses"), {}, "only on the Responses API.*-p predictions"),
         (failure(400, "At most 2 image(s) may be provided in one prompt."), {}, "3 images.*-p frames 2 "),
         (failure(500, "too many images in the message, max allowed is 1"), {}, "-p frames 1 "),
         (failure(400, "Invalid value: 'video_url'."), {"video_input": "video"}, "Leave out -p video_input"),
@@ -103,8 +109,9 @@ def test_a_server_that_dies_ends_the_run_with_an_error_and_loses_nothing(server)
         run(server, limit=80, concurrency=1)
     assert (analysis.list_runs()["replies"].item(), len(server.requests)) == (50, 60)
     server.script = lambda request: "A" if len(server.requests) <= 65 else failure(500, "broken")
-    with pytest.raises(analysis.InputError, match="failed on 75 questions and answered 5"):
+    with pytest.raises(analysis.InputError, match="10 requests failed in a row .*broken"):
         run(server, limit=80, concurrency=1, tag="again")
+    assert len(server.requests) == 75
 
 
 @pytest.mark.parametrize("message", providers.WINDOW_MESSAGES)
@@ -193,7 +200,8 @@ def test_the_settings_reach_the_request_and_each_makes_a_separate_run(server):
     assert request.items() >= wanted.items() and request["chat_template_kwargs"] == {"enable_thinking": False}
     assert run(server, **settings | {"system": "You are a coach."}).run.name == scored.run.name
     names = {run(server, **{name: value}).run.name for name, value in settings.items()}
-    assert len(names | {scored.run.name, run(server).run.name, run(server, video_input="video").run.name}) == 7
+    as_video = run(server, video_input="video", check_tokens=False)
+    assert len(names | {scored.run.name, run(server).run.name, as_video.run.name}) == 7
     with pytest.raises(analysis.InputError, match="no file sytsem.txt"):
         run(server, system="sytsem.txt")
 
@@ -212,7 +220,7 @@ def test_azure(server, monkeypatch, ending):
     monkeypatch.setenv("AZURE_OPENAI_API_KEY", "azure-secret")
     server.script = providers.azure
     url = f"{server.address}/openai/deployments/d{ending}?api-version=2024-10-21"
-    assert set(run(server, base_url=url, frames=2).items["answer"]) == {"B"}
+    assert set(run(server, base_url=url, frames=2, api_key_env="AZURE_OPENAI_API_KEY").items["answer"]) == {"B"}
     assert server.paths == {"/openai/deployments/d/chat/completions?api-version=2024-10-21"}
     assert server.azure_keys == {"azure-secret"}
     with pytest.raises(analysis.InputError, match="-p frames 2 "):
@@ -222,11 +230,12 @@ def test_azure(server, monkeypatch, ending):
 def test_a_key_that_a_reply_echoes_is_not_stored(server, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "plain-secret")
     server.script = lambda request: completion("A. plain-secret", message={"reasoning": "Bearer plain-secret"})
-    assert set(run(server).items["response"]) == {"A. [key]"}
+    assert set(run(server, api_key_env="OPENAI_API_KEY").items["response"]) == {"A. [key]"}
     assert not any(b"plain-secret" in path.read_bytes() for path in Path("runs").rglob("*") if path.is_file())
 
 
 def test_a_video_has_the_frames_at_their_times(server):
+    server.script = providers.counting
     items = run(server, video_input="video", frames=4, concurrency=1).items
     [part] = media_of(server.requests[0])
     kind, _, content = part["video_url"]["url"].partition(",")
@@ -263,3 +272,117 @@ def test_a_dry_run_asks_nothing_and_counts_what_is_left(server):
     assert rest.price == pytest.approx((50 * 2.5 + 10 * 10) / 1e6)  # OpenAI lists $2.50 and $10 a million.
     assert dry(model="openai:mine").price is None and len(server.requests) == 5
     assert "5 requests are still to make" in repr(rest)
+
+
+def test_vllm_is_told_to_keep_every_frame_beside_the_users_own_arguments(server):
+    server.script = providers.counting
+    run(server, video_input="video", gen_args={"mm_processor_kwargs": {"max_pixels": 200_704}})
+    assert server.requests[0]["media_io_kwargs"] == {"video": {"video_backend": "opencv", "num_frames": -1}}
+    assert server.requests[0]["mm_processor_kwargs"] == {"do_sample_frames": False, "max_pixels": 200_704}
+    run(server)
+    assert "media_io_kwargs" not in server.requests[-1]
+
+
+@pytest.mark.parametrize("field", ["seed", "media_io_kwargs", "prompt_cache_options"])
+def test_a_field_of_ours_that_the_server_does_not_know_is_dropped(server, field):
+    server.script = lambda request: (
+        failure(400, f'Unknown name "{field}": Cannot find field.') if field in request else providers.counting(request)
+    )
+    assert set(run(server, model="openai:gpt-5.6", video_input="video", concurrency=1).items["answer"]) == {"B"}
+    assert len(server.requests) == 6
+
+
+@pytest.mark.parametrize(
+    ("script", "parameters"),
+    [
+        (partial(providers.counting, per_part=0), {"video_input": "video"}),
+        (partial(providers.counting, per_part=0), {}),
+        (lambda request: changed(completion("B"), usage={"prompt_tokens": 4}), {"video_input": "video"}),
+        (partial(providers.counting, per_part=600, window=4096), {}),
+    ],
+)
+def test_a_clip_that_does_not_reach_the_model_stops_the_run_and_no_reply_is_kept(server, script, parameters):
+    server.script = script
+    with pytest.raises(analysis.InputError, match="dropped the clip|cuts prompts to 4,096"):
+        run(server, frames=8, frame_size=448, **parameters)
+    assert analysis.list_runs().empty
+    assert len(run(server, frames=8, frame_size=448, check_tokens=False, **parameters).items) == 5
+
+
+def test_a_prompt_that_fills_a_usual_window_by_chance_is_answered(server):
+    def script(request):
+        extra = prompt_of(request).count(" and and")
+        return changed(completion("B"), usage={"prompt_tokens": 4096 + extra})
+
+    server.script = script
+    assert set(run(server, concurrency=1).items["answer"]) == {"B"} and len(server.requests) == 6
+
+
+def test_gpt_5_6_caches_a_clip_that_has_further_questions_and_is_charged_for_the_writing(server):
+    seen = set()
+
+    def script(request):
+        clip, details = digest(media_of(request)), {}
+        if "prompt_cache_breakpoint" in media_of(request)[-1]:
+            details = {"cached_tokens" if clip in seen else "cache_write_tokens": 8000}
+        seen.add(clip)
+        return changed(completion("A"), usage={"prompt_tokens": 8000, "prompt_tokens_details": details})
+
+    server.script = script
+    scored = run(server, "fitaqa", "openai:gpt-5.6", limit=20)
+    questions = scored.items["video"].value_counts()
+    alone, shared, further = (questions == 1).sum(), (questions > 1).sum(), (questions - 1).sum()
+    assert alone and shared and {request["prompt_cache_options"]["mode"] for request in server.requests} == {"explicit"}
+    # OpenAI lists $5 a million, 1.25 times that for writing to the cache, and a tenth for reading.
+    assert scored.spending.price.dollars == pytest.approx(0.04 * (alone + 1.25 * shared + 0.1 * further))
+    run(server, "fitaqa", "openai:gpt-4o")
+    assert "prompt_cache" not in json.dumps(server.requests[-1])
+
+
+def test_the_wait_that_gemini_gives_in_the_body_is_kept(server):
+    busy = [{"error": {"code": 429, "message": "Quota exceeded", "details": [{"retryDelay": "1.5s"}]}}]
+    moments = []
+    server.script = lambda request: moments.append(time.monotonic()) or ("A" if moments[1:] else (429, busy, {}))
+    assert set(run(server, retries=1, concurrency=1).items["status"]) == {"answered"} and moments[1] - moments[0] >= 1.5
+
+
+def test_each_sample_has_a_seed_of_its_own_which_follows_from_ours(server):
+    seeds = []
+    for store, seed in (("a", 7), ("b", 7), ("c", 8)):
+        run(server, limit=None, frames=0, diagnostic="D2", temperature=1, repeats=2, seed=seed, runs_dir=store)
+        seeds.append({request["seed"] for request in server.requests})
+        assert len(seeds[-1]) == len(server.requests)
+        server.requests.clear()
+    assert seeds[0] == seeds[1] and not seeds[0] & seeds[2]
+
+
+@pytest.mark.parametrize("effort", ["minimal", "xhigh", "max"])
+def test_every_effort_reaches_the_server(server, effort):
+    run(server, reasoning=effort)
+    assert server.requests[0]["reasoning_effort"] == effort
+
+
+def test_the_paper_says_what_was_applied_and_who_answered(server, capfd):
+    def script(request):
+        reply = completion("A", reasoning=1 if request["model"] == "thinker" else 0)
+        return changed(
+            reply, model=f"{request['model']}-rerouted", provider=["North", "South"][len(server.requests) % 2]
+        )
+
+    server.script = script
+    models = {
+        "Claude": {"model": "openai:claude", "reasoning": "high"},
+        "Gemini": {"model": "openai:gemini-3.6-flash", "temperature": 0.7},
+        "Thinker": {"model": "openai:thinker", "reasoning": "low"},
+    }
+    study = {"benchmarks": ["actionlens"], "models": models, "data": "demo", "limit": 5, "n_boot": 20}
+    _, report = analysis.notebook.paper(
+        study | {"In": [INJECTED + "base_url = 1\nconcurrency = 1"], "base_url": server.url, "concurrency": 1}
+    )
+    report.finish()
+    text, provenance = ((report.folder / name).read_text() for name in ("results.tex", "provenance.json"))
+    assert "reasoning = low" in text and "reasoning = high" not in text and "temperature of 0.7" not in text
+    assert "claude-rerouted" in text and "claude-rerouted" in capfd.readouterr().err
+    runs = json.loads(provenance)["runs"]
+    assert [run["requested_but_not_applied"] for run in runs] == [{"reasoning": "high"}, {"temperature": 0.7}, {}]
+    assert runs[0]["made_with"] == ["provider North", "provider South"]

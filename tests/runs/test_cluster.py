@@ -74,3 +74,18 @@ def test_each_worker_sees_one_of_the_gpus_that_the_job_may_use(monkeypatch):
     assert [environment["CUDA_VISIBLE_DEVICES"] for environment in worker_environments(2)] == ["4", "6"]
     with pytest.raises(analysis.InputError, match="Type -p gpus 3"):
         worker_environments(4)
+
+
+def test_a_cluster_whose_workers_are_all_gone_ends_the_run_and_keeps_its_replies(server):
+    with LocalCluster(n_workers=1, threads_per_worker=1, processes=False, protocol="tcp", **LOOPBACK) as cluster:
+
+        def script(request):
+            if len(server.requests) == 20:
+                cluster.scale(0)
+            return "A"
+
+        server.script = script
+        parameters = {"base_url": server.url, "scheduler": cluster.scheduler_address, "timeout": 1}
+        with pytest.raises(analysis.InputError, match="no worker for 1 s"):
+            analysis.evaluate("actionlens", "openai:m", data="demo", **parameters)
+    assert 15 < analysis.list_runs()["replies"].item() < 80

@@ -1,18 +1,23 @@
-import re
+import errno
 import resource
 import signal
+import socket
 import subprocess
 import sys
 import threading
+import time
+import weakref
+from contextlib import nullcontext, suppress
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 import analysis
-from analysis.core import chores
+from analysis.models.hosted.backend import Hosted
 from analysis.runs import asking
 from tests.support import Recorder, demo_copy, headline, read_json_lines
-from tests.support.servers import failure
+from tests.support.servers import completion, failure, prompt_of
 
 
 def run(model, **parameters):
@@ -126,21 +131,109 @@ def test_a_missing_clip_is_an_error_and_never_a_question_without_video():
     assert set(run(model, data=folder).items["status"]) == {"answered"} and len(model.seen) == 10
 
 
-def test_a_run_that_ends_with_a_few_failures_says_so(server, capfd):
-    server.script = lambda request: failure(400, "no thanks") if len(server.requests) in (3, 5) else "A"
-    run("openai:m", base_url=server.url, concurrency=1)
-    assert re.search("2 of 10 questions failed .*no thanks", capfd.readouterr().err)
-    run("openai:m", base_url=server.url, concurrency=1)
-    assert "failed" not in capfd.readouterr().err and len(server.requests) == 12
+@pytest.mark.parametrize(("failing", "ends_well"), [({7}, True), ({7, 90}, False)])
+def test_more_than_one_failure_in_a_hundred_ends_with_an_error_and_the_next_run_asks_only_those(
+    server, failing, ends_well
+):
+    server.script = lambda request: failure(400, "no thanks") if len(server.requests) in failing else "A"
+    ask = partial(analysis.evaluate, "fitaqa", "openai:m", data="demo", frames=0, base_url=server.url, concurrency=1)
+    with nullcontext() if ends_well else pytest.raises(analysis.InputError, match="failed on 2 of 156 .*again"):
+        assert (ask().items["status"] == "error").sum() == 1
+    assert set(ask().items["status"]) == {"answered"} and len(server.requests) == 156 + len(failing)
 
 
-@pytest.mark.parametrize("concurrency, times", [(2, 1), (1, 0)])
-def test_a_notebooks_imports_wait_until_the_server_has_most_of_the_questions(server, monkeypatch, concurrency, times):
-    asked_by_then = []
-    monkeypatch.setattr(chores, "while_waiting", [lambda: asked_by_then.append(len(server.requests))])
-    run("openai:m", base_url=server.url, concurrency=concurrency, limit=40)
-    assert len(server.requests) == 40 and len(asked_by_then) == times
-    assert all(asked > 20 for asked in asked_by_then)
+@pytest.mark.parametrize(
+    "reply", [failure(400), failure(429), failure(500), completion("", "content_filter"), (200, b"<html>", {})]
+)
+def test_ten_failures_in_a_row_stop_a_run_whatever_their_kind(server, reply):
+    server.script = lambda request: "A" if len(server.requests) <= 44 else reply
+    with pytest.raises(analysis.InputError, match="10 requests failed in a row"):
+        run("openai:m", base_url=server.url, concurrency=1, retries=0, limit=None, frames=0, missing="skip")
+    assert (len(server.requests), analysis.list_runs()["replies"].item()) == (54, 44)
+
+
+def test_questions_that_always_fail_do_not_keep_the_others_from_being_asked(server):
+    items = analysis.load("actionlens", data="demo").items
+    refused = set(items["question"][items["diagnostic"] == "D1"])
+    server.script = lambda request: failure(400) if any(text in prompt_of(request) for text in refused) else "A"
+    ask = partial(run, "openai:m", base_url=server.url, concurrency=1, limit=None, frames=0, missing="skip")
+    with pytest.raises(analysis.InputError):
+        ask()
+    for _ in range(2):
+        assert (ask().items["status"] == "answered").tolist() == (~items["question"].isin(refused)).tolist()
+
+
+def test_timeout_bounds_a_reply_that_trickles_in():
+    def trickle(listener):
+        with listener.accept()[0] as connection, suppress(OSError):
+            connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 100000\r\n\r\n")
+            for _ in range(600):
+                connection.sendall(b" ")
+                time.sleep(0.05)
+
+    Path("one.csv").write_text("id,question,a,b,answer\n1,Which?,this,that,A\n")
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=trickle, args=[listener], daemon=True).start()
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}/v1"
+        with pytest.raises(analysis.InputError, match="no reply in 0.5 s"):
+            analysis.evaluate("one.csv", "openai:m", base_url=url, frames=0, timeout=0.5, retries=0)
+
+
+@pytest.mark.parametrize("concurrency", [1, 4])
+@pytest.mark.parametrize("role", ["model", "reader"])
+def test_an_interrupt_waits_for_no_reply_and_retries_nothing(server, concurrency, role):
+    over, main = threading.Event(), threading.main_thread().ident
+
+    def script(request):
+        if len(server.requests) == concurrency:
+            signal.pthread_kill(main, signal.SIGINT)
+        return failure(429, Retry_After=100) if len(server.requests) % 2 else over.wait(100) and "A"
+
+    server.script = script
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    of_role = {"reader": "openai:m", "reader_base_url": server.url} if role == "reader" else {"base_url": server.url}
+    with pytest.raises(KeyboardInterrupt):
+        run(Recorder("Hm.") if role == "reader" else "openai:m", concurrency=concurrency, frames=0, **of_role)
+    signal.signal(signal.SIGINT, usual)
+    assert len(server.requests) == concurrency and server.flying >= (concurrency > 1)
+    over.set()
+
+
+def test_a_run_says_how_many_replies_it_reuses_and_from_when(capfd):
+    first = run(Recorder())
+    capfd.readouterr()
+    run(Recorder(), limit=15)
+    assert f"reusing 10 stored replies, from {first.run.about['asked'][0]}; 5 to ask" in capfd.readouterr().err
+
+
+def test_a_store_that_cannot_be_written_gives_a_clear_error(monkeypatch):
+    Path("replies.csv").write_text(
+        analysis.load("actionlens", data="demo").items.assign(response="A")[["item_id", "response"]].to_csv(index=False)
+    )
+
+    def read_only(path, *arguments, **options):
+        if "runs" in path.parts:
+            raise OSError(errno.EROFS, "Read-only file system", str(path))
+
+    monkeypatch.setattr(Path, "mkdir", read_only)
+    for parameters in ({"model": "baseline:A"}, {"model": "mine", "predictions": "replies.csv"}):
+        with pytest.raises(analysis.InputError, match="Read-only file system.*-p runs_dir"):
+            run(**parameters)
+
+
+def test_clips_that_wait_for_the_model_are_bounded_by_their_bytes(server, monkeypatch):
+    alive, most, prepare = weakref.WeakSet(), [], Hosted.prepare
+
+    def watched(self, clip):
+        alive.add(prepared := prepare(self, clip))
+        most.append(len(alive))
+        return prepared
+
+    monkeypatch.setattr(Hosted, "prepare", watched)
+    monkeypatch.setattr(Hosted, "bytes_of", lambda self, clip: 200 * 2**20)
+    server.script = lambda request: time.sleep(0.05) or "A"
+    assert set(run("openai:m", base_url=server.url, limit=30, concurrency=16).items["status"]) == {"answered"}
+    assert max(most) <= 8 and server.most_flying <= 2
 
 
 def test_a_switch_that_is_mistyped_names_its_two_values():
@@ -169,16 +262,6 @@ def test_each_clip_is_decoded_once_and_ahead_of_the_model(monkeypatch):
     assert len(decoded) == scored.items["video"].nunique() < len(scored.items) and "empty" not in set(
         scored.items["status"]
     )
-
-
-def test_an_interrupted_run_leaves_the_pace_of_threads_as_it_was():
-    def interrupt(prompt):
-        raise KeyboardInterrupt
-
-    sys.setswitchinterval(0.005)
-    with pytest.raises(KeyboardInterrupt):
-        run(Recorder(interrupt))
-    assert sys.getswitchinterval() == pytest.approx(0.005)
 
 
 def test_the_frames_that_a_short_clip_has_are_recorded():

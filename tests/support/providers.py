@@ -1,12 +1,18 @@
 """Scripts for a ChatServer that behave as providers are reported to. Each model's answer is B."""
 
-from tests.support.servers import changed, completion, failure, limit_of, logprobs, media_of
+from tests.support.servers import changed, completion, failure, limit_of, logprobs, media_of, prompt_of
 
 THOUGHT = "Option A says that the knees cave in, so let me look. " + " ".join(
     f"Frame {n} is level." for n in range(150)
 )
 THOUGHT_TOKENS = 700
 SURE_OF_B = ("B", {"B": 0.75, "A": 0.25})
+
+
+def counting(request, per_part=300, window=10**6):
+    """It counts the prompt's tokens, as real servers do. With no tokens for an image or a video, it has dropped them."""
+    tokens = len(prompt_of(request)) // 4 + per_part * len(media_of(request))
+    return changed(completion("B"), usage={"prompt_tokens": min(tokens, window), "completion_tokens": 1})
 
 
 def gpt_5(request):

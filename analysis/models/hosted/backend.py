@@ -3,63 +3,89 @@
 import base64
 import io
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from analysis.core.errors import InputError
+from analysis.core.files import Cache
 from analysis.core.parameters import ModelParameters
 from analysis.models.backend import Answer, Backend, Question
+from analysis.models.fingerprint import checksum_on_disk
 from analysis.models.generation import Generation
+from analysis.models.hosted.chat import Chat
 from analysis.models.hosted.endpoint import Endpoint
 from analysis.video.clip import Clip
 from analysis.video.encode import as_mp4
 
-# A clip is encoded once for all of its questions, and that is forgotten with the clip.
-_encoded: WeakKeyDictionary[Clip, list[dict[str, Any]]] = WeakKeyDictionary()
+
+@dataclass(eq=False)
+class _Encoded(Clip):
+    """A clip as it is sent, which takes a tenth of the memory of its frames. It keeps only the first of those."""
+
+    parts: list[dict[str, Any]] = field(default_factory=list)
 
 
 class Hosted(Backend):
     """A model behind a server. It holds no connection until `load`."""
 
     has_token_limit = True
+    chat: Chat | None = None
 
     def __init__(self, parameters: ModelParameters) -> None:
-        generation = Generation.of(parameters)
-        if reserved := sorted(generation.gen_args.keys() & {"model", "messages", "stream", "n"}):
+        self.parameters, self.generation = parameters, Generation.of(parameters)
+        if reserved := sorted(self.generation.gen_args.keys() & {"model", "messages", "stream", "n"}):
             raise InputError(
                 f"gen_args cannot set {' or '.join(reserved)} in a request. Take that out of `-p gen_args`."
             )
-        self.endpoint = Endpoint.of(parameters.model, parameters.base_url)
+        self.endpoint = Endpoint.of(parameters.model, parameters.base_url, api_key_env=parameters.api_key_env)
+        if self.endpoint.provider == "api.anthropic.com" and parameters.reasoning not in (None, "off"):
+            raise InputError(
+                "Anthropic's server ignores the reasoning effort. Leave out `-p reasoning`, and give its own "
+                "`thinking` in `-p gen_args`."
+            )
         if not parameters.dry_run:
             self.endpoint.check_key()
-        self.timeout, self.retries, self.generation = parameters.timeout, parameters.retries, generation
         self.concurrency = parameters.concurrency
         self.sends_video = parameters.video_input == "video" and parameters.frames != 0
-        self.identity = {"base_url": self.endpoint.address} | generation.identity()
+        self.identity = {"base_url": self.endpoint.address} | self.generation.identity()
         if self.sends_video:
-            self.identity["video_input"] = "video"
+            self.identity |= {"video_input": "video", "server_sampling": "off"}
+
+    def evidence(self, cache: Cache) -> dict[str, str]:
+        """A server that was started on a folder of this disk has other weights once that folder has."""
+        checksum = checksum_on_disk(self.endpoint.name, cache)
+        return {"served_sha256": checksum} if checksum else {}
 
     def load(self) -> None:
-        from analysis.models.hosted.chat import Chat  # This takes seconds, in which the first clips decode.
+        self.chat = Chat(self.endpoint, self.parameters, self.generation, self.parameters.check_tokens)
 
-        self.chat = Chat(self.endpoint, self.timeout, self.retries, self.generation)
+    def close(self) -> None:
+        if self.chat:
+            self.chat.close()
 
-    def prepare(self, clip: Clip) -> None:
-        """Encode the clip as it will be sent: as one MP4, or as a JPEG a frame."""
+    def prepare(self, clip: Clip) -> Clip:
+        """The clip as one MP4, or as a JPEG a frame."""
         if self.sends_video and len(clip.frames) > 1:
-            _encoded[clip] = [_part("video_url", "video/mp4", as_mp4(clip))]
-            return
-        parts = []
-        for frame in clip.frames:
-            frame.save(buffer := io.BytesIO(), "JPEG", quality=90)
-            parts.append(_part("image_url", "image/jpeg", buffer.getvalue()))
-        _encoded[clip] = parts
+            parts = [_part("video_url", "video/mp4", as_mp4(clip))]
+        else:
+            parts = []
+            for frame in clip.frames:
+                frame.save(buffer := io.BytesIO(), "JPEG", quality=90)
+                parts.append(_part("image_url", "image/jpeg", buffer.getvalue()))
+        return _Encoded(clip.frames[:1], clip.times, clip.duration, clip.warning, parts)
+
+    def bytes_of(self, clip: Clip) -> int:
+        """With the copies that sending it makes."""
+        return 3 * sum(len(part[part["type"]]["url"]) for part in _parts(clip))
 
     def ask(self, questions: Sequence[Question]) -> Iterator[Answer]:
+        assert self.chat
         for question in questions:
-            # The clip comes first, so that its questions share a prefix for the server to cache.
-            media = _encoded[question.clip] if question.clip else []
-            yield self.chat.ask(question, [*media, {"type": "text", "text": question.prompt}])
+            yield self.chat.ask(question, _parts(question.clip))
+
+
+def _parts(clip: Clip | None) -> list[dict[str, Any]]:
+    return clip.parts if isinstance(clip, _Encoded) else []
 
 
 def _part(kind: str, media_type: str, content: bytes) -> dict[str, Any]:

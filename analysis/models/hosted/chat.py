@@ -1,27 +1,37 @@
-"""Asking a server one question. Each failure leads to one of four things: an adjusted request, another try, an error
-for this question alone, or the end of the run.
+"""Asking a server one question. Each failure leads to one of three things: an adjusted request, an error for this
+question alone, or the end of the run.
 """
 
 import re
-import time
 from dataclasses import dataclass, replace
 from typing import Any
 
-import openai
-from pydantic_core import to_json
-
+from analysis.core import public
 from analysis.core.errors import InputError
+from analysis.core.files import digest
+from analysis.core.parameters import RequestParameters
 from analysis.models.backend import Answer, Question
 from analysis.models.generation import Generation
 from analysis.models.hosted.completions import read_answer, read_steps
+from analysis.models.hosted.connection import Connection
 from analysis.models.hosted.endpoint import Endpoint
 from analysis.models.hosted.failures import Failure, stop_if_hopeless
 from analysis.models.probabilities import label_probabilities
 from analysis.models.room import Room, added, has_reasoned
 
+OWN_TEMPERATURE = "the server's own temperature"  # In a reply's `made_with`.
+Media = list[dict[str, Any]] | None  # The parts of a message that hold the clip. None sends the prompt as bare text.
+
 _SMALLEST_GUESS = 256  # Where a server does not say how many tokens would fit, the limit is halved down to this.
-_GONE_AFTER = 10  # Questions in a row that could not reach the model, after which the server is taken to be gone.
 _FEWER_TOKENS = "lower `-p frames` or `-p frame_size`, or type `-p video_input video`"
+# Without these, vLLM samples a video again, and shows the model only some of the frames that we chose.
+_EVERY_FRAME = {
+    "media_io_kwargs": {"video": {"video_backend": "opencv", "num_frames": -1}},
+    "mm_processor_kwargs": {"do_sample_frames": False},
+}
+_OF_CACHING = ("prompt_cache_options", "prompt_cache_key")
+_WINDOWS = (2048, 4096, 8192, 16_384, 32_768)  # Those to which a server such as Ollama cuts a prompt, without a word.
+_NEAR = 32  # Tokens.
 
 
 @dataclass(frozen=True)
@@ -30,43 +40,48 @@ class _Dialect:
 
     limit_name: str = "max_tokens"
     top_logprobs: int = 20
-    takes_temperature: bool = True
+    dropped: frozenset[str] = frozenset()  # Fields that we would send of our own accord.
 
 
 class Chat:
     """One model on one server. Any number of threads may ask at once."""
 
-    def __init__(self, endpoint: Endpoint, timeout: float, retries: int, generation: Generation | None = None) -> None:
-        self.endpoint, self.timeout, self.retries = endpoint, timeout, retries
-        self.generation = generation or Generation()
+    def __init__(
+        self,
+        endpoint: Endpoint,
+        parameters: RequestParameters,
+        generation: Generation | None = None,
+        check_tokens: bool = True,
+    ) -> None:
+        self.generation, self.check_tokens = generation or Generation(), check_tokens
+        self.endpoint = replace(endpoint, secrets=tuple(public.hidden_texts(self.generation.gen_args)))
+        # Before 5.6, GPT caches any prefix for free. From 3.6, Gemini takes a temperature and ignores it.
+        self._caches_at_marks = _version("gpt", endpoint.name) >= (5, 6)
+        self._ignores_temperature = _version("gemini", endpoint.name) >= (3, 6)
         self._dialect, self._room = _Dialect(), Room()
-        self._reached = self._answered = False
-        self._unreached_in_a_row = 0
-        key = endpoint.key or "none"  # A local server wants no key, and the client insists on one.
-        # The official client retries what may pass, and honours Retry-After.
-        self.client = openai.OpenAI(
-            api_key=key,
-            base_url=endpoint.base,
-            default_query=endpoint.query,
-            default_headers={"api-key": key} if endpoint.is_azure else None,
-            timeout=timeout,
-            max_retries=retries,
-        )
+        self._answered, self._longest_prompt = False, 0
+        self._connection = Connection(self.endpoint, parameters.timeout, parameters.retries)
+
+    def close(self) -> None:
+        """End the requests in flight. Their `ask` raises Stopped."""
+        self._connection.close()
 
     def ask_text(self, prompt: str, max_tokens: int) -> Answer:
         """The reply to a text alone, with room to finish."""
-        return self.ask(Question({"labels": []}, prompt, None, max_tokens, has_answered=lambda text: False), prompt)
+        return self.ask(Question({"labels": []}, prompt, None, max_tokens, has_answered=lambda text: False), None)
 
-    def ask(self, question: Question, content: Any) -> Answer:
-        """The reply to `content`, or an error for this question. A failure that every question would meet raises."""
+    def ask(self, question: Question, media: Media) -> Answer:
+        """The reply, or an error for this question. A failure that every question would meet raises."""
         tries: list[Answer] = []
 
         def once(questions: list[Question]) -> list[Answer]:
             [asked] = questions
-            answer = self._try(asked, content, tries[-1] if tries else None)
+            answer = self._try(asked, media, tries[-1] if tries else None)
+            if not tries and not answer.error and media and self.check_tokens:
+                answer = self._checked(answer, asked, media)
             if not tries and answer.limit and answer.limit < asked.limit:
                 # That limit may have been a guess. Now that the prompt's length is known, the room is too.
-                again = self._try(asked, content, answer)
+                again = self._try(asked, media, answer)
                 answer = replace(again, usage=added(answer.usage, again.usage))
             tries.append(answer)
             return [answer]
@@ -77,13 +92,13 @@ class Chat:
             return Answer(error=f"all {answer.limit:,} tokens went on reasoning; {advice}", usage=answer.usage)
         return answer
 
-    def _try(self, question: Question, content: Any, earlier: Answer | None) -> Answer:
+    def _try(self, question: Question, media: Media, earlier: Answer | None) -> Answer:
         """One reply within the question's limit, or within the lower one that the server allows."""
         limit = question.limit
         while True:
             dialect = self._dialect
-            request = self._request(question, content, limit, dialect)
-            outcome = self._send(request)
+            request = self._request(question, media, limit, dialect)
+            outcome = self._connection.post(request)
             if not isinstance(outcome, Failure):
                 return self._answer(outcome, question, limit, dialect)
             if outcome.ran_out_of_tokens:
@@ -95,58 +110,27 @@ class Chat:
             elif not self._adjust(outcome, request, dialect):
                 return self._error(outcome, request)
 
-    def _request(self, question: Question, content: Any, limit: int, dialect: _Dialect) -> dict[str, Any]:
+    def _request(self, question: Question, media: Media, limit: int, dialect: _Dialect) -> dict[str, Any]:
         generation = self.generation
-        messages = generation.messages(content, generation.system)
-        request: dict[str, Any] = {"model": self.endpoint.name, "messages": messages, dialect.limit_name: limit}
-        if dialect.takes_temperature:
-            request["temperature"] = generation.temperature
+        fields: dict[str, Any] = {dialect.limit_name: limit, "temperature": generation.temperature}
+        fields["seed"] = generation.seed_for(question.item) % 2**31
         if dialect.top_logprobs and question.item["labels"] and generation.gen_args.get("logprobs") is not False:
-            request |= {"logprobs": True, "top_logprobs": dialect.top_logprobs}
+            fields |= {"logprobs": True, "top_logprobs": dialect.top_logprobs}
         if generation.reasoning:
-            request["reasoning_effort"] = "none" if generation.reasoning == "off" else generation.reasoning
-        return request | generation.gen_args
-
-    def _send(self, request: dict[str, Any]) -> Any:
-        """The body of the server's reply, or a Failure."""
-        # As plain JSON: the client's own types and encoder cost time on every frame, and fit OpenAI's replies alone.
-        content = to_json(request)
-        for attempt in range(self.retries + 1):
-            try:
-                body = self.client.post("/chat/completions", content=content, cast_to=object)
-            except openai.APITimeoutError:
-                return Failure(None, f"Timeout: no reply in {self.timeout:g} s; raise `-p timeout`")
-            except openai.APIConnectionError as error:
-                return self._unreached(Failure.from_body(None, str(error.__cause__ or error), self.endpoint))
-            except openai.APIStatusError as error:
-                self._reached = True
-                failure = Failure.from_body(error.status_code, error.body or error.message, self.endpoint)
-                return self._unreached(failure) if failure.status in (502, 503, 504) else failure
-            except ValueError:
-                return Failure(None, "the server's reply is not JSON")
-            self._reached, self._unreached_in_a_row = True, 0
-            if not isinstance(body, dict) or body.get("choices") or not body.get("error"):
-                return body
-            # A gateway sends some failures as HTTP 200, so the client has not retried them.
-            failure = Failure.from_body(None, body, self.endpoint)
-            if not failure.may_pass or attempt == self.retries:
-                break
-            time.sleep(min(0.5 * 2**attempt, 8))
-        return failure
-
-    def _unreached(self, failure: Failure) -> Failure:
-        server, parameter = self.endpoint.server, self.endpoint.url_parameter
-        if not self._reached:
-            raise InputError(
-                f"Cannot reach {server} ({failure}). Start the server, or correct `-p {parameter}`."
-            ) from None
-        self._unreached_in_a_row += 1
-        if self._unreached_in_a_row >= _GONE_AFTER:
-            raise InputError(
-                f"{server} has stopped answering ({failure}). The replies so far are stored: when it is back, run the "
-                "same command again."
-            ) from None
-        return failure
+            fields["reasoning_effort"] = "none" if generation.reasoning == "off" else generation.reasoning
+        if media and media[0]["type"] == "video_url":
+            fields |= _EVERY_FRAME
+        if self._caches_at_marks and not dialect.dropped.intersection(_OF_CACHING):
+            # Writing to the cache costs extra, so only a clip that is shown again is written.
+            fields["prompt_cache_options"] = {"mode": "explicit"}
+            if media and question.shares_clip:
+                fields["prompt_cache_key"] = digest(media[-1])[:32]
+                media = [*media[:-1], media[-1] | {"prompt_cache_breakpoint": {"mode": "explicit"}}]
+        fields = {name: value for name, value in fields.items() if name not in dialect.dropped}
+        # The clip comes first, so that its questions share a prefix for the server to cache.
+        content = question.prompt if media is None else [*media, {"type": "text", "text": question.prompt}]
+        messages = generation.messages(content, generation.system)
+        return {"model": self.endpoint.name, "messages": messages} | _merged(fields, generation.gen_args)
 
     def _adjust(self, failure: Failure, request: dict[str, Any], dialect: _Dialect) -> bool:
         """Change what we chose to send, if the server names it. What the user chose is never dropped."""
@@ -154,6 +138,8 @@ class Chat:
             return False
         # `named` holds the request's fields that the server complains of, and `chosen` those that the user has set.
         named = {name for name in request if failure.says(rf"(?<![a-z_]){re.escape(name)}(?![a-z_])")}
+        if failure.says("prompt_cache"):
+            named |= request.keys() & set(_OF_CACHING)
         chosen = dict.fromkeys(self.generation.gen_args, "gen_args")
         if self.generation.temperature:
             chosen["temperature"] = "temperature"
@@ -166,11 +152,12 @@ class Chat:
         elif request.get("logprobs") and failure.says("log.?prob") and not {"logprobs", "top_logprobs"} & chosen.keys():
             allowed = [int(n) for n in re.findall(r"\b\d+\b", failure.words) if int(n) < dialect.top_logprobs]
             self._dialect = replace(self._dialect, top_logprobs=max(allowed, default=0))
-        elif "temperature" in named - chosen.keys():
-            self._dialect = replace(self._dialect, takes_temperature=False)
+        elif ours := (named - chosen.keys()) & {"temperature", "seed", *_EVERY_FRAME, *_OF_CACHING}:
+            self._dialect = replace(self._dialect, dropped=self._dialect.dropped | ours)
         elif (refused := sorted(named & chosen.keys())) and not self._answered and not failure.may_pass:
+            value = public.arguments(request)[refused[0]]
             raise InputError(
-                f"{self.endpoint.server} refused {refused[0]}={request[refused[0]]!r} ({failure}). Change "
+                f"{self.endpoint.server} refused {refused[0]}={value!r} ({failure}). Change "
                 f"`-p {chosen[refused[0]]}`, or leave it out."
             )
         else:
@@ -192,20 +179,75 @@ class Chat:
         if answer.error:
             return answer
         self._answered = True
-        warnings = []
+        generation, made_with, warnings = self.generation, [answer.made_with], []
         if question.item["labels"] and not dialect.top_logprobs:
             warnings.append("the server refuses logprobs, so there are no label probabilities")
-        if not dialect.takes_temperature:
-            warnings.append("the server refuses temperature 0, so the model sampled at its own")
-        if self.generation.reasoning == "off" and has_reasoned(answer):
+        if "temperature" in dialect.dropped or self._ignores_temperature:
+            made_with.append(OWN_TEMPERATURE)
+            warnings.append(f"the model takes no temperature of {generation.temperature:g}, and sampled at its own")
+        if generation.temperature and ("seed" in dialect.dropped or self.endpoint.provider == "api.anthropic.com"):
+            warnings.append("the server takes no seed, so asking again would give other samples")
+        if dialect.dropped & _EVERY_FRAME.keys():
+            warnings.append("the server may have sampled the video again, and shown the model fewer frames")
+        if generation.reasoning == "off" and has_reasoned(answer):
             warnings.append("the model reasoned although reasoning is off")
         return replace(
             answer,
             probabilities=label_probabilities(answer, steps, question.item),
             limit=limit if answer.cut_off else None,
-            made_with=None if dialect.takes_temperature else "the server's own temperature",
+            made_with=", ".join(filter(None, made_with)) or None,
             warning="; ".join(warnings) or None,
         )
+
+    def _checked(self, answer: Answer, question: Question, media: list[dict[str, Any]]) -> Answer:
+        """The answer, unless the server's count of the prompt's tokens shows that the model did not get the clip."""
+        if not (tokens := (answer.usage or {}).get("input")) or question.clip is None:
+            return answer
+        frames, (width, height) = len(question.clip.times), question.clip.frames[0].size
+        # Both are about half of what the thriftiest usual models take.
+        for_text, for_frames = len(question.prompt) / 8, frames * min(32, width * height / 4096)
+        if tokens < for_text and media[0]["type"] == "image_url":
+            doubt = "the server counts fewer tokens than the text has, so the frames may not have reached the model"
+            return replace(answer, warning="; ".join(filter(None, [answer.warning, doubt])))
+        if tokens < for_text + for_frames:
+            way_out = "Leave out `-p video_input`, to send images" if media[0]["type"] == "video_url" else "Check it"
+            fault = (
+                f"{self.endpoint.server} counted {tokens:,} tokens for {frames:,} frames and their question, so it has "
+                f"dropped the clip or most of it. {way_out}. If this model really takes so few, type "
+                "`-p check_tokens false`."
+            )
+        elif self._is_cut(tokens, question, media):
+            fault = (
+                f"{self.endpoint.server} cuts prompts to {tokens:,} tokens, so the model does not get all {frames:,} "
+                "frames. Raise the server's context window (num_ctx in Ollama), or lower `-p frames`."
+            )
+        else:
+            return answer
+        raise InputError(fault)
+
+    def _is_cut(self, tokens: int, question: Question, media: Media) -> bool:
+        """A count just under a usual window may be chance. A longer prompt settles it."""
+        self._longest_prompt = max(self._longest_prompt, tokens)
+        window = next((window for window in _WINDOWS if 0 <= window - tokens < _NEAR), None)
+        if window is None or self._longest_prompt > window:
+            return False
+        longer = self._try(replace(question, prompt=question.prompt + " and" * 4 * _NEAR), media, None)
+        counted = (longer.usage or {}).get("input", 0)
+        self._longest_prompt = max(self._longest_prompt, counted)
+        return 0 < counted <= window
+
+
+def _version(family: str, model: str) -> tuple[int, int]:
+    """The version in a name such as gpt-5.6-sol. (0, 0) for another family, and for Azure's gpt-35-turbo."""
+    found = re.search(rf"\b{family}-(\d)(?:\.(\d+))?(?!\d)", model.lower())
+    return (int(found[1]), int(found[2] or 0)) if found else (0, 0)
+
+
+def _merged(ours: Any, theirs: Any) -> Any:
+    """Our fields with the user's over them, at any depth."""
+    if not (isinstance(ours, dict) and isinstance(theirs, dict)):
+        return theirs
+    return ours | {name: _merged(ours.get(name), value) for name, value in theirs.items()}
 
 
 def _lower_limit(failure: Failure, limit: int, earlier: Answer | None) -> int | None:

@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from analysis.core import public
 from analysis.models.backend import Answer
 from analysis.models.hosted.endpoint import Endpoint
 from analysis.models.hosted.failures import Failure
@@ -23,14 +24,16 @@ def read_answer(body: dict[str, Any], endpoint: Endpoint) -> Answer:
         )
     message = choice.get("message") or {}
     content = message.get("content")
-    text = _text(content) or message.get("refusal") or ""
+    text = _text(content) or _text(message.get("refusal"))
     reasoning = _text(message.get("reasoning") or message.get("reasoning_content")) or _thinking(content)
     return Answer(
-        endpoint.without_key(text),
+        endpoint.without_secrets(text),
         cut_off=finish in _CUT_OFF or None,
         usage=usage,
-        reasoning=endpoint.without_key(reasoning) or None,
-        answered_by=endpoint.without_key(str(body.get("model") or "")) or None,
+        reasoning=endpoint.without_secrets(reasoning) or None,
+        answered_by=public.name(endpoint.without_secrets(_text(body.get("model")))) or None,
+        # A gateway such as OpenRouter chooses a provider for each request.
+        made_with=f"provider {body['provider']}" if isinstance(body.get("provider"), str) else None,
     )
 
 
@@ -42,7 +45,7 @@ def read_steps(body: dict[str, Any], labels: list[str]) -> list[Step]:
         for option in step.get("top_logprobs") or ():
             if (label := bare(option["token"])) in mass:
                 mass[label] += math.exp(option["logprob"])
-        steps.append(Step(step["token"], mass))
+        steps.append(Step(_text(step["token"]), mass))
     return steps
 
 
@@ -50,6 +53,8 @@ def _text(content: Any) -> str:
     """Content is a text, or a list of parts of which some are text."""
     if isinstance(content, list):
         return "".join(part["text"] for part in content if part.get("type") in ("text", "output_text"))
+    if not isinstance(content, str | None):
+        raise TypeError("the content is no text")
     return content or ""
 
 
@@ -66,6 +71,6 @@ def _usage(spent: dict[str, Any] | None) -> dict[str, int] | None:
     unlisted = max(0, (spent.get("total_tokens") or 0) - given - written)
     reasoning = (spent.get("completion_tokens_details") or {}).get("reasoning_tokens") or spent.get("reasoning_tokens")
     usage = {"input": given, "output": written + unlisted, "reasoning": reasoning or unlisted}
-    if cached := (spent.get("prompt_tokens_details") or {}).get("cached_tokens"):
-        usage["cached"] = cached
-    return usage
+    details = spent.get("prompt_tokens_details") or {}
+    cache = {"cached": details.get("cached_tokens"), "cache_written": details.get("cache_write_tokens")}
+    return {name: int(tokens) for name, tokens in (usage | {name: n for name, n in cache.items() if n}).items()}

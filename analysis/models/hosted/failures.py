@@ -2,8 +2,9 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
+from analysis.core import public
 from analysis.core.errors import InputError
 from analysis.models.hosted.endpoint import Endpoint
 
@@ -11,6 +12,7 @@ from analysis.models.hosted.endpoint import Endpoint
 _CREDIT = r"insufficient.(quota|credit|balance|fund)|credit balance|more credits|key limit exceeded|billing.hard.limit"
 _KEY = r"(invalid|incorrect|expired|missing|valid) (\S+ ){0,2}api.key|api.key.{0,20}(valid|expired|missing|leaked)"
 _NO_SUCH_MODEL = r"model.{0,80}(not found|not exist|pinned)|(invalid|unknown) model|not a valid model|pinned to"
+_RESPONSES_ONLY = r"v1/responses|responses (api|endpoint)|not a chat model"
 _MODERATION = r"moderat|flagged|content.(filter|policy|management)|safety|guardrail"
 _TOO_MANY_IMAGES = (
     r"too many images|(at most|up to|maximum of|more than) \d+ image|number of images|image count"
@@ -28,6 +30,7 @@ class Failure:
 
     status: int | None
     words: str
+    cause: Literal["server", "timeout", "connection"] = "server"
 
     @classmethod
     def from_body(cls, status: int | None, body: Any, endpoint: Endpoint) -> "Failure":
@@ -61,12 +64,14 @@ class Failure:
     @property
     def may_pass(self) -> bool:
         """Whether the same request may succeed in a moment."""
-        return self.status is not None and (self.status in (408, 409, 429) or self.status >= 500)
+        if self.says(_CREDIT):
+            return False
+        return self.cause != "server" or self.status in (408, 409, 429) or (self.status or 0) >= 500
 
     @property
     def blames_request(self) -> bool:
         """Whether the words may name what is wrong with the request. A rate limit speaks of tokens and images too."""
-        return self.status not in (401, 402, 429) and not self.says(_MODERATION)
+        return self.cause == "server" and self.status not in (401, 402, 429) and not self.says(_MODERATION)
 
     @property
     def ran_out_of_tokens(self) -> bool:
@@ -88,13 +93,16 @@ class Failure:
 
 def stop_if_hopeless(failure: Failure, endpoint: Endpoint, request: dict[str, Any], has_answered: bool) -> None:
     """Raise where other requests would fail in the same way. `has_answered` is whether any has succeeded."""
-    server, said = endpoint.server, f"({failure})"
+    server, name, said = endpoint.server, public.name(endpoint.name), f"({failure})"
     if failure.status == 402 or failure.says(_CREDIT):
         raise InputError(
             f"The credit or quota at {server} is spent {said}. Add credit, and run the same command again."
         )
     if failure.status == 401 or (failure.status in (400, 403) and failure.says(_KEY)):
-        raise InputError(f"{server} refused the key {said}. Set OPENAI_API_KEY, and run again.")
+        fault = "refused the key" if endpoint.key else "wants a key"
+        raise InputError(f"{server} {fault} {said}. {endpoint.key_advice}, and run again.")
+    if 300 <= (failure.status or 0) < 400:
+        raise InputError(f"{server} has moved {said}. Give `-p {endpoint.url_parameter}` the address that it has now.")
     if not failure.blames_request:
         return
     parts = [part["type"] for part in request["messages"][-1]["content"] if isinstance(part, dict)]
@@ -104,13 +112,23 @@ def stop_if_hopeless(failure: Failure, endpoint: Endpoint, request: dict[str, An
         raise InputError(
             f"{server} does not take a video {said}. Leave out `-p video_input`, to send frames as images."
         )
+    if failure.status in (400, 404) and failure.says(_RESPONSES_ONLY):
+        raise InputError(
+            f"{server} serves {name} only on the Responses API, and we ask through Chat Completions {said}. Choose "
+            "another model, or ask this one with OpenAI's Batch API and import its output with `-p predictions FILE`."
+        )
     if failure.status == 404 or (failure.status == 400 and failure.says(_NO_SUCH_MODEL)):
         raise InputError(
-            f"{server} does not serve {endpoint.name} {said}. Check the name in `-p {endpoint.role} openai:NAME`, and "
+            f"{server} does not serve {name} {said}. Check the name in `-p {endpoint.role} openai:NAME`, and "
             f"that {endpoint.url_parameter} ends as the server expects, usually in /v1."
         )
+    if failure.status == 403 and not has_answered and not endpoint.key:
+        raise InputError(f"{server} wants a key {said}. {endpoint.key_advice}, and run again.")
     if failure.status == 403 and not has_answered:
-        raise InputError(f"{server} does not let this key use {endpoint.name} {said}. Check the account's access.")
+        raise InputError(
+            f"{server} does not let this key use {name} {said}. {endpoint.key_advice} to another, or check the "
+            "account's access."
+        )
 
 
 def _too_many_images(failure: Failure, server: str, sent: int) -> str:

@@ -31,6 +31,7 @@ def objections(study: Study) -> list[str]:
     for name, runs in study.runs.items():
         subject = study.tasks(name)[0].whole.benchmark.title
         found = [*_unequal_settings(runs), *_twins(runs), *_leaks(study.leaks[name])]
+        found += [f"For {model}: {said}" for model, one in runs.items() for said in settings.surprises(one.run)]
         found += dict.fromkeys(one.outcome.caveat for one in runs.values() if one.outcome.caveat)
         if absent := [model for model in study.parameters.models if model not in runs]:
             found.append(f"There is no result for {', '.join(absent)}.")

@@ -5,7 +5,9 @@ from typing import Any
 
 from analysis.benchmarks import prompts
 from analysis.benchmarks.papers import paper_of
+from analysis.core import public
 from analysis.core.caveats import joined
+from analysis.models.hosted.chat import OWN_TEMPERATURE
 from analysis.report.paper.macros import Key, Macro, macros
 from analysis.report.paper.objections import lacking_replies, part_of_release
 from analysis.report.tex import running_text
@@ -18,7 +20,7 @@ from analysis.runs import settings
 from analysis.stats.paired import LEVEL
 
 _TOLD_IN_WORDS = {"data", "imported", "frames", "frame_size", "frame_order", "prompt", "max_tokens", "temperature"}
-_TOLD_IN_WORDS |= {"repeats", "given_perception", "base_url", "decoder", "seed", "tag"}
+_TOLD_IN_WORDS |= {"repeats", "given_perception", "base_url", "decoder", "seed", "tag", "server_sampling"}
 
 
 @dataclass(frozen=True)
@@ -143,16 +145,25 @@ def _how_made(scored: Scored) -> str:
         parts[0] += f" in {held['frame_order']} order"
     is_default = prompts.name(scored.benchmark, held["prompt"]) == "default"
     parts.append("our default prompt" if is_default else f"the prompt {settings.prompt_name(scored.run)}")
-    if "temperature" in held:
+    not_applied = settings.not_applied(scored.run)
+    if "temperature" in not_applied:
+        parts.append(OWN_TEMPERATURE)
+    elif "temperature" in held:
         parts.append(f"a temperature of {held['temperature']:g}")
     elif "token_limit" in scored.run.about.get("evidence", {}):
-        parts.append("a temperature of 0 where the model takes one")
+        parts.append("a temperature of 0")
+    if "reasoning" in not_applied:
+        effort = told.pop("reasoning")
+        parts.append(
+            "reasoning that could not be turned off" if effort == "off" else "no sign of the reasoning asked for"
+        )
     if "repeats" in held:
         parts.append(f"{held['repeats']} samples a question, whose scores are averaged")
     if held.get("given_perception"):
         parts.append("the true perception answer in the judgement prompt")
     others = {name: value for name, value in told.items() if name not in _TOLD_IN_WORDS and "revision" not in name}
-    return "were made with " + _listed([*parts, *(f"{word(name)} = {value}" for name, value in others.items())])
+    by = f" by {_listed(names)}" if (names := settings.answered_by(scored.run)) else ""
+    return f"were made{by} with " + _listed([*parts, *(f"{word(name)} = {value}" for name, value in others.items())])
 
 
 def _frames(told: dict[str, str]) -> str:
@@ -165,10 +176,12 @@ def _frames(told: dict[str, str]) -> str:
 def _how_scored(scored: Scored) -> list[str]:
     scoring, sentences = scored.scoring, []
     if "judge" in scored.benchmark.optional_parameters:
-        judge = "a judge that matches words" if scoring.judge == "embedded" else f"the judge {scoring.judge}"
+        judge = (
+            "a judge that matches words" if scoring.judge == "embedded" else f"the judge {public.name(scoring.judge)}"
+        )
         sentences.append(f"Captions are scored by {judge}.")
     if "reader" in scored.outcome.provenance:
-        sentences.append(f"Replies that our rules could not read were read by {scoring.reader}.")
+        sentences.append(f"Replies that our rules could not read were read by {public.name(scoring.reader or '')}.")
     if scoring.missing == "skip":
         sentences.append("Items whose request failed are left out.")
     return [*sentences, scored.reviewed.caveat] if scored.reviewed.caveat else sentences

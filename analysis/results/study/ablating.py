@@ -4,7 +4,10 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
+from analysis.core import public
 from analysis.core.errors import InputError
+from analysis.core.parameters import ModelParameters
+from analysis.models.hosted.endpoint import public_address
 
 _WITH_DICTS = ("gen_args", "model_args")
 
@@ -49,6 +52,12 @@ def _in_words(name: str, value: Any) -> str:
         case "prompt", str():
             return f"Prompt: {Path(value).stem}"
         case _, Mapping() if name in _WITH_DICTS:
-            return ", ".join(f"{key} = {one}" for key, one in value.items())
+            return ", ".join(f"{key} = {one}" for key, one in public.arguments(value).items())
+        case _, str() if name in _WITH_DICTS:
+            return _in_words(name, getattr(ModelParameters.checked({name: value}), name))
+        case "base_url" | "judge_base_url" | "reader_base_url", str():
+            value = public_address(value)
+        case _, str():
+            value = public.name(value)
     shown = {"True": "on", "False": "off", "None": "default"}.get(str(value), str(value))
     return f"{name.replace('_', ' ').capitalize()}: {shown if len(shown) <= 60 else shown[:59] + '…'}"

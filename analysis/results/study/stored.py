@@ -54,7 +54,9 @@ def unknown(name: str, folder: Path, benchmarks: Sequence[str]) -> InputError:
 
 def _has(run: Run, wanted: Mapping[str, Any]) -> bool:
     usual = defaults(ModelParameters, AskingParameters)
-    return all(run.settings.get(name, usual.get(name)) == value for name, value in wanted.items())
+    return all(
+        run.settings.get(name, usual.get(name)) == value for name, value in store.public_settings(dict(wanted)).items()
+    )
 
 
 def _only(runs: list[Run], name: str) -> Run:
@@ -64,4 +66,4 @@ def _only(runs: list[Run], name: str) -> Run:
 
 
 def _in_words(values: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name}: {value}" for name, value in values.items())
+    return ", ".join(f"{name}: {value}" for name, value in store.public_settings(dict(values)).items())

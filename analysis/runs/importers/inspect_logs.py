@@ -40,6 +40,8 @@ def _row(sample: Any, path: Path) -> Row:
     error = sample.error.message if sample.error else sample.output.error
     if "model_length" in stops:  # The prompt did not fit, and the output is the server's complaint.
         error = error or text or "the prompt is longer than the model's context"
+    if "content_filter" in stops:
+        error = error or "a content filter ended the reply"
     return Row(
         id=str(sample.id),
         response=text,

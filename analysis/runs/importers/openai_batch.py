@@ -18,8 +18,10 @@ def row(record: Record) -> Row:
     if record.get("error") or body.get("error") or as_text(response.get("status_code")) != "200":
         cause = record.get("error") or body.get("error") or f"status {response.get('status_code')}"
         return Row(item_id, error=as_text(cause.get("message", cause) if isinstance(cause, dict) else cause))
-    if "choices" in body:
-        choice = body["choices"][0]
+    choice = body["choices"][0] if "choices" in body else {}
+    if "content_filter" in (choice.get("finish_reason"), (body.get("incomplete_details") or {}).get("reason")):
+        return Row(item_id, error="a content filter ended the reply")
+    if choice:
         text = choice["message"].get("content") or choice["message"].get("refusal")
         return Row(item_id, as_text(text), cut_off=choice.get("finish_reason") == "length")
     parts = [part for output in body["output"] if output["type"] == "message" for part in output["content"]]
