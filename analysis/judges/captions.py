@@ -1,4 +1,4 @@
-"""Reading a short action caption: its verbs, objects and tools."""
+"""Reading an action caption: the verb, the objects and the tools of each of its clauses."""
 
 import re
 from collections import defaultdict
@@ -9,17 +9,26 @@ from typing import NamedTuple
 import snowballstemmer
 
 from analysis.judges import vocabulary
+from analysis.judges.vocabulary import (
+    AUXILIARIES,
+    CONJUNCTIONS,
+    DETERMINERS,
+    PARTICLES,
+    PREPOSITIONS,
+    QUALIFIERS,
+    RELATIVES,
+    SUBJECTS,
+)
 
 FIELDS = ("Verb", "Objects", "Tools", "Motion")  # What a judge gives a verdict on.
 _CACHED = 2**17
 _HANDS = re.compile(
     r"\b(?:(?:with|using|in|use|uses) )?(?:the |a |their |his |her )?(?:left|right|both|other) hands?\b"
 )
-_USE = re.compile(r"\bus(?:e|es|ing) (.{1,80}?) to (.*)")
-_FILLERS, _QUALIFIERS, _PREPOSITIONS, _PARTICLES = (
-    frozenset(words.split())
-    for words in (vocabulary.FILLERS, vocabulary.QUALIFIERS, vocabulary.PREPOSITIONS, vocabulary.PARTICLES)
-)
+_LEAD = re.compile(r"^\W*((?:in|at|on|from|with|using|wearing) [^,]*),(.*)", re.S)  # As in "With a knife, cut it".
+_ADVERB = re.compile(r"\w{3,}(?<!pp)(?<!mb)ly")  # Not "apply" or "assembly".
+_GRAMMAR = DETERMINERS | PARTICLES | PREPOSITIONS | CONJUNCTIONS
+_ENDS_OF_A_CLAUSE = (CONJUNCTIONS - {","}) | {"to", "that", "which", "you"}
 _STEMMER = snowballstemmer.stemmer("english")
 
 Meanings = frozenset[str]  # Two words mean the same when theirs meet.
@@ -35,12 +44,13 @@ class Reference(NamedTuple):
     motion: tuple[str, ...]
 
 
-class CaptionParts(NamedTuple):
-    """The verbs, objects and tools that a caption names, in its own words."""
+class Clause(NamedTuple):
+    """One action of a caption, in the caption's own words."""
 
-    verbs: tuple[str, ...]  # The main one first.
+    verb: str
     objects: tuple[str, ...]
     tools: tuple[str, ...]
+    others: tuple[str, ...]  # Any further things, such as where the object goes.
 
 
 @lru_cache(maxsize=_CACHED)
@@ -48,7 +58,7 @@ def root(word: str) -> str:
     """One form for all of a word's inflections: the lemma catches "took" and "knives", the stem the rest."""
     import simplemma  # Only captions need it.
 
-    return str(_STEMMER.stemWord(simplemma.lemmatize(word, lang="en").lower()))
+    return str(_STEMMER.stemWord(vocabulary.LEMMAS.get(word) or simplemma.lemmatize(word, lang="en").lower()))
 
 
 def _roots(phrase: str) -> str:
@@ -56,7 +66,10 @@ def _roots(phrase: str) -> str:
 
 
 def _words(text: str) -> list[str]:
-    return re.findall(r"[^\W_]{1,40}|[,;]", text.lower())
+    """The words that matter, with a comma for each mark that parts them."""
+    text = re.sub(r"[;:.!?/|+&()\n]| [-–—]+ ", ",", re.sub(r"['’](?:s|re|m|ve|ll|d)\b|\b\d[\w.]*", "", text.lower()))
+    words = re.findall(r"[^\W_]{1,40}|,", text)
+    return [word for word in words if word not in vocabulary.FILLERS and not _ADVERB.fullmatch(word)]
 
 
 def _index(groups: Iterable[str]) -> dict[str, Meanings]:
@@ -71,13 +84,16 @@ class _Lexicon(NamedTuple):
     verbs: dict[str, Meanings]  # By a phrase's roots.
     nouns: dict[str, Meanings]
     motions: dict[str, str]  # Each verb meaning's class of motion.
+    implements: Meanings
 
 
 @lru_cache(maxsize=1)
 def _lexicon() -> _Lexicon:
     """Built on first use, since the lemmas load slowly."""
     motions = {group: motion for motion, groups in vocabulary.VERBS.items() for group in groups}
-    return _Lexicon(_index(motions), _index(vocabulary.NOUNS), motions)
+    nouns = _index(vocabulary.NOUNS)
+    implements = (meaning for name in map(root, vocabulary.IMPLEMENTS) for meaning in (name, *nouns.get(name, ())))
+    return _Lexicon(_index(motions), nouns, motions, frozenset(implements))
 
 
 @lru_cache(maxsize=_CACHED)
@@ -101,59 +117,150 @@ def motions(verb: str) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=_CACHED)
-def noun_meanings(phrase: str, head_only: bool) -> Meanings:
-    """What a noun phrase names: its last thing with `head_only`, and otherwise every thing in it."""
+def noun_meanings(phrase: str) -> Meanings:
+    """The one thing that a noun phrase names, which is its last: a "wine glass" is a glass, a "pear slice" a pear."""
     nouns = _lexicon().nouns
-    words = [word for word in _words(phrase) if word not in _FILLERS or word == "up"]
-    telling = [word for word in words if word not in _QUALIFIERS]
-    roots = [root(word) for word in telling or words]
-    found: set[str] = set()
-    while roots:
-        size = next((size for size in (3, 2) if " ".join(roots[-size:]) in nouns), 1)
-        thing = " ".join(roots[-size:])
-        found |= {thing, *nouns.get(thing, ())}
-        roots = [] if head_only else roots[:-size]
-    return frozenset(found)
+    words = [word for word in _words(phrase) if word not in _GRAMMAR]
+    roots = [root(word) for word in [word for word in words if word not in QUALIFIERS] or words]
+    size = next((size for size in (3, 2) if " ".join(roots[-size:]) in nouns), 1)
+    thing = " ".join(roots[-size:])
+    return frozenset({thing, *nouns.get(thing, ())})
+
+
+def _at(words: list[str], place: int) -> str:
+    return words[place] if 0 <= place < len(words) else ""
+
+
+def _is_verb(words: list[str], place: int) -> bool:
+    """Whether a word is a known verb. One that is a noun too, such as "spoon", must have an object."""
+    lexicon, name, pair = _lexicon(), _roots(_at(words, place)), _roots(" ".join(words[place : place + 2]))
+    if pair != name and (pair in lexicon.verbs or pair in lexicon.nouns):  # "Switch on", or "cutting board".
+        return pair in lexicon.verbs
+    return name in lexicon.verbs and (name not in lexicon.nouns or _has_object(words, place))
+
+
+def _has_object(words: list[str], place: int) -> bool:
+    after = _at(words, place + 1)
+    if after in PARTICLES:
+        return _roots(f"{words[place]} {after}") in _lexicon().verbs
+    return bool(after) and after not in PREPOSITIONS | CONJUNCTIONS | RELATIVES
+
+
+def _interrupts(words: list[str], place: int) -> bool:
+    """Whether a word that follows a noun starts an action, as in "take plate wash cup" and not in "take cake mix"."""
+    return _is_verb(words, place) and _has_object(words, place) and not words[place].endswith("ing")
+
+
+def _is_catenative(word: str, after: str) -> bool:
+    return (after in ("to", "by") or after.endswith("ing")) and root(word) in map(root, vocabulary.CATENATIVES)
+
+
+def _may_be_main_verb(words: list[str], place: int) -> bool:
+    """Whether a word stands where a sentence's verb can. It need not be a known one."""
+    before, word, after = (_at(words, place + step) for step in (-1, 0, 1))
+    if word == "using":
+        return "to" in words[place:]
+    if word in _GRAMMAR | AUXILIARIES or before in (DETERMINERS | PREPOSITIONS) - {"to", "by", "that"}:
+        return False
+    if _is_catenative(word, after) or word in ("who", "which") or after in vocabulary.FORMS_OF_BE:
+        return False
+    follows_subject = not before or before in SUBJECTS | AUXILIARIES or (before == "to" and bool(after))
+    if word in SUBJECTS:  # "Cook rice" and "hand over the cup", but "the cook takes" and "hand takes".
+        is_subject = after in SUBJECTS | AUXILIARIES | CONJUNCTIONS or _is_verb(words, place + 1)
+        return follows_subject and _is_verb(words, place) and not is_subject
+    return _is_verb(words, place) or after in DETERMINERS or (follows_subject and after not in CONJUNCTIONS)
+
+
+def _main_verb(words: list[str]) -> int | None:
+    """The place of the first verb, past any subject and auxiliaries."""
+    doubtful = None  # An unknown word, or a verb that may only describe the subject: "a man holding a cup pours tea".
+    for place, word in enumerate(words):
+        before, after = _at(words, place - 1), _at(words, place + 1)
+        if doubtful is not None and word in _ENDS_OF_A_CLAUSE and not _is_catenative(before, word):
+            break
+        if not _may_be_main_verb(words, place):
+            continue
+        is_sure = _is_verb(words, place) or after in DETERMINERS or root(word) == root("use")
+        if doubtful is None:
+            is_participle = word.endswith("ing") or (word.endswith("ed") and after in PREPOSITIONS)
+            is_relative = not {"who", "that", "which"}.isdisjoint(words[1:place][-2:])
+            if is_sure and not is_relative and not (is_participle and before and before not in AUXILIARIES):
+                return place
+            doubtful = place
+        elif not _is_verb(words, doubtful):
+            if is_sure or before in AUXILIARIES:
+                return place
+        elif before in AUXILIARIES or (place > doubtful + 1 and _interrupts(words, place)):
+            return place
+    if doubtful is not None:
+        return doubtful
+    unknown = [place for place, word in enumerate(words) if word not in _GRAMMAR | AUXILIARIES | SUBJECTS]
+    return next((place for place in unknown if _at(words, place - 1) not in DETERMINERS), next(iter(unknown), None))
+
+
+def _clause(words: list[str]) -> tuple[Clause, list[str]]:
+    """The action of words that start with its verb, and the words from the next action's verb on."""
+    verb, place = words[0], 1
+    phrases: list[tuple[str, list[str]]] = [("", [])]  # Each noun phrase, and the preposition before it.
+    while place < len(words):
+        before, word, after = (_at(words, place + step) for step in (-1, 0, 1))
+        role, phrase = phrases[-1]
+        has_noun = not QUALIFIERS.issuperset(phrase)
+        if before in CONJUNCTIONS | {"to"} and _is_verb(words, place):
+            break
+        if has_noun and not word.endswith("ed") and _interrupts(words, place):  # Not "the fresh chopped onion".
+            break
+        # The particle may follow at once ("turn off the tap") or after the object ("turn the tap off").
+        stands_alone = place == 1 or (not role and (not after or after in PREPOSITIONS | CONJUNCTIONS))
+        if word in PARTICLES and stands_alone and _roots(f"{verb} {word}") in _lexicon().verbs:
+            verb = f"{verb} {word}"
+        elif (word in RELATIVES and (phrase or before == ",")) or (has_noun and word in DETERMINERS):
+            phrases.append(("relative", []))
+        elif word in PREPOSITIONS | CONJUNCTIONS:
+            if has_noun or word not in CONJUNCTIONS | {"of"}:  # "A small, red cup" and "a bit of salt" are one thing.
+                phrases.append((word if word in PREPOSITIONS else role, []))
+        elif word not in _GRAMMAR and role != "relative":
+            phrase.append(word)
+        place += 1
+    named = [(role, " ".join(phrase)) for role, phrase in phrases if phrase]
+    tools = tuple(dict.fromkeys(thing for role, thing in named if _is_tool(role, thing)))
+    objects = tuple(dict.fromkeys(thing for role, thing in named if not role))
+    others = tuple(thing for _, thing in named if thing not in objects + tools)
+    return Clause(verb, objects, tools, others), words[place:]
+
+
+def _is_tool(preposition: str, thing: str) -> bool:
+    if preposition == "using":
+        return thing.split()[-1] not in SUBJECTS
+    return preposition == "with" and not _lexicon().implements.isdisjoint(noun_meanings(thing))
 
 
 @lru_cache(maxsize=_CACHED)
-def read(caption: str) -> CaptionParts:
-    """The parts of a caption, such as "cut" (a verb), "pear" (an object) and "knife" (a tool)."""
-    text = _HANDS.sub(" ", caption.lower())
-    if use := _USE.search(text):  # "Use the knife to cut the pear" is "cut the pear with the knife".
-        text = f"{use[2]} with {use[1]}"
-    words, known = _words(text), _lexicon().verbs
-    verbs: list[str] = []
-    phrases: list[tuple[str, list[str]]] = [("", [])]  # Each noun phrase, and the preposition before it.
-    may_be_verb, place = True, 0
-    while place < len(words):
-        word, following = words[place], words[place + 1 : place + 2]
-        place += 1
-        if may_be_verb and word not in _FILLERS and word.isalpha() and (not verbs or root(word) in known):
-            # The particle may follow at once ("turn off the tap") or come last ("turn the tap off").
-            particles = [p for p in (*following, words[-1]) if p in _PARTICLES and _roots(f"{word} {p}") in known]
-            verbs.append(" ".join([word, *particles[:1]]))
-            if particles and particles[:1] == following:
-                place += 1
-            phrases.append(("", []))
-            may_be_verb = False
-        elif word in _PREPOSITIONS or word in ("and", "then", "while", ",", ";"):
-            phrases.append((word if word in _PREPOSITIONS else phrases[-1][0], []))
-            may_be_verb = word in ("to", "and", "then", "while", ",", ";") or not verbs
-        else:
-            may_be_verb = not verbs
-            if word not in _FILLERS:
-                phrases[-1][1].append(word)
-    named = [(before, " ".join(phrase)) for before, phrase in phrases if phrase]
-    tools = [phrase for before, phrase in named if before in ("with", "using")]
-    direct = [phrase for before, phrase in named if not before]
-    others = [phrase for _, phrase in named if phrase not in tools]
-    return CaptionParts(tuple(verbs), tuple(dict.fromkeys(direct or others[:1])), tuple(dict.fromkeys(tools)))
+def read(caption: str) -> tuple[Clause, ...]:
+    """A caption's actions in order, such as "cut" (the verb), "pear" (an object) and "knife" (a tool)."""
+    words = _words(_LEAD.sub(r"\2 \1", _HANDS.sub(" ", caption.lower())))
+    if (place := _main_verb(words)) is None:
+        return ()
+    subject = [word for word in words[:place] if word not in AUXILIARIES]
+    is_passive = _at(words, place - 1) in vocabulary.FORMS_OF_BE and not words[place].endswith("ing")
+    words = words[place:]
+    if root(words[0]) == root("use") and "to" in words[:-1]:  # "Use a knife to cut it" is "cut it using a knife".
+        to = words.index("to")
+        words, is_passive = [*words[to + 1 :], "using", *(words[1:to] or subject)], False
+    clauses = []
+    while words:
+        clause, words = _clause(words)
+        clauses.append(clause)
+    if is_passive and not clauses[0].objects and SUBJECTS.isdisjoint(subject):
+        clauses[0] = clauses[0]._replace(objects=_clause(["", *subject])[0].objects)
+    for place in reversed(range(len(clauses) - 1)):
+        if not any(clauses[place][1:]):  # As in "take and wash the forks".
+            clauses[place] = clauses[place + 1]._replace(verb=clauses[place].verb)
+    return tuple(clauses)
 
 
 @lru_cache(maxsize=_CACHED)
 def derive(caption: str) -> Reference:
-    """The fields of an action that has no `facet`. A motion is required only where the verb implies one."""
-    verbs, objects, tools = read(caption)
-    verb = verbs[:1] or (caption,)
-    return Reference(caption, verb, objects, tools, motions(verb[0])[:1])
+    """The fields of an action that has no `facet`, from its first clause. Not every verb implies a motion."""
+    verb, objects, tools, others = next(iter(read(caption)), Clause(caption, (), (), ()))
+    return Reference(caption, (verb,), objects or others[:1], tools, motions(verb)[:1])

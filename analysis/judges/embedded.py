@@ -1,46 +1,66 @@
-"""The default judge: word matching that knows inflections and common synonyms. It needs no server and no model."""
+"""The default judge: word matching that knows inflections and common synonyms. It needs no server and no model.
+
+A prediction is one action, so it gets no more guesses than the reference needs itself. Against "put the cup on the
+table" only its first verb and that verb's first object count, whatever else it lists.
+"""
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import cast
 
-from analysis.judges.captions import Meanings, Reference, motions, noun_meanings, read, verb_meanings
+from analysis.judges.captions import Clause, Meanings, Reference, motions, noun_meanings, read, root, verb_meanings
 
 Verdict = tuple[float, float, float, float]  # Verb, Objects, Tools, Motion; NaN where the field is not required.
 
 
-@lru_cache(maxsize=2**17)
-def _says(caption: str) -> tuple[Meanings, Meanings, Meanings]:
-    """The actions, things and motions that a caption names."""
-    verbs = read(caption).verbs
-    rest = caption.lower().replace(verbs[0].partition(" ")[0], " ", 1) if verbs else caption
-    return (
-        frozenset().union(*map(verb_meanings, verbs)),
-        noun_meanings(rest, head_only=False),
-        frozenset(motion for verb in verbs for motion in motions(verb)),
-    )
-
-
-@lru_cache(maxsize=2**17)
-def _requires(reference: Reference) -> tuple[list[Meanings], ...]:
-    """For each field, what each of its required values means."""
-    return (
-        [verb_meanings(verb) for verb in reference.verb],
-        [noun_meanings(thing, head_only=True) for thing in reference.objects],
-        [noun_meanings(tool, head_only=True) for tool in reference.tools],
-        [frozenset([motion.lower()]) for motion in reference.motion],
-    )
-
-
 def verdict(reference: Reference, caption: str) -> Verdict:
     """For each field, the share of the reference's required values that `caption` names."""
-    verbs, objects, tools, moves = required = _requires(reference)
+    own = read(reference.caption)
+    said = read(caption)[: len(own) or 1]
     # The reference's own words say all that it requires, even a field that they only imply.
-    if caption.casefold().strip(" .") == reference.caption.casefold().strip(" ."):
-        return cast(Verdict, tuple(1.0 if values else math.nan for values in required))
-    actions, things, motion = _says(caption)
-    return _share(verbs, actions), _share(objects, things), _share(tools, things), _share(moves, motion)
+    if _wording(said) == _wording(own):
+        return cast(Verdict, tuple(1.0 if values else math.nan for values in reference[1:]))
+    required = (
+        [verb_meanings(verb) for verb in reference.verb],
+        [noun_meanings(thing) for thing in reference.objects],
+        [noun_meanings(tool) for tool in reference.tools],
+    )
+    verb, objects, tools = map(_share, required, _guesses(own), _guesses(said))
+    # A verb may imply several motions. Unless it is the right verb, only its most usual one counts.
+    moves = [motion for clause in said for motion in motions(clause.verb)] if verb == 1 else _usual_motion(said)
+    motion = float(reference.motion[0].lower() in moves) if reference.motion else math.nan
+    return verb, objects, tools, motion
 
 
-def _share(required: list[Meanings], said: Meanings) -> float:
-    return (len(required) - sum(map(said.isdisjoint, required))) / len(required) if required else math.nan
+def _usual_motion(clauses: Sequence[Clause]) -> Sequence[str]:
+    return motions(clauses[0].verb)[:1] if clauses else ()
+
+
+def _wording(clauses: tuple[Clause, ...]) -> list[str]:
+    """The words of some clauses, without their inflections."""
+    phrases = [phrase for one in clauses for phrase in (one.verb, *one.objects, *one.tools, *one.others)]
+    return [" ".join(map(root, phrase.split())) for phrase in phrases]
+
+
+@lru_cache(maxsize=2**17)
+def _guesses(clauses: tuple[Clause, ...]) -> tuple[list[Meanings], ...]:
+    """What some clauses offer for Verb, for Objects and for Tools, the likeliest first."""
+
+    def meanings(thing: str) -> Meanings:
+        return noun_meanings(thing) | {root(thing.split()[-1])}  # A "fridge door" is the fridge, and a door.
+
+    return (
+        [verb_meanings(one.verb) for one in clauses],
+        [meanings(thing) for one in clauses for thing in one.objects + one.others + one.tools],
+        [meanings(thing) for one in clauses for thing in one.tools + one.others + one.objects],
+    )
+
+
+def _share(required: list[Meanings], own: list[Meanings], said: list[Meanings]) -> float:
+    """The share of `required` among the first of `said`: as many as the reference's `own` guesses need to name them."""
+    if not required:
+        return math.nan
+    needed = [next((count for count, guess in enumerate(own, 1) if guess & value), 0) for value in required]
+    counted = frozenset().union(*said[: max(len(required), *needed)])
+    return sum(not counted.isdisjoint(value) for value in required) / len(required)

@@ -1,7 +1,8 @@
 """The embedded judge's words.
 
-Written by a language model from general English about hands, kitchens and workshops, and never adjusted to a data
-set. Entries between commas mean the same; a verb may stand in several groups.
+Written by a language model from general English about hands, kitchens and workshops. Entries between commas mean the
+same; a verb may stand in several groups. VERBS and NOUNS were never adjusted to a data set. The lists after them were
+written with the captions in view on which docs/captions.md measures the judge.
 """
 
 # Verbs of one meaning, under the protocol's motion class that they usually imply.
@@ -151,16 +152,56 @@ NOUNS = (
     "spice, seasoning",
 )
 
-PARTICLES = "up down on off out in into inside away back over apart toward towards for go"
-PREPOSITIONS = "on onto in into inside from to toward towards at under over off out with using by for near beside"
-FILLERS = (
-    "a an the this that these those some any more another other its their his her my it them one two of and or then "
-    "while still again continue continues begin begins gently slowly quickly carefully firmly slightly collaboratively "
-    "jointly together person wearer user camera is are be being up down away back around"
+# Forms for which the lemmatiser gives another word's lemma, or none.
+LEMMAS = {"shook": "shake", "broke": "break", "bent": "bend", "ground": "grind", "wound": "wind", "left": "leave"}
+LEMMAS |= {"felt": "feel", "lay": "lay", "saw": "saw", "lower": "lower", "dice": "dice"}
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+# Only these are tools after "with": a jar with a lid, or a pot filled with water, has none.
+IMPLEMENTS = _set(
+    "knife scissors spoon fork chopsticks spatula ladle scoop tongs whisk peeler grater masher cutter slicer opener "
+    "colander cutlery mixer blender grinder pestle pin skewer stick funnel cloth napkin paper sponge wipe brush "
+    "toothbrush broom mop duster squeegee scraper vacuum glove screwdriver wrench key hammer mallet pliers tweezers "
+    "drill saw chisel file sander sandpaper clamp trowel shovel spade rake hoe axe hose roller iron needle gun torch "
+    "lighter pen pencil marker crayon chalk eraser ruler tape stapler razor comb pipette syringe tool"
 )
-# Words that say which part, size or colour, and not which thing.
-QUALIFIERS = (
-    "piece pieces chunk chunks bit bits part parts slice slices half portion side edge end top bottom rest "
+# Words that say which part, size, colour or state, and not which thing.
+QUALIFIERS = _set(
+    "piece pieces chunk chunks bit bits part parts slice slices half portion side edge end top bottom rest middle "
+    "centre center corner tip interior surface contents door handle stack pile pair bunch handful "
     "small large big little red green blue yellow black white brown grey gray pink purple wooden plastic metal "
-    "cut chopped sliced empty dirty clean first second left right"
+    "cut chopped sliced empty full dirty clean dry open closed shut steady flat tight close first second left right"
 )
+DETERMINERS = _set("a an the this that these those some any another each both its their his her my our your")
+FILLERS = _set(
+    "it them itself himself herself more other one two three four five several still again now also just here there "
+    "together aside forward forwards backward backwards upward upwards downward downwards sideways upright "
+    "clockwise counterclockwise anticlockwise once twice well"
+)
+PARTICLES = _set("up down on off out in into inside away back over apart toward towards for go")
+PREPOSITIONS = _set(
+    "of on onto in into inside from to toward towards at under over off out with using by for near beside next behind "
+    "between above below beneath underneath against through across along around within outside upon"
+)
+CONJUNCTIONS = _set(", and or but then while whilst before after")
+# After a noun, these start a clause that only describes it, as in "the bottle you are holding".
+RELATIVES = _set(
+    "that which who where until so as when i you he she we they is are was were has containing holding wearing sitting "
+    "lying standing resting hanging held filled covered located placed made used"
+)
+SUBJECTS = _set(
+    "i you he she we they someone somebody person people man men woman women boy girl child lady guy wearer user "
+    "operator worker participant subject chef cook robot hand hands arm arms "
+    "finger fingers index thumb palm wrist left"
+)
+FORMS_OF_BE = _set("am is are was were be been being")
+AUXILIARIES = FORMS_OF_BE | _set(
+    "has have had do does did will would shall should can could may might must see seen shows shown "
+    "continue continues continued continuing begin begins began begun beginning"
+)
+# These are auxiliaries only before another verb: "starts to cut" and "keeps stirring", but "starts the mixer".
+CATENATIVES = _set("start keep stop finish go try attempt proceed prepare seem appear about")

@@ -100,8 +100,8 @@ def imports():
 
 def judge():
     path = SHARED / "data/epic-kitchens/EPIC_100_validation.csv"
-    print(
-        epic.agreement(path).round(2).to_string(index=False)
-        if path.exists()
-        else f"No judge measure: {path} is absent."
-    )
+    if not path.exists():
+        print(f"No judge measure: {path} is absent.")
+        return
+    for table in (epic.strategies(path), epic.agreement(path), epic.pair_agreement(SHARED / "data/caption-pairs.csv")):
+        print(table.round(2).to_string())
