@@ -79,14 +79,14 @@ def _keys(table: pd.DataFrame) -> list[tuple[str, str]]:
 
 
 def _counts(task: Task, units: pd.DataFrame, groups: Groups) -> dict[str, np.ndarray]:
-    """Each group's replies by doubt. A reply counts once in a group, however many of the group's units hang on it."""
+    """Each group's doubts by kind. A reply counts once in a group, however many of the group's units hang on it."""
     if task.doubts is None or task.doubts.empty:
         return {}
-    by_item, places = task.doubt_counts(units)
-    items = places[groups.rows]
-    group, item = np.divmod(np.unique((groups.codes * len(by_item) + items)[items >= 0]), len(by_item))
     counts = np.zeros((len(groups.table), len(DOUBTS)), int)
-    np.add.at(counts, group, by_item[item])
+    for key in {"item_id", "unit_id"}.intersection(task.doubts, units):
+        members = pd.DataFrame({"group": groups.codes, key: units[key].array.take(groups.rows)}).drop_duplicates()
+        found = members.merge(task.doubts[[key, "doubt"]].dropna().astype(object), on=key)
+        np.add.at(counts, (found["group"].to_numpy(), pd.Index(DOUBTS).get_indexer(found["doubt"])), 1)
     by_name: dict[str, np.ndarray] = {}
     for name, row in zip(groups.table["group"].tolist(), counts, strict=True):
         by_name[name] = by_name.get(name, _NO_DOUBTS) + row

@@ -46,7 +46,9 @@ class Task:
     chance: pd.DataFrame | None = None  # What a uniformly random answer scores, in expectation.
     constants: Mapping[str, pd.DataFrame] = field(default_factory=dict)  # The units under each constant answer.
     variants: Mapping[str, pd.DataFrame] = field(default_factory=dict)  # Facets that need units of their own.
-    doubts: pd.DataFrame | None = None  # `item_id` and `doubt` for each reply that was unread, cut off or failed.
+    # `item_id` and `doubt` for each reply that was unread, cut off or failed. Where a judge failed on one of an item's
+    # units, the row has that unit's `unit_id` instead of an `item_id`.
+    doubts: pd.DataFrame | None = None
     # The task had the replies been otherwise, by the column that shows its score, such as `if_right`.
     alternatives: Mapping[str, "Task"] = field(default_factory=dict)
     repeats: Sequence["Task"] = ()  # With several replies a question, each repeat alone, on the items that have all.
@@ -75,14 +77,6 @@ class Task:
         """Each unit's row in `items`."""
         return self.items.index.get_indexer(self.units["item_id"])
 
-    def doubt_counts(self, units: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-        """For each item with a doubtful reply, how many it has of each of DOUBTS; and each unit's row there, or -1."""
-        return self._own_doubt_counts if units is self.units else _doubt_counts(self.doubts, units)
-
-    @cached_property
-    def _own_doubt_counts(self) -> tuple[np.ndarray, np.ndarray]:
-        return _doubt_counts(self.doubts, self.units)
-
     def groups(self, facets: Sequence[str], units: pd.DataFrame | None = None) -> Groups:
         """The groups of these facets, among the task's own units or among others on the same items."""
         units = self.units_for(facets) if units is None else units
@@ -107,7 +101,11 @@ class Task:
             values = self.column(name, units).astype(float)
             units = units.assign(**{f"sum of {name}": values.fillna(0), f"count of {name}": values.notna()})
         metrics = [share(name, f"sum of {name}", f"count of {name}", beside=False) for name in columns]
-        return Task(units, metrics, doubts=self.doubts, items=self.items)
+        doubts = self.doubts
+        if doubts is not None and "unit_id" in doubts:  # What a judge failed on now hangs on the whole item.
+            item_of = dict(zip(self.units["unit_id"], self.units["item_id"], strict=True))
+            doubts = doubts.assign(item_id=doubts["unit_id"].dropna().map(item_of).combine_first(doubts["item_id"]))
+        return Task(units, metrics, doubts=doubts, items=self.items)
 
     def bare(self) -> "Task":
         """Without its baselines."""
@@ -128,13 +126,6 @@ class Task:
     def on(self, item_ids: set[str]) -> "Task":
         """Only the units of these items."""
         return self.changed(lambda units: rows_of(units, item_ids))
-
-
-def _doubt_counts(doubts: Any, units: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    rows, item_ids = pd.factorize(doubts["item_id"])
-    counts = np.zeros((len(item_ids), len(DOUBTS)), int)
-    np.add.at(counts, (rows, [DOUBTS.index(doubt) for doubt in doubts["doubt"].tolist()]), 1)
-    return counts, item_ids.get_indexer(units["item_id"])
 
 
 def with_columns(table: pd.DataFrame, columns: Mapping[str, Any]) -> pd.DataFrame:

@@ -13,7 +13,7 @@ import analysis
 from analysis.benchmarks.demos.drawing import save_json_lines
 from analysis.report.views import egoactionbench as views
 from analysis.report.views import egoactionbench_paper as paper
-from tests.support import releases
+from tests.support import Recorder, releases
 from tests.support.episodes import CUT, act, columns, episode
 
 
@@ -220,6 +220,16 @@ def test_a_facet_of_unknown_shape_is_refused_with_a_way_on(facet):
     assert scored.items["score"].tolist() == [1]
     said = " ".join(views.findings(scored))
     assert "1 action had a `facet` of unknown shape" in said and "had no `facet`" not in said
+
+
+def test_the_prompt_gives_the_duration_and_a_readable_example_and_no_frame_times():
+    prompts = []
+    for frames in (2, 3):
+        model = Recorder(lambda prompt: prompt)
+        items = analysis.evaluate("egoactionbench", model, data="demo", limit=3, frames=frames).items
+        prompts.append(sorted(prompt for _, prompt in model.seen))
+        assert [action.fault for action in items["actions"][0]] == [""] * 3
+    assert prompts[0] == prompts[1] and f"{items['duration'][0]:.2f}" in items["response"][0]
 
 
 def test_both_identities_hold_on_every_published_row():

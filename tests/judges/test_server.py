@@ -9,6 +9,11 @@ from analysis.report.views import egoactionbench as views
 from tests.support.episodes import act, columns, episode
 from tests.support.servers import ChatServer, completion, failure, free_port, prompt_of
 
+# One call in 101 is about the pear, and two actions hang on it.
+_ONIONS = [act(n / 2, n / 2 + 0.4, f"cut onion {n}", ("left", "right")[n % 2]) for n in range(100)]
+PREDICTED = [*_ONIONS, act(60, 61, "cut the pear"), act(70, 71, "cut the pear", "right")]
+GOLD = [*_ONIONS, act(60, 62), act(70, 72, hand="right")]
+
 
 def case_of(request):
     return json.loads(prompt_of(request).removeprefix(PROMPT))
@@ -58,14 +63,31 @@ def test_a_match_without_evidence_earns_nothing(server, evidence):
         (200, b"<html>", {}),
     ],
 )
-def test_a_failed_call_is_left_out_and_asked_again(server, bad):
+def test_a_failed_call_is_counted_left_out_and_asked_again(server, bad):
     server.script = lambda request: bad if "pear" in case_of(request)["predicted"] else agreeing(request)
-    gold, predicted = [act(0, 1), act(2, 3)], [act(0, 1), act(2, 3, "cut the pear")]
-    scored = judged(server, gold, predicted)
-    assert set(columns(scored).dropna()) == {100} and scored.breakdown(metric="F1")["n"].item() == 1
-    assert len(views.not_judged(scored)) == 1 and "1 judge call failed" in " ".join(views.findings(scored))
+    scored = judged(server, GOLD, PREDICTED)
+    rows = scored.breakdown(metric=["Semantic", "m_tIoU", "F1"]).set_index("metric").loc[["Semantic", "m_tIoU", "F1"]]
+    # 100 actions are judged, and all 102 predictions count. The two others have a tIoU of 0.5, whatever the verdict.
+    assert rows["estimate"].tolist() == pytest.approx([100, 100, 100 * 200 / 202])
+    assert rows["if_right"].tolist() == pytest.approx([100, 100 * 101 / 102, 100])
+    assert (set(rows["n"]), set(rows["n_failed"]), len(views.not_judged(scored))) == ({100}, {2}, 2)
     server.script = agreeing
-    assert judged(server, gold, predicted).breakdown(metric="F1")["n"].item() == 2 and len(server.requests) == 3
+    again = judged(server, GOLD, PREDICTED).breakdown(metric="F1")
+    assert again[["n", "n_failed", "estimate"]].to_numpy().tolist() == [[102, 0, 100]] and len(server.requests) == 102
+
+
+def test_a_failed_call_counts_in_its_own_groups_and_marks_a_comparison(server):
+    server.script = lambda request: failure(500) if "pear" in case_of(request)["predicted"] else agreeing(request)
+    scored = judged(server, GOLD, PREDICTED)
+    for facet, failed in (("hand", [1, 1]), ("threshold", [2, 2, 2])):
+        assert scored.breakdown(facet, metric="F1")["n_failed"].tolist() == failed
+    given = {"judge": "openai:judge", "judge_base_url": server.url, "retries": 0, "n_boot": 20}
+    runs = [scored.run.name, judged(server, GOLD, GOLD).run.name]
+    for metric in ("F1", "score"):
+        table = analysis.compare("egoactionbench", runs, metric=metric, **given).metrics
+        assert table.groupby("model")["n_failed"].first().to_dict() == {runs[0]: 2, runs[1]: 0}
+    pairs = analysis.compare("egoactionbench", runs, metric="F1", **given).pairs
+    assert pairs["unread_could_explain"].iloc[0]
 
 
 def test_a_judge_that_never_works_stops_the_report(server):

@@ -24,13 +24,25 @@ from analysis.metrics.task import Task
 from analysis.parsing.actions import HANDS, parse_actions
 
 _HAND_KEYS = ("left_hand", "right_hand", "both_hands")
-_PROMPT = """This first-person video is {duration} seconds long. {timing}List what the camera wearer's hands do.
+# The paper's rules in our words. Like its prompt, this gives the clip's length and not the frames' times.
+_PROMPT = """This first-person video is {duration} seconds long. List what the camera wearer's hands do.
 
-- Give each atomic action its own segment. Holding something is an action; idle time is not.
-- Left and right are the wearer's own.
+- Give each atomic action its own segment. Holding something is an action; idle time gets no segment.
+- Start a new segment when the action, the object, the contact or the dominant motion changes. While none of them \
+changes, keep one segment.
+- Left and right are the wearer's own, anatomical left and right, wherever a hand is in the picture.
+- Segment each hand by itself. The two hands' segments need not start or end together.
 - Use both_hands only while both hands touch the same object, and still list each hand's own action.
-- A caption is a short English phrase that names the object, and the tool if there is one.
-- Times are in seconds, from 0 to {duration}.
+- A caption is a short English phrase that names the action, the object, and the tool if there is one. Say what is \
+seen, and not what the wearer intends.
+- Times are in seconds, from 0 to {duration}. An action that lasts to the end of the video ends at exactly {duration}.
+- Sort each list by start. The list of a hand that stays idle is empty.
+
+For example, in another video of 5 seconds the left hand holds a notebook throughout, and the right hand takes a \
+stamp and presses it down:
+{"left_hand": [{"start": 0, "end": 5, "caption": "Hold the notebook."}], \
+"right_hand": [{"start": 0.8, "end": 1.6, "caption": "Pick up the stamp."}, \
+{"start": 2.1, "end": 3.4, "caption": "Press the stamp onto the notebook."}], "both_hands": []}
 
 {instruction}"""
 
@@ -91,23 +103,26 @@ class EgoActionBench(Benchmark):
         judged = judges.judge_pairs([references[action] for action in pairs["action"]], list(captions), scoring)
         pairs = pairs.assign(**judged.verdicts)
 
-        by_threshold = {
-            t: scored_units(actions, predictions, pairs[pairs["overlap"] >= t - SLACK]) for t in dense.THRESHOLDS
-        }
-        units = by_threshold[dense.THRESHOLD]
-        variant = pd.concat([table.assign(threshold=str(t)) for t, table in by_threshold.items()], ignore_index=True)
-        task = Task(units, dense.HEADLINE, (dense.CONTENT, *outcomes.SHARES), variants={"threshold": variant})
+        task = _task(actions, predictions, pairs)
+        if (is_failed := pairs["Content"].isna()).any():
+            # A failed call could have found every required field right. The times and the hands are known.
+            needs = actions.iloc[pairs["action"]].set_axis(pairs.index)
+            right = {name: pairs[name].mask(is_failed & needs[f"needs_{name}"], 1) for name in dense.FIELDS}
+            if_right = _task(actions, predictions, pairs.assign(**right).fillna({"Content": 1}))
+            failed = task.variants["threshold"].loc[lambda units: units["outcome"] == "not judged", ["unit_id"]]
+            task = replace(task, doubts=failed.assign(doubt="failed"), alternatives={"if_right": if_right})
         derived = sum("fields" not in action for gold in items["gold"] for action in gold)
         unread = sum("unread_facet" in action for gold in items["gold"] for action in gold)
         provenance = judged.provenance | {
             "actions_with_fields_derived_from_caption": derived,
             "actions_with_unread_facet": unread,
         }
-        return Outcome({TASK: task}, episode_scores(units, items), judged.caveat, provenance)
+        return Outcome({TASK: task}, episode_scores(task.units, items), judged.caveat, provenance)
 
     def if_right(self, items: pd.DataFrame, scores: Outcome, scoring: ScoringParameters) -> dict[str, Task]:
         # Worked out from the units, since a judge need not be paid to find that a caption equals itself.
-        task, episodes = scores.tasks[TASK], items["item_id"][items["doubt"].notna()]
+        task = scores.tasks[TASK].alternatives.get("if_right", scores.tasks[TASK])
+        episodes = items["item_id"][items["doubt"].notna()]
 
         def mended(units: pd.DataFrame) -> pd.DataFrame:
             is_doubtful = units["item_id"].isin(episodes)
@@ -115,6 +130,18 @@ class EgoActionBench(Benchmark):
 
         variants = {facet: mended(units) for facet, units in task.variants.items()}
         return {TASK: replace(task, units=mended(task.units), variants=variants)}
+
+
+def _task(actions: pd.DataFrame, predictions: pd.DataFrame, pairs: pd.DataFrame) -> Task:
+    """The units at the protocol's threshold, and those at each threshold for the facet of that name."""
+    names = actions["item_id"] + "/" + actions.groupby("episode").cumcount().astype(str)
+    by_threshold = {
+        t: scored_units(actions.assign(unit_id=names + f"/{t}"), predictions, pairs[pairs["overlap"] >= t - SLACK])
+        for t in dense.THRESHOLDS
+    }
+    variant = pd.concat([table.assign(threshold=str(t)) for t, table in by_threshold.items()], ignore_index=True)
+    others = (dense.CONTENT, *outcomes.SHARES)
+    return Task(by_threshold[dense.THRESHOLD], dense.HEADLINE, others, variants={"threshold": variant})
 
 
 BENCHMARK = EgoActionBench()

@@ -92,12 +92,11 @@ def score(actions: pd.DataFrame, predictions: pd.DataFrame, pairs: pd.DataFrame)
     """The actions with their scores, and the predictions that F1's matching leaves over.
 
     `actions` has `needs_<field>`. `pairs` are the eligible ones, with each field's verdict (NaN where not required)
-    and `Content` (NaN where the judge failed). An action with a failed call is left out, and so is an unmatched
-    prediction that could have served it: either would read the failure as a 0.
+    and `Content` (NaN where the judge failed). An action with a failed call is left out. Every prediction still
+    counts in F1, as in the paper's Appendix A.
     """
     judged = ~actions.index.isin(pairs.loc[pairs["Content"].isna(), "action"])
-    is_open = ~judged[pairs["action"]]
-    undecided, pairs = pairs.loc[is_open, "prediction"], pairs[~is_open]
+    pairs = pairs[judged[pairs["action"]]]
     chosen = select(pairs, predictions).reindex(actions.index)
     matching = match(pairs)
 
@@ -117,7 +116,7 @@ def score(actions: pd.DataFrame, predictions: pd.DataFrame, pairs: pd.DataFrame)
         matched=matched,
         counted=judged + matched / 2,
     )
-    surplus = predictions[~predictions.index.isin(matching[:, 1]) & ~predictions.index.isin(undecided)]
+    surplus = predictions[~predictions.index.isin(matching[:, 1])]
     return scored, surplus.assign(counted=1.0)
 
 

@@ -52,7 +52,7 @@ def findings(scored: Scored) -> list[str]:
         left_out = int((units["outcome"] == "not judged").sum())
         sentences.append(
             f"{count(failed, 'judge call')} failed, which leaves out {count(left_out, 'action')}. "
-            "Run again to retry them."
+            "Their predictions still count against F1. Run again to retry them."
         )
     if unsupported := facts.get("matches_without_evidence"):
         sentences.append(
