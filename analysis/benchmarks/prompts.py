@@ -45,9 +45,10 @@ def render(template: str, option_line: str, item: Item, clip: Clip | None) -> st
     duration = item.get("duration") or (clip.duration if clip else None)
     times = clip.times if clip else []
     pairs = zip(item["labels"], item["options"], strict=True)
+    context = [str(line)] if (line := item.get("before_options")) else []  # ExAct's, where a record has one.
     values = {
         "question": item["question"],
-        "options": "\n".join(option_line.format(label=label, text=text) for label, text in pairs),
+        "options": "\n".join([*context, *(option_line.format(label=label, text=text) for label, text in pairs)]),
         "duration": f"{duration:.2f}" if duration else "an unknown number of",
         "times": ", ".join(f"{time:.2f}" for time in times),
         "n_frames": str(len(times)),

@@ -147,6 +147,26 @@ print(*scored.items["video"], sep="\\n")
     assert sorted(fetched) == sorted(done.stdout.split()) and 5 <= len(fetched) <= 7
 
 
+def test_exact_gives_a_records_context_and_reuses_no_reply_that_lacked_it():
+    folder = releases.exact("own", 3)
+
+    def asked():
+        model = Recorder("1")
+        run = analysis.evaluate("exact", model, data=folder, frames=0, n_boot=20).run
+        return run, sorted(prompt.partition("\n\n")[2].partition("Option 1")[0] for _, prompt in model.seen)
+
+    run, contexts = asked()
+    assert contexts == ["", "", ""] and "context" not in run.settings
+    first, second, third = read_json_lines(folder / "data/metadata.jsonl")
+    records = [first, second | {"scenario_text": "A {duration} layup."}, third | {"scenario_text": " "}]
+    save_json_lines(folder / "data/metadata.jsonl", records)
+    run, contexts = asked()
+    assert contexts == ["", "", "Context: A {duration} layup.\n"] and asked()[1] == []
+    del run.about["settings"]["context"]  # As a run that was asked without the context is stored.
+    (run.folder / "run.json").write_text(json.dumps({"format": 1} | run.about))
+    assert asked()[1] == contexts
+
+
 def test_the_published_scores_are_the_sources(shared):
     for source in (shared / "published").glob("*.csv"):
         benchmark, _, table = source.stem.partition("-")

@@ -59,6 +59,8 @@ class ExAct(Benchmark):
             item = _item(record["id"], record["domain"], is_ge, record["take_name"], record.get("task_name"))
             labels = [str(number) for number in range(1, len(texts) + 1)]
             options, gold = [texts[place] for place in order], labels[order.index(0)]
+            if context := as_text(record.get("scenario_text")).strip():
+                item = extended(item, before_options=f"Context: {context}")
             items.append(item | Item(labels=labels, options=options, gold=gold, video=record["file_name"]))
         return items
 
