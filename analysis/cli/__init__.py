@@ -8,6 +8,7 @@ from pathlib import Path
 
 import analysis
 from analysis.core.errors import InputError
+from analysis.core.workspace import workspace
 from analysis.video import qevd
 
 
@@ -64,6 +65,22 @@ def _videos(arguments: argparse.Namespace) -> int:
     return int(not videos["state"].isin(STATES[:2]).all())
 
 
+def _annotated_clips(arguments: argparse.Namespace) -> dict[str, float]:
+    """FitAQA's long clips, each with the end of its last interval. `--first-index` needs no download."""
+    nearby = (arguments.output_root.absolute().parent, workspace() / "data" / "fitaqa")
+    data = arguments.data or next((folder for folder in nearby if (folder / "data/temporal_grounding").is_dir()), None)
+    if data is None and arguments.first_index is not None:
+        return {}
+    try:
+        items = analysis.load("fitaqa", data=data, tasks="temporal_grounding").items
+    except InputError as error:
+        raise InputError(
+            f"The clips' numbering comes from FitAQA's annotations, so give --data the release's folder. {error}"
+        ) from None
+    ends = items["gold"].map(lambda intervals: max(end for _, end in intervals))
+    return dict(ends.groupby(items["video"]).max())
+
+
 def _cut_qevd(arguments: argparse.Namespace) -> int:
     if arguments.workers < 1:
         raise InputError("--workers must be 1 or more.")
@@ -71,6 +88,7 @@ def _cut_qevd(arguments: argparse.Namespace) -> int:
         arguments.input_root,
         arguments.output_root,
         arguments.splits,
+        annotated=_annotated_clips(arguments),
         first_index=arguments.first_index,
         workers=arguments.workers,
         dry_run=arguments.dry_run,
@@ -126,7 +144,8 @@ def _parser() -> argparse.ArgumentParser:
     command.add_argument("--splits", nargs="+", default=qevd.SPLITS)
     command.add_argument("--dry-run", action="store_true", help="write segments.jsonl, and no clips")
     command.add_argument("--overwrite", action="store_true", help="replace the clips that exist")
-    command.add_argument("--first-index", type=int, choices=(0, 1), default=0, help="number clips from 00 or from 01")
+    command.add_argument("--data", help="FitAQA's release, whose annotations settle the clips' numbering")
+    command.add_argument("--first-index", type=int, choices=(0, 1), help="the numbering, where they do not settle it")
     command.add_argument("--workers", type=int, default=os.cpu_count() or 1)
     command.set_defaults(run=_cut_qevd)
 

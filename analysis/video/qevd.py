@@ -1,9 +1,10 @@
 """Cutting QEVD-FIT-COACH workouts into single-exercise clips, by the six steps of FitAQA's card."""
 
 import json
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from fractions import Fraction
 from itertools import groupby, pairwise
 from pathlib import Path, PurePosixPath
@@ -23,6 +24,8 @@ from analysis.video.timeline import Timeline, opened, packets
 SPLITS = ("QEVD-FIT-COACH", "QEVD-FIT-COACH-Benchmark", "QEVD-FIT-COACH-Competition")
 _INDEX = "feedbacks_long_range.json"
 _FIELDS = ("long_range_video_file", "video_timestamps", "feedbacks", "is_transition")
+_CLIP = re.compile(r"([^/]+)/(.+)_(\d{2,3})\.mp4")  # The split, the workout and the clip's number.
+_OVERRUN = 1.0  # Seconds by which an annotated interval may end after its clip.
 
 
 @dataclass(frozen=True)
@@ -79,21 +82,32 @@ def cut(
     output_root: Path,
     splits: Sequence[str],
     *,
-    first_index: int,
+    annotated: Mapping[str, float],
+    first_index: int | None,
     workers: int,
     dry_run: bool = False,
     overwrite: bool = False,
 ) -> Outcome:
-    """Cut every workout of `splits` into `output_root/<split>/`, beside a `segments.jsonl` that lists the clips."""
-    indexes = {split: _read_index(input_root, split) for split in splits}
+    """Cut every workout of `splits` into `output_root/<split>/`, beside a `segments.jsonl` that lists the clips.
+
+    `annotated` has each `<split>/<video_name>` of FitAQA's annotations, with the end of its last interval in seconds.
+    """
+    indexes = {split.removesuffix("-CVPR2025"): _read_index(input_root, split) for split in splits}
+    planned = {
+        split: [_plan(folder, workout, place) for place, workout in enumerate(workouts, 1)]
+        for split, (folder, workouts) in indexes.items()
+    }
+    first = _first_index(planned, annotated, first_index)
     total = Outcome()
-    for split, (folder, workouts) in indexes.items():
-        out = inside(output_root, split.removesuffix("-CVPR2025"))
+    for split, plans in planned.items():
+        folder, out = indexes[split][0], inside(output_root, split)
         out.mkdir(parents=True, exist_ok=True)
         with FileLock(out / ".lock"):
-            plans = [_plan(folder, workout, place, first_index) for place, workout in enumerate(workouts, 1)]
+            for plan in plans:
+                numbered = enumerate(plan.segments, first)
+                plan.segments = [replace(one, video_name=f"{one.video_name}_{n:02d}.mp4") for n, one in numbered]
             segments = [segment for plan in plans for segment in plan.segments]
-            _write_manifest(out, segments, replace=overwrite and not dry_run)
+            _write_manifest(out, segments, overwrite=overwrite and not dry_run)
             for leftover in out.glob(".*.part"):  # From a process that was killed.
                 leftover.unlink()
             if not dry_run:
@@ -107,6 +121,40 @@ def cut(
     return total
 
 
+def _first_index(planned: Mapping[str, list[Outcome]], annotated: Mapping[str, float], stated: int | None) -> int:
+    """Whether a workout's clips are numbered from 0 or from 1. The card does not say, so the annotations must."""
+    lengths = {
+        (split, plan.segments[0].video_name): [(one.end_frame - one.start_frame + 1) / one.fps for one in plan.segments]
+        for split, plans in planned.items()
+        for plan in plans
+        if plan.segments
+    }
+    lacking: dict[int, list[str]] = {0: [], 1: []}  # By numbering, the annotated clips that it would not give,
+    too_short: dict[int, list[str]] = {0: [], 1: []}  # and those that it would give too short for their intervals.
+    for video, end in annotated.items():
+        if parts := _CLIP.fullmatch(video):
+            seconds = lengths.get((parts[1], parts[2]), [])
+            for first in (0, 1):
+                place = int(parts[3]) - first
+                if place < 0 or 0 < len(seconds) <= place:
+                    lacking[first].append(video)
+                elif seconds and end > seconds[place] + _OVERRUN:
+                    too_short[first].append(video)
+    against = lacking if any(lacking.values()) else too_short
+    if len(possible := [first for first in (0, 1) if not against[first]]) == 1:
+        if stated is not None and stated not in possible:
+            raise InputError(f"--first-index {stated} does not fit the annotated {against[stated][0]}. Leave it out.")
+        return possible[0]
+    if stated is None and lengths:
+        cause = "both fit" if possible else f"00 does not fit {against[0][0]}, nor 01 {against[1][0]}"
+        raise InputError(
+            f"FitAQA's annotations do not settle whether a workout's clips are numbered from 00 or from 01 ({cause}), "
+            "and the wrong choice shifts every clip. Cut the whole of all three splits, or, if you know the "
+            "numbering, type --first-index 0 or --first-index 1."
+        )
+    return stated or 0
+
+
 def _read_index(input_root: Path, split: str) -> tuple[Path, list[Any]]:
     for folder in (input_root / split, input_root / f"{split}-CVPR2025"):
         if (index := folder / _INDEX).is_file():
@@ -117,21 +165,22 @@ def _read_index(input_root: Path, split: str) -> tuple[Path, list[Any]]:
     raise InputError(f"{input_root / split / _INDEX} does not exist. Check --input-root, or list your --splits.")
 
 
-def _write_manifest(out: Path, segments: Sequence[Segment], replace: bool) -> None:
+def _write_manifest(out: Path, segments: Sequence[Segment], overwrite: bool) -> None:
     """Resuming keeps the clips that exist, so they must be the clips that this plan means by those names."""
     manifest, planned = out / "segments.jsonl", {segment.video_name: asdict(segment) for segment in segments}
     sources = {segment.source_video for segment in segments}
     earlier = [row for _, row in jsonfiles.lines(jsonfiles.read_text(manifest), manifest)] if manifest.exists() else []
     stale = [row for row in earlier if row["source_video"] in sources and planned.get(row["video_name"]) != row]
     for clip in (inside(out, row["video_name"]) for row in stale):
-        if clip.exists() and not replace:
+        if clip.exists() and not overwrite:
             raise InputError(f"{clip} was cut with other frames or numbering. Cut again with --overwrite.")
         clip.unlink(missing_ok=True)
     kept = [row for row in earlier if row["source_video"] not in sources and inside(out, row["video_name"]).exists()]
     write_text(manifest, "".join(json.dumps(row) + "\n" for row in (*planned.values(), *kept)))
 
 
-def _plan(folder: Path, workout: Any, place: int, first_index: int) -> Outcome:
+def _plan(folder: Path, workout: Any, place: int) -> Outcome:
+    """A workout's clips, which have the workout's name until `cut` numbers them."""
     name = f"workout {place}"
     try:
         name = workout.get("long_range_video_file", name)
@@ -141,8 +190,8 @@ def _plan(folder: Path, workout: Any, place: int, first_index: int) -> Outcome:
         if len(timestamps) != len(workout["feedbacks"]):
             raise VideoError(f"it has {len(timestamps)} timestamps and feedback for {len(workout['feedbacks'])} frames")
         rate, stem = frame_rate(timestamps), PurePosixPath(name).stem
-        frames = enumerate(boundaries(workout["feedbacks"], workout["is_transition"]), first_index)
-        return Outcome([Segment(f"{stem}_{index:02d}.mp4", name, *ends, rate) for index, ends in frames])
+        frames = boundaries(workout["feedbacks"], workout["is_transition"])
+        return Outcome([Segment(stem, name, *ends, rate) for ends in frames])
     except (VideoError, InputError, OSError, EOFError, ValueError, TypeError, AttributeError) as error:
         return Outcome(broken=[f"{name}: {brief(error)}"])
 

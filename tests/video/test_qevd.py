@@ -1,8 +1,10 @@
 import json
+import shutil
 from pathlib import Path
 
 import av
 import numpy as np
+import pandas as pd
 import pytest
 
 from analysis.cli import main
@@ -28,6 +30,22 @@ def workout(folder, stem, unit=10**9):
         "video_timestamps": f"./long_range_videos/{stem}_timestamps.npy",
     }
     return files | {"feedbacks": feedbacks, "is_transition": [span[3] for span in SPANS]}
+
+
+def annotate(ends, folder="data/fitaqa", split=SPLIT):
+    """FitAQA's annotations of some clips, each with one interval that ends at the given second."""
+    common = {"task": "temporal_grounding", "dataset": split, "action_name": "Squat", "error_detail": "Shallow."}
+    rows = [
+        common | {"question_id": name, "video_name": name, "form_error": ["x"], "gold": [{"start": 0, "end": end}]}
+        for name, end in ends.items()
+    ]
+    Path(folder, "data/temporal_grounding").mkdir(parents=True, exist_ok=True)
+    pd.DataFrame(rows).to_parquet(Path(folder, "data/temporal_grounding/test.parquet"))
+
+
+@pytest.fixture(autouse=True)
+def numbered_from_zero(workspace):
+    annotate({"9999_00.mp4": 1})
 
 
 def lay_out(split=SPLIT, stems=("0000",), change=lambda workouts: None, **options):
@@ -61,12 +79,42 @@ def test_a_last_run_with_a_flag_of_its_own_is_a_span():
 
 def test_a_dry_run_writes_only_the_manifest():
     lay_out()
-    assert cut("--dry-run", "--first-index", "1") == 0 and made() == []
+    annotate({"0000_02.mp4": 1})
+    assert cut("--dry-run") == 0 and made() == []
     rows = read_json_lines(f"out/{SPLIT}/segments.jsonl")
     assert [(row["video_name"], row["start_frame"], row["end_frame"]) for row in rows] == [
         ("0000_01.mp4", 5, 44),
         ("0000_02.mp4", 55, 105),
     ]
+
+
+@pytest.mark.parametrize(
+    ("ends", "flags", "first"),
+    [
+        ({"0000_00.mp4": 1, "0000_01.mp4": 1}, [], 0),
+        ({"0000_01.mp4": 1, "0000_02.mp4": 1}, [], 1),
+        ({"0000_01.mp4": 2.6}, [], 0),  # The clips last 1.33 s and 1.7 s.
+        ({"0000_01.mp4": 1, "0007_05.mp4": 1}, [], None),
+        ({"0000_00.mp4": 1, "0000_02.mp4": 1}, [], None),
+        ({"0000_01.mp4": 1}, ["--first-index", "1"], 1),
+        ({"0000_02.mp4": 1}, ["--first-index", "0"], None),
+    ],
+)
+def test_the_annotations_settle_the_first_index_or_nothing_is_cut(ends, flags, first):
+    lay_out()
+    annotate(ends, "release")
+    assert cut("--data", "release", *flags) == (2 if first is None else 0)
+    if first is None:
+        assert not Path("out").exists()
+    else:
+        assert made() == [f"0000_0{first}.mp4", f"0000_0{first + 1}.mp4"]
+        assert clips.indices_in(Path("out", SPLIT, made()[0]))[0] == 5
+
+
+def test_a_stated_first_index_needs_no_annotations():
+    lay_out()
+    shutil.rmtree("data/fitaqa/data")
+    assert cut() == 2 and cut("--first-index", "1") == 0 and made() == ["0000_01.mp4", "0000_02.mp4"]
 
 
 def test_it_resumes_overwrites_on_request_and_never_mixes_numberings(capsys):
@@ -77,8 +125,9 @@ def test_it_resumes_overwrites_on_request_and_never_mixes_numberings(capsys):
     second.rename(second.with_name(".0000_01.mp4.killed.part"))
     assert cut() == 0 and first.read_bytes() == b"kept" and made() == [first.name, second.name]
     assert cut("--overwrite") == 0 and clips.indices_in(first)[0] == 5
-    assert cut("--first-index", "1") == 2 and "--overwrite" in capsys.readouterr().err
-    assert cut("--first-index", "1", "--overwrite") == 0 and made() == ["0000_01.mp4", "0000_02.mp4"]
+    annotate({"0000_02.mp4": 1})
+    assert cut() == 2 and "--overwrite" in capsys.readouterr().err
+    assert cut("--overwrite") == 0 and made() == ["0000_01.mp4", "0000_02.mp4"]
     assert clips.indices_in(second)[0] == 5
 
 
