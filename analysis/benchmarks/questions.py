@@ -9,6 +9,7 @@ from analysis.benchmarks.release import Release
 from analysis.core.errors import InputError, some_of
 from analysis.core.files import is_inside
 from analysis.core.records import Item
+from analysis.core.row import composed
 from analysis.video.locate import path_of
 
 NO_OPTION = "The answer is not one of its options"
@@ -58,7 +59,7 @@ class Questions:
         faults: Faults = defaultdict(list, {kind: list(rows) for kind, rows in self.faults.items()})
         places_of = defaultdict(list)
         for place, item in zip(self.places, self.items, strict=True):
-            places_of[item["item_id"]].append(place)
+            places_of[composed(item["item_id"])].append(place)
             if item["task"] not in tasks:
                 faults["It has an unknown task"].append(f"{place} ({item['task']})")
             if item["labels"] and item.get("gold") not in item["labels"]:

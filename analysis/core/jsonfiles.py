@@ -1,10 +1,14 @@
 """Reading users' JSON and JSON Lines within stated limits, with errors that name the line."""
 
 import json
+import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import charset_normalizer
+
+from analysis.core import progress
 from analysis.core.errors import InputError
 
 MAX_FILE_BYTES = 2**30
@@ -17,15 +21,36 @@ def check_size(path: Path, size: int) -> None:
         raise InputError(f"{path} holds {size / 2**30:.1f} GiB and the limit is 1 GiB. Split it into several files.")
 
 
-def read_text(path: Path) -> str:
-    """A UTF-8 file's text, without a byte-order mark."""
+def decode(path: Path) -> tuple[str, str]:
+    """A file's text, in which only `\\n` ends a line, and its encoding: UTF-8, or Excel's UTF-16 or cp1252."""
     try:
         check_size(path, path.stat().st_size)
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text (byte {error.start}). Save it as UTF-8.") from None
+        data = path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    try:  # Given the choice, the library takes some UTF-8 for cp1252.
+        text, encoding = data.decode("utf_8"), "utf_8"
+    except UnicodeDecodeError as error:
+        # With a threshold, it refuses short files that are rich in signs.
+        found = charset_normalizer.from_bytes(data, cp_isolation=["utf_16", "cp1252"], threshold=math.inf).best()
+        if found is None:
+            raise InputError(f"{path} is not UTF-8 text (byte {error.start}). Save it as UTF-8.") from None
+        text, encoding = str(found), found.encoding
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"), encoding
+
+
+def encoding_warnings(path: Path | None, encoding: str) -> list[str]:
+    """What to say of a file that was not Unicode. Any other code page, such as Cyrillic, passes for cp1252."""
+    warning = f"Warning: {path} is not Unicode, and was read as cp1252. If its letters look wrong, save it as UTF-8."
+    return [warning] if encoding == "cp1252" else []
+
+
+def read_text(path: Path) -> str:
+    """A file's text. The user is told if it was not Unicode."""
+    text, encoding = decode(path)
+    for warning in encoding_warnings(path, encoding):
+        progress.say(warning)
+    return text
 
 
 def _without_conflicting_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -60,7 +60,14 @@ class Row:
 @lru_cache(maxsize=1024)
 def column_name(name: object) -> str:
     """`Item ID` and `item_id` are one name."""
-    return re.sub(r"[\s_-]+", "_", str(name).strip().lower())
+    return re.sub(r"[\s_-]+", "_", composed(str(name)).strip().lower())
+
+
+def composed(value: Any) -> Any:
+    """A text, or a list of texts, in Unicode's NFC: macOS writes é as two characters. Any other value stays."""
+    if isinstance(value, list):
+        return list(map(composed, value))
+    return unicodedata.normalize("NFC", value) if isinstance(value, str) else value
 
 
 def id_column(record: Any) -> str | None:

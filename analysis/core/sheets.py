@@ -8,9 +8,7 @@ from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
-from analysis.core import jsonfiles
+from analysis.core import jsonfiles, workbooks
 from analysis.core.errors import InputError, brief
 from analysis.core.row import Record, column_name
 
@@ -63,28 +61,41 @@ def _records(path: Path, rows: Iterator[tuple[str, list[Any]]], header: Header) 
 
 def from_text(path: Path, text: str, header: Header) -> Placed:
     """The records of a CSV or TSV file."""
+    if found := find_in_text(text, header):
+        yield from _records(path, text_rows(path, text, *found), header)
+
+
+def find_in_text(text: str, header: Header) -> tuple[int, str] | None:
+    """How many lines stand above the header of a CSV or TSV file, and its separator. None if it has no header."""
+    for number, line in enumerate(text.split("\n", _HEADER_WITHIN)[:_HEADER_WITHIN]):
+        for separator in ",\t;|":
+            if _find(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True), header) is not None:
+                return number, separator
+    return None
+
+
+def text_rows(
+    path: Path, text: str, start: int, separator: str, is_typed: bool = False
+) -> Iterator[tuple[str, list[str]]]:
+    """The place and the cells of the header, which `find_in_text` found, and of each row below it.
+
+    In a file that `is_typed` by people, spaces before a cell mean nothing, and every quote must close.
+    """
     csv.field_size_limit(jsonfiles.MAX_FILE_BYTES)
     # One more line, so that a quote which is never closed always spans lines.
     lines = [f"{line}\n" for line in text.split("\n")] + ["\n"]
-    for separator in ",\t;|":
-        top = (next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True), []) for line in lines)
-        if (start := _find(top, header)) is not None:
-            yield from _records(path, _text_rows(path, lines, start, separator), header)
-            return
-
-
-def _text_rows(path: Path, lines: list[str], start: int, separator: str) -> Iterator[tuple[str, list[str]]]:
     dialect: dict[str, Any] = {"delimiter": separator}
-    dialect["skipinitialspace"] = separator != "\t" and f"{separator} " in lines[start]
+    dialect["skipinitialspace"] = separator != "\t" and (is_typed or f"{separator} " in lines[start])
     reader, first = csv.reader(lines[start:], **dialect), start
     for number, cells in enumerate(reader, start + 1):
         spanned = lines[first : start + reader.line_num]
-        if len(spanned) > 1:
+        if len(spanned) > 1 or is_typed:
             try:  # Within one line, a loose quote costs nothing. Across lines, it swallows rows.
                 next(csv.reader(spanned, strict=True, **dialect))
             except csv.Error:
+                place = f"row {number}" if is_typed else f"line {first + 1}"
                 raise InputError(
-                    f"{path}, line {first + 1}: a quote opens a cell and does not close it properly. Remove the quote; "
+                    f"{path}, {place}: a quote opens a cell and does not close it properly. Remove the quote; "
                     'or put quotes around that cell, and write the one inside it as "".'
                 ) from None
         is_one_line = len(spanned) == 1 and number == first + 1
@@ -103,19 +114,19 @@ def check_archive(path: Path) -> None:
 
 def from_workbook(path: Path, header: Header) -> Placed:
     """The records of the one sheet that has the header."""
-    try:
-        sheets = pd.read_excel(path, sheet_name=None, header=None, dtype=object, na_filter=False, engine="openpyxl")
-    except (ValueError, KeyError, OSError, SyntaxError) as error:
-        raise InputError(f"Cannot read {path} as a workbook ({brief(error)}). Save it as .xlsx or .csv.") from None
-    cells = {name: sheet.to_numpy().tolist() for name, sheet in sheets.items()}
+    if found := find_in_workbook(path, header):
+        start, rows = found
+        yield from _records(path, ((f"row {number}", row) for number, row in enumerate(rows, start + 1)), header)
+
+
+def find_in_workbook(path: Path, header: Header) -> tuple[int, list[list[Any]]] | None:
+    """Of the one sheet that has the header: how many rows stand above that, and the rows from there on."""
+    check_archive(path)
+    cells = workbooks.read(path)
     found = {name: start for name, rows in cells.items() if (start := _find(rows, header)) is not None}
     if len(found) > 1:
-        raise InputError(
-            f"{path} has {header.subject} on the sheets {', '.join(map(str, found))}. Save one of them alone."
-        )
-    for name, start in found.items():
-        placed = ((f"row {number}", row) for number, row in enumerate(cells[name][start:], start + 1))
-        yield from _records(path, placed, header)
+        raise InputError(f"{path} has {header.subject} on the sheets {', '.join(found)}. Save one of them alone.")
+    return next(((start, cells[name][start:]) for name, start in found.items()), None)
 
 
 def from_parquet(path: Path) -> Placed:

@@ -38,6 +38,8 @@ def read(path: Path, header: Header) -> Contents:
     if magic == b"PK\x03\x04":
         sheets.check_archive(path)
         return Contents("workbook", sheets.from_workbook(path, header))
+    if magic == b"\xd0\xcf\x11\xe0":
+        raise InputError(f"{path} is an old or an encrypted workbook. Save it as .xlsx or .csv.")
     text = jsonfiles.read_text(path)
     if not re.match(r'\s*(\{|\[\s*[\[{\]"])', text):
         return Contents("text", sheets.from_text(path, text, header))

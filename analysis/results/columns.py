@@ -1,6 +1,8 @@
 """A user's own columns: adding them to a run's items, and taking one as a metric."""
 
+import pickle
 from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -8,6 +10,8 @@ import pandas as pd
 from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.declared import DeclaredBenchmark
 from analysis.core.errors import InputError, suggest
+from analysis.core.row import composed
+from analysis.metrics.task import Task
 
 # The scores were worked out from these, and would not follow a change.
 _SCORED_FROM = (
@@ -23,6 +27,7 @@ _SCORED_FROM = (
     "score",
     "doubt",
 )
+_ALSO_SCORED_FROM = ("cluster", "cut_off", "repeat_answers", "repeat_scores", "agreement", "rotated_answers")
 
 
 def assigned(items: pd.DataFrame, columns: Mapping[str, Any], metrics: Collection[str]) -> pd.DataFrame:
@@ -36,7 +41,13 @@ def assigned(items: pd.DataFrame, columns: Mapping[str, Any], metrics: Collectio
         items = items.assign(**{name: _aligned(values(items) if callable(values) else values, items, name)})
     if items["cluster"].isna().any():
         raise InputError("Every item needs a cluster. Fill the gaps, as in cluster=values.fillna(items.item_id).")
-    return items
+    return with_composed(items, columns)
+
+
+def with_composed(items: pd.DataFrame, names: Collection[str]) -> pd.DataFrame:
+    """With the texts of these columns in NFC, so that the way an accent is written makes no group of its own."""
+    texts = {name: items[name] for name in names if name in items and items[name].dtype in ("str", object)}
+    return items.assign(**{name: cells.map(composed).astype(cells.dtype) for name, cells in texts.items()})
 
 
 def _aligned(values: Any, items: pd.DataFrame, name: str) -> Any:
@@ -47,8 +58,9 @@ def _aligned(values: Any, items: pd.DataFrame, name: str) -> Any:
         return values
     if values.index.has_duplicates:
         raise InputError(f"The index of {name} repeats a label. Give one value for each item.")
-    if values.index.isin(items["item_id"]).any():
-        return values.reindex(items["item_id"]).set_axis(items.index)
+    ids, by_id = items["item_id"].map(composed), values.rename(index=composed)
+    if by_id.index.isin(ids).any():
+        return by_id.reindex(ids).set_axis(items.index)
     if not values.index.isin(items.index).any():
         raise InputError(f"The index of {name} matches no item. Index it like `.items`, or by item_id.")
     is_renumbered = values.index.equals(pd.RangeIndex(len(values)))  # As after a merge. `where` keeps the old numbers.
@@ -60,15 +72,32 @@ def _aligned(values: Any, items: pd.DataFrame, name: str) -> Any:
     return values
 
 
-def edited(as_scored: pd.DataFrame, items: pd.DataFrame) -> bool:
-    """Whether `items` has lost or gained rows, or has other values in the columns of `as_scored`. Order is no edit."""
-    if all(name not in items or items[name].equals(values) for name, values in as_scored.items()):
-        return False
-    names = [name for name in as_scored if name in items]
-    before, after = (
-        set(table[names].astype(object).fillna("").itertuples(index=False)) for table in (as_scored, items)
-    )
-    return before != after
+@dataclass(frozen=True)
+class AsScored:
+    """A table of items, and a copy of the columns that its scores came from."""
+
+    items: pd.DataFrame
+    copy: pd.DataFrame
+
+    @classmethod
+    def of(cls, items: pd.DataFrame, tasks: Collection[Task], is_timed: bool) -> "AsScored":
+        """The items as they are now. With `is_timed`, the scores came from the clips' lengths too."""
+        ratios = [ratio for task in tasks for metric in task.metrics.values() for ratio in metric.ratios]
+        summed = [name for ratio in ratios for name in (ratio.numerator, ratio.denominator)]
+        names = dict.fromkeys([*_SCORED_FROM, *_ALSO_SCORED_FROM, *summed, *(["duration"] if is_timed else [])])
+        copy = items.filter(list(names))
+        # pandas's own copy would share the lists in the cells.
+        return cls(items, copy.assign(**pickle.loads(pickle.dumps(copy.select_dtypes(object, exclude="str")))))
+
+    def edited(self) -> list[str]:
+        """What has changed since: "the rows", or the names of columns. Their order is no edit."""
+        names = [str(name) for name in self.copy if name in self.items and not self.items[name].equals(self.copy[name])]
+        if not names or "item_id" not in self.items:
+            return names
+        if sorted(map(str, self.items["item_id"])) != sorted(self.copy["item_id"]):
+            return ["the rows"]
+        before, now = (table.sort_values("item_id", ignore_index=True) for table in (self.copy, self.items))
+        return [name for name in names if not before[name].astype(object).equals(now[name].astype(object))]
 
 
 def check_metric(name: str, items: pd.DataFrame, known: Collection[str]) -> None:

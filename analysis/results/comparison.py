@@ -63,6 +63,8 @@ class Comparison(Displayed):
         return self._marked(table.loc[table["facet"] != "overall", names])
 
     def _marked(self, table: pd.DataFrame) -> pd.DataFrame:
+        for scored in self.runs:
+            scored.check_unedited()
         return marked(table.reset_index(drop=True), self.runs[0].data.synthetic, self.caveat)
 
     def __repr__(self) -> str:

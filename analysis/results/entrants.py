@@ -7,15 +7,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from analysis import benchmarks
 from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.declared import DeclaredBenchmark
+from analysis.benchmarks.tabular import TableBenchmark, file_of
 from analysis.core.errors import InputError, some_of, suggest
+from analysis.metrics.choice import right_answers
 from analysis.results.evaluation import rescore
 from analysis.results.parameters import CompareParameters
 from analysis.results.review import Review
 from analysis.results.scored import Scored
-from analysis.runs import definitions, settings, store
+from analysis.runs import corrected, definitions, settings, store
 from analysis.runs.importers import carried
 from analysis.runs.store import Run
 
@@ -33,29 +37,34 @@ def names_of(models: Any) -> Any:
 def gather(benchmark: Any, models: Any, given: CompareParameters) -> tuple[list[dict[str, Scored]], list[str]]:
     """For each benchmark its scored runs, by label; and notes on those that were left out."""
     names = _benchmark_names(models, given)
+    at_hand = {name: _at_hand(name if given.benchmark == "all" else benchmark, given) for name in names}
     if _scored_among(models):
-        scored, notes = _as_given(benchmark, models, names, given), list[str]()
+        scored, notes = _as_given(models, at_hand, given), list[str]()
     else:
-        runs = _stored(names, given)
+        runs = _stored(at_hand, given)
         runs, notes = _of_one_kind(_named(runs, given.models) if given.models else runs, given.models)
         if given.benchmark == "all":
             runs = [run for run in runs if _can_be_scored(run, notes)]
-        at_hand = _at_hand(benchmark)
-        scored = [rescore(run, given, _ROOM // len(runs), at_hand) for run in runs]
+        scored = [rescore(run, given, _ROOM // len(runs), at_hand[run.about["benchmark"]]) for run in runs]
     labels = dict(zip(map(id, models.values()), map(str, models), strict=True)) if isinstance(models, Mapping) else {}
     by_benchmark = ([one for one in scored if one.benchmark.name == name] for name in names)
     labelled = [_labelled(held, labels) for held in by_benchmark if held]
     for held in labelled:
         _check_same_questions(held)
+        if len(_scored_among(models)) < len(scored):
+            _check_same_answers(held)
     return [_with_common_facets(held, notes) for held in labelled], notes
 
 
-def _at_hand(benchmark: Any) -> Benchmark | None:
+def _at_hand(benchmark: Any, given: CompareParameters) -> Benchmark | None:
     """The benchmark as its table or its file is today. Stored runs open without that too."""
     try:
-        return benchmarks.get(benchmark)
+        found = benchmarks.get(benchmark)
     except InputError:
         return None
+    if isinstance(found, TableBenchmark):
+        corrected.keep_answers(found, given.store)
+    return found
 
 
 def _benchmark_names(models: Any, given: CompareParameters) -> list[str]:
@@ -102,6 +111,19 @@ def _check_same_questions(scored: dict[str, Scored]) -> None:
             )
 
 
+def _check_same_answers(scored: dict[str, Scored]) -> None:
+    """Runs that were found by name must not be ranked against different right answers."""
+    if not isinstance(next(iter(scored.values())).benchmark, DeclaredBenchmark):
+        return
+    answers = pd.concat([right_answers(one.items.dropna(subset="gold")) for one in scored.values()])
+    counts = answers.groupby(level=0).nunique()
+    if differing := counts.index[counts > 1].tolist():
+        raise InputError(
+            f"The runs {some_of(list(scored))} have different right answers for {some_of(differing)}. Give compare the "
+            "table whose answers count, in place of its name, or name other runs with `-p models A,B`."
+        )
+
+
 def _with_common_facets(scored: dict[str, Scored], notes: list[str]) -> dict[str, Scored]:
     """A table's facets may have been recoded between two runs. Those would put one item into different groups."""
     first, *others = scored.values()
@@ -131,8 +153,14 @@ def _scored_among(models: Any) -> list[Scored]:
     return [one for one in _listed(models) if isinstance(one, Scored)]
 
 
-def _stored(names: list[str], given: CompareParameters) -> list[Run]:
-    runs = [run for name in names for run in store.stored(given.store, name)]
+def _stored(at_hand: Mapping[str, Benchmark | None], given: CompareParameters) -> list[Run]:
+    runs = []
+    for name, one in at_hand.items():
+        runs += (
+            definitions.runs_of(one, given.store)
+            if isinstance(one, TableBenchmark)
+            else store.stored(given.store, name)
+        )
     if not runs:
         raise InputError(
             f"{given.store} holds no run of {given.benchmark}. Run its notebook, or correct `-p runs_dir`."
@@ -140,7 +168,7 @@ def _stored(names: list[str], given: CompareParameters) -> list[Run]:
     return runs
 
 
-def _as_given(benchmark: Any, models: Any, names: list[str], given: CompareParameters) -> list[Scored]:
+def _as_given(models: Any, at_hand: Mapping[str, Benchmark | None], given: CompareParameters) -> list[Scored]:
     """The scored runs as they are, and among them those that are given by name."""
     scored = []
     for one in _listed(models):
@@ -149,26 +177,35 @@ def _as_given(benchmark: Any, models: Any, names: list[str], given: CompareParam
         elif isinstance(models, Mapping):
             raise InputError(f"A dict of models holds scored runs. Open {one} with analysis.evaluate first.")
         else:
-            at_hand = _at_hand(benchmark)
-            scored += [rescore(run, given, at_hand=at_hand) for run in _named(_stored(names, given), [one])]
-    if foreign := [repr(one) for one in scored if one.benchmark.name not in names]:
+            runs = _named(_stored(at_hand, given), [one])
+            scored += [rescore(run, given, at_hand=at_hand[run.about["benchmark"]]) for run in runs]
+    if foreign := [repr(one) for one in scored if one.benchmark.name not in at_hand]:
         raise InputError(f"{', '.join(foreign)} is no run of {given.benchmark}. Compare runs of one benchmark.")
     if len({one.data.synthetic for one in scored}) > 1:
         raise InputError("Some of these runs are on synthetic data, and some on real data. Compare one kind only.")
     for name in given.changed(*_OF_SCORING):
         if any(getattr(one.scoring, name) != getattr(given, name) for one in scored):
             raise InputError(f"{name} cannot change a run that is scored already. Give it to analysis.evaluate.")
-    if stale := [one.run.name for one in scored if _has_old_review(one)]:
-        raise InputError(
-            f"The review file has changed the scores of {', '.join(stale)} since analysis.evaluate gave them. Evaluate "
-            "again, which asks no model, or give compare the runs' names."
-        )
+    for one in scored:
+        one.check_unedited()
+        if cause := _outdated_by(one, at_hand[one.benchmark.name]):
+            raise InputError(
+                f"{cause} has changed the scores of {one.run.name} since analysis.evaluate gave them. Evaluate again, "
+                "which asks no model, or give compare the runs' names."
+            )
     return scored
 
 
-def _has_old_review(scored: Scored) -> bool:
+def _outdated_by(scored: Scored, at_hand: Benchmark | None) -> str:
     now = Review.named(scored.scoring.review, scored.benchmark.name).for_run(scored.run)
-    return now.on(scored.reviewed.before["item_id"]).what_counts() != scored.reviewed.review.what_counts()
+    if now.on(scored.reviewed.before["item_id"]).what_counts() != scored.reviewed.review.what_counts():
+        return "The review file"
+    table = at_hand if isinstance(at_hand, TableBenchmark) else definitions.outline_of(scored.run)
+    # A run that was scored with `data` is on another file on purpose.
+    is_other_file = file_of(table) not in (None, file_of(scored.benchmark))
+    is_chosen = is_other_file or scored.data.origin != scored.run.about["data"]["origin"]
+    is_corrected = corrected.with_present_answers(scored.data, table) is not scored.data
+    return "A correction of the table" if is_corrected and not is_chosen else ""
 
 
 def _labelled(scored: list[Scored], chosen: Mapping[int, str]) -> dict[str, Scored]:

@@ -10,7 +10,7 @@ from analysis import judges
 from analysis.benchmarks import BenchmarkLike, dataset
 from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.dataset import Dataset
-from analysis.benchmarks.tabular import TableBenchmark, version_now
+from analysis.benchmarks.tabular import TableBenchmark, questions_now
 from analysis.core import chores, tables
 from analysis.core.caveats import joined
 from analysis.core.errors import InputError
@@ -22,7 +22,7 @@ from analysis.results.review import Review
 from analysis.results.scored import Scored
 from analysis.results.scoring import score
 from analysis.runs import definitions, store
-from analysis.runs.corrected import on_other_data, regrouped
+from analysis.runs.corrected import CHANGED, on_other_data, regrouped, with_present_answers
 from analysis.runs.estimate import Estimate, estimate
 from analysis.runs.importers.reading import IN_MEMORY
 from analysis.runs.importing import import_run
@@ -133,13 +133,16 @@ def _score_stored(run: Run, whole: Dataset, given: EvaluationParameters) -> Scor
 
 
 def stored_data(run: Run, parameters: Group, at_hand: Benchmark | None = None) -> Dataset:
-    """The questions that a run keeps with it, so that it is scored again with no download."""
+    """The questions that a run keeps with it, so that it is scored again with no download.
+
+    Where the run's table has since had its right answers corrected, those count.
+    """
     about, benchmark = run.about["data"], definitions.benchmark_of(run, at_hand)
     items = run.items()
     if isinstance(at_hand, TableBenchmark) and at_hand.questions and at_hand.questions.version == about["version"]:
         benchmark, items = at_hand, regrouped(items, at_hand.questions.items)
-    change = _change_of_table(at_hand if isinstance(at_hand, TableBenchmark) else benchmark, about["version"])
-    return Dataset(
+    table = at_hand if isinstance(at_hand, TableBenchmark) else benchmark
+    held = Dataset(
         benchmark=benchmark,
         items=dataset.table(items),
         origin=about["origin"],
@@ -148,15 +151,16 @@ def stored_data(run: Run, parameters: Group, at_hand: Benchmark | None = None) -
         video_root=Path(about["video_root"]) if about["video_root"] else None,
         runs_dir=parameters.store,
         size=about.get("size"),
-        note=joined([benchmark.note, change]),
+        note=joined([benchmark.note, _change_of_table(table, about["version"])]),
     )
+    is_other = isinstance(at_hand, TableBenchmark) and at_hand.table and definitions.is_other_table(run, at_hand)
+    return held if is_other else with_present_answers(held, table)
 
 
 def _change_of_table(benchmark: Benchmark, version: str) -> str:
     """What every output must say if a benchmark's table no longer has this version."""
-    if version_now(benchmark) in (None, version):
-        return ""
-    return "The table has changed since this run, which is scored on the questions and answers that it keeps."
+    questions = questions_now(benchmark)
+    return CHANGED if questions and questions.version != version else ""
 
 
 def rescore(run: Run, scoring: ScoringParameters, room: int | None = None, at_hand: Benchmark | None = None) -> Scored:

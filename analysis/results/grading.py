@@ -13,6 +13,7 @@ from analysis.core.parameters import ScoringParameters
 from analysis.core.records import Grade, Item, Replies, Reply, extended, items_of
 from analysis.core.row import as_reply
 from analysis.metrics.task import with_columns
+from analysis.results.columns import with_composed
 from analysis.results.review import NO_ANSWER, WAY_OUT, Review
 from analysis.runs.asking import rotated
 from analysis.runs.store import Run
@@ -192,7 +193,7 @@ def _status(reply: Reply, answer: Any) -> str:
 def _table(rows: list[Grade], data: Dataset, room: int | None) -> pd.DataFrame:
     if room is not None and sum(len(row.get("response", "")) for row in rows) > room:
         rows = [_abridged(row, max(room // len(rows), 2 * len(ABRIDGED))) for row in rows]
-    items = pd.DataFrame(rows)
+    items = with_composed(pd.DataFrame(rows), ["cluster", *data.benchmark.facets, *data.benchmark.columns])
     absent = [name for name in (*data.items, *_FROM_REPLY, *_FROM_LOG, *_ADDED) if name not in items]
     return data.benchmark.described(with_columns(items, dict.fromkeys(absent)).astype({"duration": float}))
 

@@ -8,11 +8,14 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.benchmarks.spelling import one_spelling
+from analysis.core import jsonfiles
 from analysis.core.errors import InputError, some_of
 from analysis.core.files import slug
-from analysis.core.row import as_verdict
+from analysis.core.row import as_verdict, composed
 from analysis.core.workspace import located, workspace
-from analysis.results.review_file import COLUMNS, MARKS, Sheet, read_sheet
+from analysis.results import readings
+from analysis.results.review_file import CHECKSUM, COLUMNS, MARKS, Sheet, read_sheet
+from analysis.runs import store
 from analysis.runs.store import Run
 
 OFF = "off"
@@ -37,17 +40,13 @@ def review_path(review: str | None, benchmark: str) -> Path | None:
     return path.absolute()
 
 
-def name_in_review(run: Run) -> str:
-    """The `model` that means this run alone. A model's name would also mean its runs with other settings."""
-    return run.model if "imported" in run.settings else run.name
-
-
 @dataclass(frozen=True)
 class Review:
     """`rows` has the file's columns, indexed by row number. An empty cell is "", and `exclude` is "yes", "no" or ""."""
 
     path: Path | None
     rows: pd.DataFrame
+    warnings: tuple[str, ...] = ()
 
     @classmethod
     def named(cls, review: str | None, benchmark: str) -> "Review":
@@ -69,7 +68,7 @@ class Review:
             raise InputError(f"{path} has a column {near[0]}, which excludes nothing. Call it exclude.")
         switches = {name: _yes_or_no(rows[name], path) for name in ("exclude", "synthetic")}
         spelled = {name: one_spelling(rows[name]) for name in ("category", "by")}
-        return cls(path, rows.assign(**switches, **spelled))
+        return cls(path, rows.assign(**switches, **spelled), tuple(jsonfiles.encoding_warnings(path, sheet.encoding)))
 
     @property
     def facets(self) -> list[str]:
@@ -81,8 +80,30 @@ class Review:
         return self.for_data(synthetic)._for([""])
 
     def for_run(self, run: Run) -> "Review":
-        """The rows that name this run, its model or no model."""
-        return self.for_data(run.synthetic)._for(["", run.name, run.model])
+        """The rows that name this run, its model or no model, without the readings that are of other replies."""
+        review = self.for_data(run.synthetic)._for(["", composed(run.name), composed(run.model)])
+        if run.model != run.name and store.named(run.folder.parents[1], run.folder.parent.name, run.model):
+            # An import with no tag has its model's name. What is said of its replies is not about this run's.
+            review = review._without(
+                review.rows.index[review.rows["model"] == composed(run.model)], "answer", "category"
+            )
+        if self.path is None or (review.rows["answer"] == "").all():
+            return review
+        now = readings.checksums(run)
+        rows = review.spelled_as(now).rows
+        reasons = readings.of_other_replies(rows[rows["answer"] != ""], self.path, run, now)
+        dropped = [
+            f"Warning: {self.path}, row {number}: the answer for {rows.at[number, 'item_id']} is dropped from "
+            f"{run.name}, since {reason}. If it holds for that run's reply, write {run.name} under model and "
+            f"{now[str(rows.at[number, 'item_id'])]} under {CHECKSUM}."
+            for number, reason in reasons.items()
+        ]
+        return replace(review._without(pd.Index(list(reasons)), "answer"), warnings=(*self.warnings, *dropped))
+
+    def _without(self, numbers: pd.Index, *columns: str) -> "Review":
+        rows = self.rows.copy()
+        rows.loc[numbers, list(columns)] = ""
+        return replace(self, rows=rows)
 
     def for_data(self, synthetic: bool) -> "Review":
         """The demo's items have the ids of real ones, so a row that was made on the demo counts only there."""
@@ -97,15 +118,18 @@ class Review:
         return replace(self, rows=rows[rows["item_id"].isin(item_ids)])
 
     def spelled_as(self, item_ids: Collection[str]) -> "Review":
-        """With 007 put back where a spreadsheet made it 7, or pandas 7.0, if that can mean one item only."""
-        if not self.rows["item_id"].map(lambda name: name.removesuffix(".0").isdigit()).any():
+        """With 007 put back where a spreadsheet made it 7, or pandas 7.0, if that can mean one item only.
+
+        An id's accents are put back too, where the items have them as separate characters.
+        """
+        if self.rows.empty:
             return self
         known = set(item_ids)
-        numbers = pd.Series([name for name in known if name.isdigit()], dtype=object)
-        bare = numbers.set_axis(numbers.map(lambda name: str(int(name))))
+        names = pd.Series(list(known), dtype=object)
+        bare = names.set_axis(names.map(lambda name: str(int(name)) if name.isdecimal() else composed(name)))
         restored = bare[~bare.index.duplicated(keep=False)].to_dict()
         ids = self.rows["item_id"].map(
-            lambda name: name if name in known else restored.get(name.removesuffix(".0"), name)
+            lambda name: name if name in known else restored.get(re.sub(r"^(\d+)\.0$", r"\1", name), name)
         )
         return replace(self, rows=self.rows.assign(item_id=ids))
 

@@ -7,8 +7,9 @@ import pandas as pd
 
 from analysis.benchmarks.spelling import known_spelling
 from analysis.core.errors import InputError
-from analysis.results.review import Review, name_in_review
-from analysis.results.review_file import MARKS, Sheet, editing
+from analysis.core.row import composed
+from analysis.results.review import Review
+from analysis.results.review_file import CHECKSUM, MARKS, Sheet, editing
 from analysis.runs.store import Run
 
 
@@ -26,22 +27,28 @@ class Reviewer:
         signed = rows[rows["by"] == known_spelling(self.by, rows["by"])]
         return signed if len(signed) else rows[rows["by"] == ""]
 
-    def write(self, item_id: str, column: str, text: str) -> None:
-        """Set this person's `category` or `note`, or the run's `answer`. "" takes it back."""
+    def write(self, item_id: str, column: str, text: str, checksum: str = "") -> None:
+        """Set this person's `category` or `note`, or the `answer` of the reply with that `checksum`.
+
+        "" takes it back.
+        """
+        cells = {column: text, CHECKSUM: checksum} if column == "answer" else {column: text}
         with editing(self.path) as sheet:
             rows = self._rows(sheet, item_id)
             mine = self.rows_among(rows)
-            # People may differ on a category, but a reply has one reading.
-            replaced = rows if column == "answer" else mine
-            replaced = replaced[replaced[column] != ""]
+            is_own = rows["model"] == composed(self.run.name)  # A model's name would also mean its other runs.
+            # People may differ on a category, but a reply has one reading. That of an earlier reply goes too.
+            replaced = rows[is_own | (rows[column] != "")] if column == "answer" else mine[mine[column] != ""]
             if len(for_all := replaced.index[replaced["model"] == ""]):
                 raise InputError(f"{self.path}, row {for_all[0]} gives this answer for every model. Change it there.")
             for number in replaced.index:
-                sheet.put(number, **{column: ""})
-            if text and len(mine):
-                sheet.put(mine.index[0], **{column: text}, by=self.by)
+                sheet.put(number, **dict.fromkeys(cells, ""))
+            # A row that names the model may be changed, but gets nothing new, which would reach the other runs too.
+            fitting = mine.index[is_own[mine.index] | ((mine[column] != "") & (column != "answer"))]
+            if text and len(fitting):
+                sheet.put(fitting[0], **cells, by=self.by)
             elif text:
-                self._add(sheet, item_id, model=name_in_review(self.run), **{column: text})
+                self._add(sheet, item_id, model=self.run.name, **cells)
             _remove_if_empty(sheet, replaced.index)
 
     def exclude(self, item_id: str, is_excluded: bool) -> None:

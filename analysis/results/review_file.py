@@ -4,6 +4,7 @@ import codecs
 import csv
 import io
 import re
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -11,14 +12,16 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from analysis.core import jsonfiles
+from analysis.core import jsonfiles, sheets
 from analysis.core.errors import InputError
-from analysis.core.files import write_text
-from analysis.core.row import column_name
+from analysis.core.files import replacing
+from analysis.core.row import as_text, column_name, composed
 
 COLUMNS = ("item_id", "model", "exclude", "category", "answer", "note", "by")
-MARKS = ("synthetic", "caveat")  # Every CSV file of a report has these, so rows that were copied from one bring them.
-_HEADER_WITHIN = 50  # Lines.
+CHECKSUM = "reply_checksum"  # Of the reply that a row's `answer` is a reading of.
+# Every CSV file of a report has the first two, so rows that were copied from one bring them.
+MARKS = ("synthetic", "caveat", CHECKSUM)
+_HEADER = sheets.Header(lambda names: "item_id" in names, "a review")
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
 
 
@@ -30,11 +33,13 @@ class Sheet:
     rows: list[list[str]] = field(default_factory=list)
     title: list[str] = field(default_factory=list)  # The lines above the header.
     separator: str = ","
+    encoding: str = "utf_8"
 
     @property
     def names(self) -> list[str]:
         """Each column's name: a known one in its usual spelling, and any other as it is written."""
-        return [column_name(name) if column_name(name) in (*COLUMNS, *MARKS) else name.strip() for name in self.header]
+        names = [composed(name).strip() for name in self.header]
+        return [column_name(name) if column_name(name) in (*COLUMNS, *MARKS) else name for name in names]
 
     def records(self) -> Iterator[tuple[int, dict[str, str]]]:
         """The number and the filled cells of each row that has any."""
@@ -71,40 +76,37 @@ class Sheet:
 
 def _as_meant(cell: str) -> str:
     """Without the apostrophe that keeps a spreadsheet from running a cell as a formula."""
-    cell = cell.strip()
+    cell = composed(cell).strip()
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
 def read_sheet(path: Path) -> Sheet:
-    """The file's cells. A file that is absent or empty has no rows."""
-    text = jsonfiles.read_text(path) if path.exists() else ""
-    if not text.strip():
-        return Sheet()
-    csv.field_size_limit(jsonfiles.MAX_FILE_BYTES)
-    lines = io.StringIO(text).readlines()
-    start, separator = _header_line(path, lines)
-    reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=separator != "\t", strict=True)
-    rows: list[list[str]] = []
-    try:
-        for row in reader:
-            rows.append(row)
-    except csv.Error:
-        raise InputError(
-            f"{path}, row {start + len(rows) + 1}: a quote opens a cell and does not close it properly. Remove the "
-            'quote; or put quotes around that cell, and write the one inside it as "".'
-        ) from None
-    sheet = Sheet(rows[0], rows[1:], lines[:start], separator)
+    """The cells of a CSV file or a workbook. A file that is absent or empty has no rows."""
+    sheet = _from_workbook(path) if zipfile.is_zipfile(path) else _from_text(path) if path.exists() else Sheet()
+    if sheet is None:
+        raise InputError(f"The review file {path} has no column item_id. Begin it with the line {','.join(COLUMNS)}")
     _check_shape(path, sheet)
     return sheet
 
 
-def _header_line(path: Path, lines: list[str]) -> tuple[int, str]:
-    """Which line is the header, and its separator."""
-    for number, line in enumerate(lines[:_HEADER_WITHIN]):
-        for separator in sorted(",;\t|", key=lambda separator: separator not in line):
-            if "item_id" in map(column_name, next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])):
-                return number, separator
-    raise InputError(f"The review file {path} has no column item_id. Begin it with the line {','.join(COLUMNS)}")
+def _from_workbook(path: Path) -> Sheet | None:
+    if not (found := sheets.find_in_workbook(path, _HEADER)):
+        return None
+    header, *rows = ([as_text(cell) for cell in row] for row in found[1])
+    return Sheet(header, rows, [""] * found[0])
+
+
+def _from_text(path: Path) -> Sheet | None:
+    text, encoding = jsonfiles.decode(path)
+    if not text.strip():
+        return Sheet()
+    if not (found := sheets.find_in_text(text, _HEADER)):
+        return None
+    start, separator = found
+    header, *rows = (cells for _, cells in sheets.text_rows(path, text, start, separator, is_typed=True))
+    while rows and not rows[-1]:
+        rows.pop()
+    return Sheet(header, rows, text.split("\n")[:start], separator, encoding)
 
 
 def _check_shape(path: Path, sheet: Sheet) -> None:
@@ -123,19 +125,25 @@ def _check_shape(path: Path, sheet: Sheet) -> None:
 def editing(path: Path) -> Iterator[Sheet]:
     """The sheet as it is on disk now, which is saved if the block ends well. One writer at a time."""
     path = path.resolve()  # A link to a shared file stays a link.
+    if path.suffix.lower() == ".xlsx" or zipfile.is_zipfile(path):
+        raise InputError(f"{path} is a workbook, which is only read. Save it as CSV, and give `review` that file.")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_name(f".{path.name}.lock")):
             sheet = read_sheet(path)
             yield sheet
             text = io.StringIO()
-            if path.exists() and path.read_bytes().startswith(codecs.BOM_UTF8):
-                text.write("\ufeff")  # Excel knows UTF-8 by this mark.
-            text.writelines(line.replace("\n", "\r\n") for line in sheet.title)
+            text.writelines(f"{line}\r\n" for line in sheet.title)
             width = len(sheet.header)
             padded = [row[:width] + [""] * (width - len(row)) for row in sheet.rows]
             csv.writer(text, delimiter=sheet.separator).writerows([sheet.header, *padded])
-            write_text(path, text.getvalue())
+            has_mark = path.exists() and path.read_bytes().startswith(codecs.BOM_UTF8)  # Excel knows UTF-8 by it.
+            try:
+                data = text.getvalue().encode("utf_8_sig" if has_mark else sheet.encoding)
+            except UnicodeEncodeError:  # A new cell has a letter that cp1252 lacks.
+                data = text.getvalue().encode("utf_8_sig", errors="replace")
+            with replacing(path) as scratch:
+                scratch.write_bytes(data)
     except OSError as error:
         raise InputError(
             f"Cannot write {path} ({error.strerror}). If a spreadsheet has it open, close it there and try again."

@@ -11,6 +11,7 @@ import pandas as pd
 from analysis.core import progress
 from analysis.core.errors import InputError, some_of
 from analysis.core.files import sha256
+from analysis.core.row import composed
 from analysis.metrics.task import Task
 from analysis.results.review import WAY_OUT, Review
 from analysis.runs import store
@@ -132,7 +133,7 @@ def _repeats(cell: str, value: Any) -> bool:
     spellings = [str(value), json.dumps(value, ensure_ascii=False, default=str)]
     if isinstance(value, float):
         spellings.append(f"{value:.8g}")
-    return cell.casefold().split() in [text.casefold().split() for text in spellings]
+    return cell.casefold().split() in [composed(text).casefold().split() for text in spellings]
 
 
 def facets_among(columns: Mapping[str, pd.Series]) -> tuple[str, ...]:
@@ -153,7 +154,7 @@ def headline_scores(tasks: Mapping[str, Task]) -> list[dict[str, Any]]:
 
 def doubtful_rows(review: Review, known_ids: Collection[str]) -> list[str]:
     """Warnings that name the unknown ids, and the conflicts that change no score."""
-    warnings, review = [], review.spelled_as(known_ids)
+    warnings, review = list(review.warnings), review.spelled_as(known_ids)
     if unknown := list(review.rows.loc[~review.rows["item_id"].isin(known_ids), "item_id"].unique()):
         count = "1 id that is" if len(unknown) == 1 else f"{len(unknown):,} ids that are"
         warnings.append(f"Warning: {review.path} has {count} unknown among these items: {some_of(unknown, 20)}.")
@@ -169,7 +170,7 @@ def unknown_models(review: Review, folder: Path) -> list[str]:
     """A warning that names the models of which a benchmark's `folder` in the store has no run."""
     if not (named := set(review.rows["model"]) - {""}):
         return []
-    stored = {name for run in store.stored(folder.parent, folder.name) for name in (run.name, run.model)}
+    stored = {composed(name) for run in store.stored(folder.parent, folder.name) for name in (run.name, run.model)}
     if not (unknown := sorted(named - stored)):
         return []
     return [f"Warning: {review.path} names {some_of(unknown, 20)}, of which no run is stored. Those rows do nothing."]

@@ -12,7 +12,6 @@ import pandas as pd
 from analysis.benchmarks.base import Benchmark, Outcome
 from analysis.benchmarks.dataset import Dataset
 from analysis.benchmarks.selection import matches, selection_in_words
-from analysis.core import progress
 from analysis.core.caveats import joined
 from analysis.core.display import Displayed
 from analysis.core.errors import InputError, suggest
@@ -30,11 +29,6 @@ from analysis.stats.groups import is_same
 STATUSES = ("answered", "unparsed", "empty", "error", "missing")
 METRIC_COLUMNS = ["model", "task", "metric", "facet", "group", "n", "n_clusters", "estimate", "ci_low", "ci_high"]
 _SHARED_TEXT = pd.StringDtype("python", na_value=float("nan"))
-_EDITED = (
-    "the rows, `score` or `cluster` of `.items` were changed in place. The benchmark's metrics do not follow that, and "
-    "so may disagree with `.items`. Open the run again, and use where(...) for fewer rows, assign(my_score=...) for "
-    "another score, or assign(cluster=...)."
-)
 _Held = dict[tuple[str, str], pd.DataFrame]  # By task and metric, a breakdown that has that metric's rows.
 
 
@@ -52,10 +46,22 @@ class Scored(Displayed):
     scope: str = ""  # What was left out, if these are not all of the data's items.
     assigned: tuple[str, ...] = ()  # The columns that the user has added or recoded.
     _breakdowns: dict[tuple[str, ...], tuple[pd.DataFrame, _Held]] = field(default_factory=dict, init=False)
-    _as_scored: list[pd.DataFrame] = field(default_factory=list, init=False)  # Empty once an edit has been warned of.
+    _as_scored: columns.AsScored | None = None  # `replace` hands it on, so that a copy does not hide an edit.
 
     def __post_init__(self) -> None:
-        self._as_scored.append(self.items.filter(["item_id", "cluster", "score"]))
+        if self._as_scored is None or self._as_scored.items is not self.items:
+            as_scored = columns.AsScored.of(self.items, self.outcome.tasks.values(), bool(self.benchmark.timed_tasks))
+            object.__setattr__(self, "_as_scored", as_scored)
+
+    def check_unedited(self) -> None:
+        """Refuse to go on if what the scores came from was changed in `items`, since they would not follow."""
+        if self._as_scored and (edited := self._as_scored.edited()):
+            raise InputError(
+                f"In `.items` of {self.model}, {' and '.join(edited)} changed in place, and the scores cannot follow. "
+                "Open the run again. Then use where(...) for fewer rows, assign(my_score=...) for another score, or "
+                "assign(cluster=...). Correct a reading in the review file, and a right answer in the table or with "
+                "`data`."
+            )
 
     @property
     def benchmark(self) -> Benchmark:
@@ -77,9 +83,7 @@ class Scored(Displayed):
     @property
     def tasks(self) -> dict[str, Task]:
         """The tasks that have any item here."""
-        if self._as_scored and columns.edited(self._as_scored[0], self.items):
-            self._as_scored.clear()
-            progress.say(f"Warning for {self.model}: {_EDITED}")
+        self.check_unedited()
         items = self.items.set_index("item_id", drop=False)  # Anew, since a user may add a column in place.
         return {name: replace(task, items=items) for name, task in self.outcome.tasks.items() if len(task.units)}
 
@@ -88,6 +92,7 @@ class Scored(Displayed):
 
         A list or a Series stands for any of its values.
         """
+        self.check_unedited()
         items = self.items[matches(self.items, values)]
         tasks = {name: task.on(set(items["item_id"])) for name, task in self.tasks.items()}
         if self.scope:

@@ -12,8 +12,9 @@ from analysis.core.parameters import ScoringParameters
 from analysis.metrics.task import Task
 from analysis.results import repeats, reviewing
 from analysis.results.grading import Graded, grade_run
-from analysis.results.review import Review, name_in_review
+from analysis.results.review import WAY_OUT, Review
 from analysis.results.scored import Scored
+from analysis.runs import corrected, definitions, store
 from analysis.runs.spending import Spending
 from analysis.runs.store import Run
 from analysis.stats.sums import share
@@ -30,8 +31,13 @@ def score(run: Run, data: Dataset, scoring: ScoringParameters, scope: str = "", 
     Replies that together have more characters than `room` are scored whole, and then kept without their middles.
     """
     benchmark, spending = data.benchmark, Spending.of(run)
+    if isinstance(benchmark, definitions.UndefinedBenchmark):  # Its questions and answers are an earlier run's.
+        data = corrected.with_present_answers(data, benchmark)
     whole_review = Review.named(scoring.review, benchmark.name)
-    review = whole_review.for_run(run).on(data.items["item_id"])
+    of_run = whole_review.for_run(run)
+    review = of_run.on(data.items["item_id"])
+    if scoring.review is None:
+        _check_one_table(review, run)
     excluded = review.excluded()
     first, *further = repeats.samples(run, scoring.missing)
     graded = grade_run(run, first, data, scoring, review, room)
@@ -47,9 +53,9 @@ def score(run: Run, data: Dataset, scoring: ScoringParameters, scope: str = "", 
     items = _with_scores(items, outcome, scoring)
     items, outcome = repeats.pooled(benchmark, [(items, outcome), *_further(benchmark, others, excluded, scoring)])
 
-    corrected = set(items.loc[items["read_by"] == "review", "item_id"])
+    reread = set(items.loc[items["read_by"] == "review", "item_id"])
     before, without, with_it = items, [], []
-    if excluded or corrected:
+    if excluded or reread:
         unreviewed = benchmark.score(_counted(graded.unreviewed, scoring), scoring)
         before = _with_scores(graded.unreviewed, unreviewed, scoring)
         before, unreviewed = repeats.pooled(
@@ -58,16 +64,26 @@ def score(run: Run, data: Dataset, scoring: ScoringParameters, scope: str = "", 
         without, with_it = reviewing.headline_scores(unreviewed.tasks), reviewing.headline_scores(outcome.tasks)
     taken = {str(name) for task in outcome.tasks.values() for name in (*task.metrics, *task.units, *task.variants)}
     columns = reviewing.further_columns(items, review, taken)
-    warnings = _warnings(whole_review, run, data) + graded.warnings
+    warnings = _warnings(whole_review, of_run, run, data) + graded.warnings
     facets = reviewing.facets_among(columns)
-    reviewed = reviewing.Reviewed(
-        review, name_in_review(run), before, excluded, corrected, facets, without, with_it, warnings
-    )
+    reviewed = reviewing.Reviewed(review, run.name, before, excluded, reread, facets, without, with_it, warnings)
     outcome.provenance |= graded.provenance | reviewed.provenance
     of_settings = [caveat for name, caveat in benchmark.setting_caveats.items() if run.settings.get(name)]
     outcome.caveat = " ".join(filter(None, [outcome.caveat, *of_settings, reviewed.caveat]))
     data = replace(data, items=reviewing.kept(data.items, excluded, review))
     return Scored(run, data, items.assign(**columns), outcome, scoring, spending, reviewed, scope, tuple(columns))
+
+
+def _check_one_table(review: Review, run: Run) -> None:
+    """The usual review file is named after the benchmark, and two tables with that name may have the same ids."""
+    if review.rows.empty or "definition" not in run.about:
+        return
+    for other in store.stored(run.folder.parents[1], run.folder.parent.name):
+        if definitions.is_other_table(other, run) and other.items()["item_id"].isin(review.rows["item_id"]).any():
+            raise InputError(
+                f"{run.name} and {other.name} are runs on different tables of one name, so {review.path} could be "
+                f"about either. Give each table its own file with `-p review`, {WAY_OUT}."
+            )
 
 
 def _with_ids(data: Dataset, item_ids: set[str]) -> Dataset:
@@ -112,9 +128,9 @@ def _with_scores(items: pd.DataFrame, outcome: Outcome, scoring: ScoringParamete
     return items.assign(score=_counted(items, scoring)["score"] if outcome.item_scores is None else outcome.item_scores)
 
 
-def _warnings(review: Review, run: Run, data: Dataset) -> list[str]:
+def _warnings(review: Review, rows: Review, run: Run, data: Dataset) -> list[str]:
     """Of the rows that do not do what they seem to. An item that a filter leaves out is not unknown."""
-    rows, known = review.for_run(run), set(data.items["item_id"].tolist())
+    known = set(data.items["item_id"].tolist())
     if not known.issuperset(rows.rows["item_id"]):
         known |= set(run.items()["item_id"])
     return reviewing.doubtful_rows(rows, known) + reviewing.unknown_models(review, run.folder.parent)

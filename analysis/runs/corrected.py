@@ -1,16 +1,29 @@
 """Scoring a stored run on another copy of its data, such as a release whose gold answers were corrected."""
 
+import json
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from analysis.benchmarks import dataset
 from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.dataset import Dataset
+from analysis.benchmarks.tabular import TableBenchmark, questions_now
+from analysis.core import jsonfiles
+from analysis.core.caveats import joined
 from analysis.core.errors import InputError
+from analysis.core.files import write_text
 from analysis.core.parameters import DataParameters
 from analysis.core.records import Item, extended, items_of
+from analysis.runs import store
 from analysis.runs.store import Run
+
+CHANGED = "The table has changed since this run, which is scored on the questions that it keeps."
+_ANSWERS = "answers.json"  # Beside a benchmark's runs.
+_ASKED = ("item_id", "task", "question", "labels", "options", "gold", "video", "start", "end")
 
 
 def on_other_data(run: Run, held: Dataset, benchmark: Benchmark, parameters: DataParameters) -> Dataset:
@@ -24,7 +37,7 @@ def on_other_data(run: Run, held: Dataset, benchmark: Benchmark, parameters: Dat
         raise InputError(f"The stored run {run.name} was made on {held.origin}, not {other.origin}. {advice}")
     released = {item["item_id"]: item for item in items_of(other.items)}
     items, corrected = [], 0
-    for shown in items_of(held.items):
+    for shown in items_of(run.items()):
         new = released.get(shown["item_id"])
         if difference := _difference(shown, new, "imported" in run.settings, held.benchmark):
             raise InputError(f"The stored run {run.name} cannot be scored on {other.origin}: {difference}. {advice}")
@@ -39,6 +52,47 @@ def on_other_data(run: Run, held: Dataset, benchmark: Benchmark, parameters: Dat
         size=held.size,
         note=f"{other.note} {note}".strip() if corrected else other.note,
     )
+
+
+def keep_answers(table: TableBenchmark, runs_dir: Path) -> None:
+    """Keep the answers of a table that has no file, if a run has others. Its name alone then means these too."""
+    if table.table or table.questions is None:
+        return
+    path, runs = runs_dir / table.name / _ANSWERS, store.stored(runs_dir, table.name)
+    if path.exists() or any(run.about["data"]["version"] != table.questions.version for run in runs):
+        held = _kept_answers(path)
+        given = {item["item_id"]: {k: v for k, v in item.items() if k in _ASKED} for item in table.questions.items}
+        if held | given != held:
+            with suppress(OSError):  # A store may be read-only.
+                write_text(path, json.dumps(held | given))
+
+
+def _kept_answers(path: Path) -> dict[str, Any]:
+    return dict(jsonfiles.parse(jsonfiles.read_text(path), path)) if path.exists() else {}
+
+
+def with_present_answers(held: Dataset, table: Benchmark) -> Dataset:
+    """Stored items with the right answers that their table has now, wherever it still asks the same question."""
+    if (questions := questions_now(table)) is None:
+        now = _kept_answers(held.runs_dir / held.benchmark.name / _ANSWERS)
+    else:
+        now = {} if questions.version == held.version else {item["item_id"]: item for item in questions.items}
+    if not now:
+        return held
+    items, corrected = items_of(held.items), 0
+    for shown in items:
+        if "gold" not in (new := now.get(shown["item_id"], {})):
+            continue
+        if "video" in shown and new.get("video", "").endswith(f"/{shown['video']}"):  # A run's is under its root.
+            new = new | {"video": shown["video"]}
+        if not _difference(shown, new, False, held.benchmark):
+            gold = _with_new_gold(shown, new)["gold"]
+            corrected += gold != shown.get("gold")
+            shown["gold"] = gold
+    if not corrected:
+        return held
+    note = f"The right answers are those that the table has now, which differ for {corrected:,} of the run's items."
+    return replace(held, items=dataset.table(items), note=joined([held.note, CHANGED, note]))
 
 
 def regrouped(held: pd.DataFrame, table: list[Item]) -> list[Item]:

@@ -5,16 +5,21 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from analysis import benchmarks
 from analysis.benchmarks import BenchmarkLike, names
 from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.declared import DeclaredBenchmark
 from analysis.benchmarks.questions import Questions
-from analysis.benchmarks.tabular import TableBenchmark, from_table
+from analysis.benchmarks.tabular import TableBenchmark, file_of, from_table
 from analysis.core.errors import InputError
 from analysis.core.parameters import DataParameters
 from analysis.core.records import items_of
-from analysis.runs import store
+from analysis.core.row import composed
+from analysis.metrics.choice import right_answers
+from analysis.runs import corrected, store
+from analysis.runs.importers import carried
 from analysis.runs.store import Run
 
 
@@ -40,7 +45,73 @@ def find(given: BenchmarkLike, parameters: Mapping[str, Any]) -> Benchmark:
         if run is None or "definition" not in run.about:
             raise
         return outline_of(run)
-    return benchmark.with_table(data) if data and isinstance(benchmark, TableBenchmark) else benchmark
+    if not isinstance(benchmark, TableBenchmark):
+        return benchmark
+    if data:
+        return benchmark.with_table(data)
+    runs_of(benchmark, runs_dir)
+    corrected.keep_answers(benchmark, runs_dir)
+    return benchmark
+
+
+def runs_of(table: TableBenchmark, runs_dir: Path) -> list[Run]:
+    """The runs under a table's name, except those of a file of that name in another folder, with other questions.
+
+    If all are that file's, the name is taken: the two would share their reports and their review.
+    """
+    runs, path = store.stored(runs_dir, table.name), file_of(table)
+    if path is None or names.name_of(path.stem) != table.name:
+        return runs
+    namesakes = {
+        run.name: theirs
+        for run in runs
+        if (theirs := file_of(outline_of(run))) and names.name_of(theirs.stem) == table.name
+    }
+    others = [run.name for run in runs if run.name in namesakes and is_other_table(run, table)]
+    if others and len(others) == len(namesakes):
+        raise InputError(
+            f"{path} would be called {table.name}, and the runs, reports and review of that name belong to another "
+            f"table, {namesakes[others[0]]}. Rename the file, as to {path.parent.name}-{path.name}; or write "
+            'analysis.from_table(path, name="NAME").'
+        )
+    return [run for run in runs if run.name not in others]
+
+
+def is_other_table(run: Run, given: Run | TableBenchmark) -> bool:
+    """Whether a run was made on another table than `given` was, and not on an earlier state or a copy of that one.
+
+    It was if the two are not files in one folder, and at least half of the ids that both have mean other questions.
+    """
+    if isinstance(given, Run):
+        path, origin, version = (
+            file_of(outline_of(given)),
+            given.about["data"]["origin"],
+            given.about["data"]["version"],
+        )
+    else:
+        assert given.questions is not None
+        path, origin, version = file_of(given), given.questions.origin, given.questions.version
+    theirs, data = file_of(outline_of(run)), run.about["data"]
+    if version == data["version"] or (path and theirs and path.parent.resolve() == theirs.parent.resolve()):
+        return False
+    if any(text.startswith(carried.ORIGIN) for text in (origin, data["origin"])):  # A log words its questions anew.
+        return False
+    items = given.items() if isinstance(given, Run) else pd.DataFrame(given.questions.items if given.questions else [])
+    # A DataFrame has no folder to tell by, and may well have had most of its answers corrected.
+    ours, other = (_meanings(table, with_answers=bool(path and theirs)) for table in (items, run.items()))
+    shared = ours.keys() & other.keys()
+    return 2 * sum(ours[item_id] == other[item_id] for item_id in shared) <= len(shared)
+
+
+def _meanings(items: pd.DataFrame, with_answers: bool) -> dict[str, list[Any]]:
+    """By id, what each question is, in a form that depends on neither the options' order nor the video's folder."""
+    answers = right_answers(items[items["gold"].notna()]).to_dict() if with_answers and "gold" in items else {}
+    return {
+        composed(item["item_id"]): composed(
+            [item["question"], sorted(item["options"]), Path(item.get("video", "")).name, answers.get(item["item_id"])]
+        )
+        for item in items_of(items)
+    }
 
 
 def outline_of(run: Run) -> Benchmark:

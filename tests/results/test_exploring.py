@@ -38,22 +38,44 @@ def test_a_facet_that_is_recoded_in_place_after_a_breakdown_gives_its_new_groups
 
 
 @pytest.mark.parametrize(
-    "edit, warnings",
+    "edit",
     [
-        ("items.loc[items.score == 0, 'score'] = 1.0", 1),
-        ("items.drop(items.index[:5], inplace=True)", 1),
-        ("items['cluster'] = 'one video'", 1),
-        ("items.sort_values('score', inplace=True, ignore_index=True)", 0),
-        ("items['score'] = items['score'].astype(int); items['mine'] = 1", 0),
+        "items.loc[items.score == 0, 'score'] = 1.0",
+        "items['gold'] = items['answer']",
+        "items['answer'] = items['gold']",
+        "items.loc[0, 'response'] = 'None of these'",
+        "items.at[0, 'options'].reverse()",
+        "items.drop(items.index[:5], inplace=True)",
+        "items['cluster'] = 'one video'",
     ],
 )
-def test_an_edit_in_place_that_the_metrics_cannot_follow_is_warned_of_once(edit, warnings, capfd):
+def test_an_edit_in_place_that_the_metrics_cannot_follow_is_refused_at_every_door(edit):
     scored = simulated("actionlens")
-    before = 100 * scored.items["score"].mean()
+    scored.metrics()
+    compared = analysis.compare("actionlens", [scored], n_boot=20)
     exec(edit, {"items": scored.items})
-    assert scored.breakdown()["estimate"].iloc[0] == pytest.approx(before)
-    scored.where(diagnostic="D2").breakdown()
-    assert capfd.readouterr().err.count("changed in place") == warnings
+    for door in (
+        scored.breakdown,
+        scored.metrics,
+        scored.units,
+        scored.assign,
+        lambda: scored.where(diagnostic="D2"),
+        lambda: analysis.compare("actionlens", [scored]),
+        lambda: analysis.open_report(scored, "out"),
+        lambda: analysis.open_report(compared, "out"),
+    ):
+        with pytest.raises(analysis.InputError, match="in place"):
+            door()
+
+
+@pytest.mark.parametrize("benchmark", ["actionlens", "fitaqa"])
+def test_another_order_another_type_or_a_new_column_is_no_edit(benchmark):
+    scored = simulated(benchmark)
+    before = scored.breakdown()["estimate"].tolist()
+    scored.items.sort_values("score", inplace=True, ignore_index=True)
+    scored.items["cluster"] = scored.items["cluster"].astype("category")
+    scored.items["mine"] = 1
+    assert scored.breakdown()["estimate"].tolist() == before
 
 
 def test_values_from_a_merge_are_refused_where_their_row_numbers_would_put_them_on_other_items():

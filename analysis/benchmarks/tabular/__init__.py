@@ -24,8 +24,8 @@ from analysis.benchmarks.tabular.source import Table
 from analysis.core.errors import InputError
 from analysis.core.files import digest, sha256
 from analysis.core.records import extended
-from analysis.core.row import ID_COLUMNS, Row, as_text, id_column
-from analysis.core.workspace import located
+from analysis.core.row import ID_COLUMNS, Row, as_text, composed, id_column
+from analysis.core.workspace import located, workspace
 
 INDEPENDENT = "No column names the source video, so the intervals treat the questions as independent."
 # Other values in these make a separate run. The order of the rows, the file's format and the facets do not.
@@ -65,25 +65,29 @@ class TableBenchmark(DeclaredBenchmark):
         if found.task == grounding.TASK:
             definition["facets"] = [*facets, "gold_length"]
         if table.is_file:
-            definition["table"] = {"path": table.origin, "answer_is": layout.answer_is} | asdict(found)
+            path, home = Path(os.path.abspath(located(table.origin))), workspace()  # noqa: PTH100 (links stay links)
+            stored = path.relative_to(home).as_posix() if path.is_relative_to(home) else table.origin
+            definition["table"] = {"path": stored, "answer_is": layout.answer_is} | asdict(found)
         super().__init__(names.new_name(title), definition, questions)
         self.layout, self.id_columns = layout, found.id
         ids = [item["item_id"] for item in items]
-        others = [name for name in ID_COLUMNS if name in table.columns and name not in found.id]
-        by_other = {name: dict(zip(cells.names(table.cells(name)), ids, strict=True)) for name in others}
-        self._by_other_id = {name: known for name, known in by_other.items() if len(known) == len(ids)}
+        with_ids = [name for name in (*ID_COLUMNS, *found.id) if name in table.columns]
+        by_column = {name: dict(zip(composed(cells.names(table.cells(name))), ids, strict=True)) for name in with_ids}
+        # For each column that tells the questions apart, the `item_id` that each of its values means.
+        self.ids_by = {name: known for name, known in by_column.items() if len(known) == len(ids)}
+
+    def joined_on(self, row: Row) -> list[str]:
+        """Predictions may have several id columns. Those that gave the questions their ids count."""
+        has_own = self.id_columns and all(as_text(row.fields.get(name)).strip() for name in self.id_columns)
+        return self.id_columns if has_own and "item_id" not in row.fields else [id_column(row.fields) or ""]
 
     def key(self, row: Row) -> str:
-        """Predictions may have several id columns. Those that gave the questions their ids count.
-
-        Without those, a column that the table has too is joined to that one, and never to another with like values.
-        """
-        parts = [as_text(row.fields.get(name)).strip() for name in self.id_columns]
-        if parts and all(parts) and "item_id" not in row.fields:
-            return "_".join(parts)
-        name = id_column(row.fields)
-        if name in self._by_other_id and name != "item_id":
-            return self._by_other_id[name].get(row.id.strip(), f"{name} {row.id}")
+        """A column that the table has too is joined to that one, and never to another with like values."""
+        [name, *_] = columns = self.joined_on(row)
+        if columns == self.id_columns and name != "item_id":
+            return "_".join(as_text(row.fields[name]).strip() for name in columns)
+        if name in self.ids_by and name != "item_id":
+            return self.ids_by[name].get(composed(row.id.strip()), f"{name} {row.id}")
         return row.id
 
     def with_table(self, path: str) -> "TableBenchmark":
@@ -133,25 +137,31 @@ def from_table(
     return TableBenchmark(name or read.name, read, layout)
 
 
-def version_now(benchmark: Benchmark) -> str | None:
-    """The version that a benchmark's table has today, or None if it has none. A stored run knows its table's file."""
-    if isinstance(benchmark, TableBenchmark) and benchmark.questions:
-        return benchmark.questions.version
+def file_of(benchmark: Benchmark) -> Path | None:
+    """The file of a benchmark's table, if it came from one. It may be gone."""
     if not isinstance(benchmark, DeclaredBenchmark) or not benchmark.table:
         return None
-    if not (path := located(benchmark.table["path"])).is_file():
+    in_workspace = workspace() / benchmark.table["path"]
+    return in_workspace if in_workspace.exists() else located(benchmark.table["path"]).absolute()
+
+
+def questions_now(benchmark: Benchmark) -> Questions | None:
+    """What a benchmark's table holds today, or None if it has none. A stored run knows its table's file."""
+    if isinstance(benchmark, TableBenchmark):
+        return benchmark.questions
+    if not isinstance(benchmark, DeclaredBenchmark) or not (path := file_of(benchmark)) or not path.is_file():
         return None
-    return _version_of(json.dumps(benchmark.table), sha256(path))
+    return _questions_in(path, json.dumps(benchmark.table), sha256(path))
 
 
 @lru_cache(maxsize=8)
-def _version_of(table: str, checksum: str) -> str | None:
+def _questions_in(path: Path, table: str, checksum: str) -> Questions | None:
     """`checksum` is only for the cache, since each run of a comparison asks about the same file."""
-    arguments = json.loads(table)
+    arguments = {name: value for name, value in json.loads(table).items() if name != "path"}
     try:
-        return version_now(from_table(arguments.pop("path"), "now", **arguments))
+        return from_table(path, "now", **arguments).questions
     except InputError:
-        return "unreadable"
+        return Questions([], [], str(path), "unreadable", None)
 
 
 def _asking(found: Columns, questions: Questions) -> dict[str, Any]:

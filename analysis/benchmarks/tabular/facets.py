@@ -10,6 +10,7 @@ from analysis.benchmarks.tabular import cells, columns
 from analysis.benchmarks.tabular.source import Table
 from analysis.core.options import structure
 from analysis.core.records import Item, Reply
+from analysis.core.row import composed
 
 # A column with one of these names is kept under `base.PREFIX` and its name, so that neither hides the other.
 _OURS = {
@@ -54,6 +55,7 @@ def _is_small(cell: Any) -> bool:
 
 def _values(column: list[Any]) -> list[Any]:
     """The same values from any format: numbers or booleans where every cell is one, and else texts or lists of them."""
+    column = composed(column)
     texts = cells.names(column)
     if all(map(_NUMBER.fullmatch, texts)):
         numbers = list(map(float, texts))
@@ -62,6 +64,7 @@ def _values(column: list[Any]) -> list[Any]:
         return [text.lower() == "true" for text in texts]
     lists = [structure(cell) for cell in column]
     if all(isinstance(value, list) or not text for value, text in zip(lists, texts, strict=True)):
+        lists = composed(lists)  # JSON may have hidden an accent in an escape.
         return [list(map(cells.text, value)) if isinstance(value, list) and value else None for value in lists]
     texts = [" ".join(text.split()) for text in texts]
     usual: dict[str, str] = {}

@@ -14,7 +14,7 @@ from analysis.core.errors import InputError
 from analysis.core.files import digest
 from analysis.core.options import is_blank
 from analysis.core.records import Item
-from analysis.core.row import split_prompt
+from analysis.core.row import composed, split_prompt
 
 
 class ItemReader:
@@ -81,7 +81,7 @@ class ItemReader:
         if any(map(is_blank, self._cells(row, columns.id))):
             self._note("The id is empty", row, [])
             item["item_id"] = self.table.places[row]
-        item["cluster"] = self._name(row, columns.cluster) or video or item["item_id"]
+        item["cluster"] = composed(self._name(row, columns.cluster) or video or item["item_id"])
         if columns.cluster and not self._name(row, columns.cluster):
             self._note(f"The source video, in {columns.cluster[0]}, is empty", row, [])
         return item

@@ -8,6 +8,8 @@ from analysis.benchmarks.spelling import known_spelling
 from analysis.core.errors import InputError
 from analysis.report.viewer.filters import Filters, listed
 from analysis.report.viewer.shown import ShownRun
+from analysis.results import readings
+from analysis.results.grading import ABRIDGED
 from analysis.results.review import Review
 from analysis.results.review_edits import Reviewer
 from analysis.results.review_file import read_sheet
@@ -73,10 +75,14 @@ class Desk:
 
     def write(self, column: str, text: str) -> None:
         """Save the category, the corrected answer or the note for the item on show."""
-        item_id = self._on_show()
+        item_id, checksum = self._on_show(), ""
         if column == "answer" and text:
             self.run.corrected(self.run.item(item_id), text)  # It refuses what `evaluate` would refuse.
-        self.reviewer.write(item_id, column, known_spelling(text, self.categories) if column == "category" else text)
+            reply = str(self.run.items.at[item_id, "response"])
+            is_whole = ABRIDGED not in reply
+            checksum = readings.checksum(reply) if is_whole else readings.checksums(self.run.scored.run)[item_id]
+        text = known_spelling(text, self.categories) if column == "category" else text
+        self.reviewer.write(item_id, column, text, checksum)
         self.read_review()
 
     def toggle_exclusion(self) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from analysis.benchmarks.spelling import known_spelling
+from analysis.core.row import composed
 from analysis.report.viewer.shown import ShownRun
 from analysis.results.sampling import in_random_order
 
@@ -51,7 +52,7 @@ def listed(runs: Mapping[str, ShownRun], filters: Filters, by: str, seed: int) -
     for name, values in run.facets().items():
         if filters.facets.get(name):
             keep &= ids.isin(values.index[values == filters.facets[name]])
-    if text := filters.text.strip().casefold():
+    if text := composed(filters.text).strip().casefold():
         keep &= _across([one.searched_text.str.contains(text, regex=False) for one in runs.values()], ids).any(axis=1)
     if filters.sample:
         wrong = ids[keep & run.is_wrong & ~ids.isin(run.excluded)]

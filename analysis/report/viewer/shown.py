@@ -7,6 +7,7 @@ import pandas as pd
 
 from analysis.core.errors import InputError
 from analysis.core.records import Grade, Item, items_of
+from analysis.core.row import composed
 from analysis.results.grading import grade_correction
 from analysis.results.review import Review
 from analysis.results.reviewing import by_first_reply
@@ -33,7 +34,7 @@ class ShownRun:
         self.excluded = set(rows.loc[rows["exclude"] == "yes", "item_id"])
         self.tags = self.review.tags()
         self.corrections: dict[str, Grade] = {}
-        self.faults = [self.review.conflicts("exclude"), self.review.conflicts("answer")]
+        self.faults = [self.review.conflicts("exclude"), self.review.conflicts("answer"), *self.review.warnings]
         answers = self.review.values("answer")
         for item, answer in zip(items_of(self.items.loc[answers.index]), answers, strict=True):
             try:
@@ -75,7 +76,7 @@ class ShownRun:
         columns = (
             self.items[name].tolist() for name in ("item_id", "question", "options", "gold", "response", "error")
         )
-        texts = ["\n".join(map(_words, values)).casefold() for values in zip(*columns, strict=True)]
+        texts = [composed("\n".join(map(_words, values))).casefold() for values in zip(*columns, strict=True)]
         return pd.Series(texts, self.items.index, object)
 
     def facets(self) -> dict[str, pd.Series]:

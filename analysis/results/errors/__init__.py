@@ -129,6 +129,8 @@ class Errors:
             progress.say(f"Added {added:,} of {len(rows):,} rows to {self.review_file}. Run the notebook again.")
 
     def _marked(self, table: pd.DataFrame) -> pd.DataFrame:
+        for scored in self.runs.values():
+            scored.check_unedited()
         return marked(table, next(iter(self.runs.values())).data.synthetic, self.caveat)
 
     def __repr__(self) -> str:

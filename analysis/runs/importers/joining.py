@@ -8,11 +8,12 @@ from analysis.benchmarks import all_benchmarks, dataset
 from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.dataset import Dataset
 from analysis.benchmarks.declared import DeclaredBenchmark
+from analysis.benchmarks.tabular import TableBenchmark
 from analysis.core.errors import InputError, suggest
 from analysis.core.files import digest
 from analysis.core.parameters import DataParameters
 from analysis.core.records import Item
-from analysis.core.row import Row
+from analysis.core.row import Row, as_text, composed, id_column
 from analysis.runs.definitions import UndefinedBenchmark
 from analysis.runs.importers import carried, plain, reading, repeated
 
@@ -21,7 +22,8 @@ def joined(
     benchmark: Benchmark, rows: list[Row], parameters: DataParameters, repeats: int = 1
 ) -> tuple[Dataset, dict[str, Row], list[str]]:
     """The data that `rows` answer, each item's row, and the ids that name no item."""
-    if isinstance(benchmark, UndefinedBenchmark) and carried.has_questions(rows):
+    is_carried = isinstance(benchmark, UndefinedBenchmark) and carried.has_questions(rows)
+    if isinstance(benchmark, UndefinedBenchmark) and is_carried:
         benchmark, rows = carried.benchmark_in(rows, benchmark.title, benchmark.answer_is)
         data = dataset.load_all(benchmark, parameters)
     else:
@@ -32,6 +34,8 @@ def joined(
     row_of, unknown = _by_item(repeated.gathered(rows, repeats), data.items["item_id"], benchmark)
     if isinstance(benchmark, DeclaredBenchmark):
         _check_questions(row_of, data)
+    if not is_carried:
+        _check_numbering(row_of, unknown, data)
     return data, row_of, unknown
 
 
@@ -48,8 +52,41 @@ def _check_questions(row_of: dict[str, Row], data: Dataset) -> None:
         )
 
 
+def _check_numbering(row_of: dict[str, Row], unknown: list[str], data: Dataset) -> None:
+    """Refuse ids that count from 0 where the data's count from 1, or the reverse, or that may be row numbers."""
+    ids, first = data.items["item_id"].tolist(), next(iter(row_of.values()))
+    asked = dict(zip(ids, data.items["question"].map(_plain), strict=True))
+    if len({asked[key] for key, row in row_of.items() if _plain(row.question) == asked[key]}) > 1:
+        return  # The questions beside the ids prove them.
+    table = data.benchmark if isinstance(data.benchmark, TableBenchmark) else None
+    column = table.joined_on(first) if table else [id_column(first.fields) or ""]
+    numbers = {_number(as_text(row.fields.get(column[0], row.id))): key for key, row in row_of.items()}
+    namesake = table.ids_by.get(column[0]) if table else None
+    known = set(map(_number, namesake or ids))
+    if len(column) > 1 or -1 in known:
+        return
+    low, high, strays = min(known), max(known), {_number(text.rpartition(" ")[2]) for text in unknown}
+    if (low == 1 and 0 in strays and high not in numbers) or (low == 0 and high + 1 in strays and 0 not in numbers):
+        cause = f"the ids seem to count from {1 - low}, and the questions' ids count from {low}"
+    elif column == ["index"] and not namesake and (0 in strays or max(*numbers, *strays, 0) < len(ids)):
+        if all(ids[number : number + 1] == [key] for number, key in numbers.items()):
+            return
+        cause = "`index` may be pandas's row number, which is not the question's id"
+    else:
+        return
+    raise InputError(
+        f"{first.file}: {cause}, so replies would meet the wrong questions. Put the questions' ids into a column "
+        "item_id, and remove any rows of other questions."
+    )
+
+
+def _number(item_id: str) -> int:
+    """An id that is a whole number, or else -1."""
+    return int(match[1]) if (match := re.fullmatch(r"\s*(\d{1,18})(\.0+)?\s*", item_id)) else -1
+
+
 def _plain(text: str) -> str:
-    return " ".join(text.casefold().split())
+    return " ".join(composed(text).casefold().split())
 
 
 def _questions(benchmark: Benchmark, rows: list[Row], parameters: DataParameters) -> Dataset:
@@ -108,7 +145,7 @@ def _foreign(rows: list[Row], benchmark: Benchmark, example: str) -> InputError:
 
 def _loose(item_id: str) -> str:
     """An id without its diagnostic, and without what a spreadsheet does to a number."""
-    bare = item_id.rpartition("/")[2]
+    bare = composed(item_id).rpartition("/")[2]
     return re.sub(r"^0+(?=\d)|\.0+$", "", bare) if re.fullmatch(r"\d+(\.0+)?", bare) else bare
 
 
@@ -121,7 +158,9 @@ def _by_item(rows: list[Row], known: Iterable[str], benchmark: Benchmark) -> tup
     unknown = []
     # A failure gives way to a reply: batches are retried, and ExAct's scripts repeat an id with a stray video.
     for row in sorted(rows, key=lambda row: (row.error is not None, row.logged_correct is None)):
-        found = [row.id] if row.id in ids else [] if "/" in row.id else alike.get(_loose(row.id), [])
+        found = [row.id] if row.id in ids else alike.get(_loose(row.id), [])
+        if "/" in row.id:
+            found = [item_id for item_id in found if composed(item_id) == composed(row.id)]
         if len(found) > 1:
             raise InputError(f"{row.where}: the id {row.id} could be {' or '.join(found)}. Write the whole item_id.")
         if not found:

@@ -10,7 +10,7 @@ from analysis.core import options
 from analysis.core.errors import InputError
 from analysis.core.parameters import ImportParameters
 from analysis.core.records import Item, extended
-from analysis.core.row import Row
+from analysis.core.row import Row, composed
 from analysis.parsing.choice import parse_choice
 from analysis.runs.importers import exact_results, plain
 
@@ -115,7 +115,7 @@ def _proven(replies: list[tuple[Row, Item]]) -> str | None:
 def _comparable(texts: list[str], labels: list[str]) -> list[str]:
     if all(text.startswith(f"{label}. ") for label, text in zip(labels, texts, strict=False)):
         texts = [text.partition(" ")[2] for text in texts]
-    return [" ".join(text.split()) for text in texts]
+    return [" ".join(composed(text).split()) for text in texts]
 
 
 def _reordered(item: Item, row: Row) -> Item:
