@@ -42,6 +42,8 @@ def read(path: Path, header: Header) -> Contents:
         raise InputError(f"{path} is an old or an encrypted workbook. Save it as .xlsx or .csv.")
     text = jsonfiles.read_text(path)
     if not re.match(r'\s*(\{|\[\s*[\[{\]"])', text):
+        if "json" in path.suffix.lower() and "{" in text and not sheets.find_in_text(text, header):
+            jsonfiles.parse(text, path)  # Names the comment or the code fence that stands above the JSON.
         return Contents("text", sheets.from_text(path, text, header))
     if _is_json_lines(text):
         return Contents("lines", ((f"line {number}", record) for number, record in jsonfiles.lines(text, path)))

@@ -44,7 +44,7 @@ def _shown(cell: Any, epoch: datetime) -> Any:
     if value is None:
         return ""
     if isinstance(value, str):
-        return float("nan") if cell.data_type == "e" else value  # An error, such as #N/A, is a missing value.
+        return value
     if isinstance(value, bool):
         return str(value).upper()
     form = cell.number_format.partition(";")[0]

@@ -56,6 +56,12 @@ def test_utf_8_that_looks_odd_is_still_utf_8():
     assert scored.items["response"].tolist() == ["B ✓✓✓", "**B** £5 日本語"]
 
 
+def test_a_comment_above_json_is_named():
+    Path("q.json").write_text("// ours\n" + questions().to_json(orient="records"))
+    with pytest.raises(InputError, match="line 1: not valid JSON"):
+        analysis.load("q.json")
+
+
 def test_a_workbooks_cells_are_as_the_sheet_shows_them():
     shown = {
         "0:01:05": (time(0, 1, 5), "h:mm:ss"),
@@ -94,6 +100,15 @@ def test_times_in_a_workbook_are_seconds_and_a_review_may_be_one():
     replies = pd.DataFrame({"id": [1, 2], "response": "[65, 70]"})
     scored = analysis.evaluate(table, "m", predictions=replies, review=review, **QUICK)
     assert scored.items[["item_id", "gold", "seen"]].to_numpy().tolist() == [["2", [[65, 75]], "25%"]]
+
+
+def test_seconds_as_people_and_r_write_them():
+    ends = ["1,200.5", "1.200,5", "1\u202f200,5", "１２００.５"]
+    items = analysis.load(from_table(questions(range(4), start=["NA", "NaN", "1", "1"], end=ends))).items
+    assert items["end"].tolist() == [1200.5] * 4 and items["start"].isna().tolist() == [True, True, False, False]
+    for unclear in ("1,200", "1.200.5", "#REF!"):
+        with pytest.raises(InputError, match="A time is neither"):
+            analysis.load(workbook("q.xlsx", ["question", "options", "answer", "end"], ["?", "x|y", "A", unclear]))
 
 
 def test_an_accent_in_two_characters_is_the_same_accent():

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 from string import ascii_uppercase
 from typing import Any
@@ -62,8 +63,10 @@ def _without_letters(texts: list[str]) -> list[str]:
 
 
 def seconds(cell: Any) -> float:
-    """A time such as 75.5, 75,5 or 1:15.5."""
-    written = text(cell).removesuffix("s").strip()
+    """A time such as 75.5, 75,5, 1,200.5 or 1:15.5."""
+    written = unicodedata.normalize("NFKC", text(cell)).removesuffix("s").strip()
+    if grouped := re.fullmatch(r"\d{1,3}(?:([ '’])\d{3}(?:[.,]\d+)?|([.,])\d{3}(?!\2)[.,]\d+)", written):
+        written = written.replace(grouped[1] or grouped[2], "")
     if not re.fullmatch(r"[1-9]\d{0,2},\d{3}", written):  # That comma may part the thousands.
         written = written.replace(",", ".")
     if not re.fullmatch(rf"{_TIME}(?:[eE][+-]?\d+)?", written):

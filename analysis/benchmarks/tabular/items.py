@@ -16,6 +16,8 @@ from analysis.core.options import is_blank
 from analysis.core.records import Item
 from analysis.core.row import composed, split_prompt
 
+_NO_TIME = ("", "NA", "NaN", "nan")  # As R, MATLAB and numpy write a missing number.
+
 
 class ItemReader:
     """After `read`, `faults` holds what is wrong with the rows, and `notes` what a report must say about them."""
@@ -94,9 +96,9 @@ class ItemReader:
     def _part(self, row: int) -> Item:
         """The seconds of its video that a question is about, where the row names any."""
         part = Item()
-        if start := self._text(row, self.columns.start):
+        if (start := self._text(row, self.columns.start)) not in _NO_TIME:
             part["start"] = cells.seconds(start)
-        if end := self._text(row, self.columns.end):
+        if (end := self._text(row, self.columns.end)) not in _NO_TIME:
             part["end"] = cells.seconds(end)
             if part["end"] <= part.get("start", 0):
                 raise ValueError("The end is not after the start")
