@@ -1,6 +1,5 @@
 """A user's own columns: adding them to a run's items, and taking one as a metric."""
 
-import pickle
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -86,8 +85,8 @@ class AsScored:
         summed = [name for ratio in ratios for name in (ratio.numerator, ratio.denominator)]
         names = dict.fromkeys([*_SCORED_FROM, *_ALSO_SCORED_FROM, *summed, *(["duration"] if is_timed else [])])
         copy = items.filter(list(names))
-        # pandas's own copy would share the lists in the cells.
-        return cls(items, copy.assign(**pickle.loads(pickle.dumps(copy.select_dtypes(object, exclude="str")))))
+        lists = {str(name): cells.map(_copied).astype(object) for name, cells in copy.items() if cells.dtype == object}
+        return cls(items, copy.assign(**lists))
 
     def edited(self) -> list[str]:
         """What has changed since: "the rows", or the names of columns. Their order is no edit."""
@@ -97,7 +96,19 @@ class AsScored:
         if sorted(map(str, self.items["item_id"])) != sorted(self.copy["item_id"]):
             return ["the rows"]
         before, now = (table.sort_values("item_id", ignore_index=True) for table in (self.copy, self.items))
-        return [name for name in names if not before[name].astype(object).equals(now[name].astype(object))]
+        return [name for name in names if not _comparable(before[name]).equals(_comparable(now[name]))]
+
+
+def _copied(cell: Any) -> Any:
+    """pandas's own copy would share the lists and dicts in the cells."""
+    if isinstance(cell, dict):
+        return {name: _copied(inner) for name, inner in cell.items()}
+    return list(map(_copied, cell)) if isinstance(cell, list) else cell
+
+
+def _comparable(cells: pd.Series) -> pd.Series:
+    """Lists as text, since one that holds NaN need not equal its copy."""
+    return cells.astype(object).map(lambda cell: repr(cell) if isinstance(cell, list | dict) else cell).astype(object)
 
 
 def check_metric(name: str, items: pd.DataFrame, known: Collection[str]) -> None:
