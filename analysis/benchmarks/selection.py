@@ -1,5 +1,6 @@
 """Choosing items: by the values of their columns, or as a seeded sample."""
 
+import unicodedata
 from collections.abc import Mapping
 from numbers import Real
 from typing import Any
@@ -88,7 +89,7 @@ def _key(value: Any) -> str:
         return "\0missing"
     if isinstance(value, Real) and not isinstance(value, bool):
         return f"{float(value):.15g}"
-    return str(value).casefold()
+    return unicodedata.normalize("NFC", str(value)).casefold()
 
 
 def sample(items: pd.DataFrame, stratum: str, limit: int, seed: int) -> pd.DataFrame:

@@ -47,7 +47,7 @@ class Tally:
         again = "What was answered is stored: run the same command again for the rest."
         if self.untried > 0 and self.lacking > _TOLERATED * self.total:
             raise InputError(
-                f"{self.subject} has stopped answering: {_IN_A_ROW} requests failed in a row ({self.cause}). {again}"
+                f"{self.subject} has stopped answering ({self.cause}): {_IN_A_ROW} requests failed in a row. {again}"
             )
         message = f"{self.subject} failed on {self.lacking:,} of {self.total:,} requests ({self.cause}). {again}"
         if self.lacking > _TOLERATED * self.total and not may_skip:

@@ -38,9 +38,7 @@ from analysis.report.showing import Shown
 from analysis.report.words import title
 from analysis.results.marks import SYNTHETIC, caveat_of, marked
 
-_PACKAGES = (
-    "action-analysis numpy pandas scipy statsmodels scikit-learn datasets av decord torch transformers peft openai"
-)
+_PACKAGES = "action-analysis numpy pandas scipy statsmodels scikit-learn datasets av decord torch transformers peft"
 _SHOWN_ROWS = 60
 _LISTED_ROWS = 12
 _ABOUT, _WHY_EMPTY = "about the section", "why it is empty"  # Names of blocks.
@@ -89,7 +87,8 @@ class Report:
             yield
         except OSError as error:
             raise InputError(
-                f"Cannot write to {self.folder} ({error.strerror}). Give `-p out_dir` another folder."
+                f"Cannot write to {self.folder} ({error.strerror}). The replies are stored: free some space or give "
+                "`-p out_dir` another folder, and run again."
             ) from None
 
     def _path(self, name: str) -> Path:
@@ -116,7 +115,12 @@ class Report:
         """Save a table in the report's folder, marked with what must be said of it."""
         said = caveat_of(table)
         synthetic = SYNTHETIC in said or (self._synthetic and not self._published)
-        tables.write_csv(marked(table, synthetic, joined([self._caveat, said])), self._path(name))
+        with self._writing():
+            tables.write_csv(marked(table, synthetic, joined([self._caveat, said])), self._path(name))
+
+    def _write(self, name: str, text: str) -> None:
+        with self._writing():
+            write_text(self._path(name), text, sync=False)
 
     def section(self, heading: str, published: bool = False, about: str = "") -> None:
         """What is added from here on goes under `heading`. `about` explains the section to a reader of the page.
@@ -169,7 +173,8 @@ class Report:
         elif tables.is_table(thing):
             self._table(tables.as_table(thing), name, caption or name)
         else:
-            self._figure(_figure_of(thing), name, caption)
+            with self._writing():
+                self._figure(_figure_of(thing), name, caption)
 
     def _figure(self, figure: Figure, name: str, caption: str) -> None:
         png, pdf = (self._path(f"figures/{name}.{suffix}").absolute() for suffix in ("png", "pdf"))
@@ -201,7 +206,7 @@ class Report:
         stakes = "" if self._published or "if_right" in table.data or caveat != self._caveat else self.stakes
         rest = " ".join(filter(None, [table.note, stakes, caveat]))
         caption = f"{caption.rstrip('.')}. {rest}" if rest else caption
-        write_text(self._path(f"tables/{name}.tex"), tables.latex(table, caption, name), sync=False)
+        self._write(f"tables/{name}.tex", tables.latex(table, caption, name))
         html = self._first_rows(table, _SHOWN_ROWS, caption, name)
         self._show(f"table {name}", html, on_page=Block(html, [f"tables/{name}.tex", f"tables/{name}.csv"]))
 
@@ -229,13 +234,14 @@ class Report:
         """Write report.html, and put the whole report in the place of the last one in its folder."""
         items = page.packed_ahead(self.listings)  # While a helper saves the last figures.
         if self.helper:
-            self.helper.close()
+            with self._writing():
+                self.helper.close()
             self.helper = None
         sections = {heading: list(blocks.values()) for heading, blocks in self._sections.items()}
         provenance = json.dumps(self._provenance, indent=2, ensure_ascii=False)
         with self._writing():
             html = page.render(self._draft, sections, items, title=self._title, terms=self.terms, provenance=provenance)
-        write_text(self._path("report.html"), html, sync=False)
+        self._write("report.html", html)
         if self._draft != self.folder:
             with self._writing():
                 folders.put_in_place(self._draft, self.folder, self._files)

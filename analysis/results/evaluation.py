@@ -113,7 +113,8 @@ def _ask(benchmark: Benchmark, given: EvaluationParameters, custom_model: Model 
     data = dataset.narrowed(whole, given.data).timed()
     if given.model.dry_run:
         return estimate(data, backend, given.asking)
-    return score(run_model(data, backend, given.asking), data, given.scoring, _scope(data, whole, given.data))
+    run = run_model(data, backend, given.asking, may_skip=given.scoring.missing == "skip")
+    return score(run, data, given.scoring, _scope(data, whole, given.data))
 
 
 def _open(run: Run, benchmark: Benchmark, given: EvaluationParameters) -> Scored | Estimate:
@@ -148,7 +149,7 @@ def stored_data(run: Run, parameters: Group, at_hand: Benchmark | None = None) -
         origin=about["origin"],
         version=about["version"],
         synthetic=about["synthetic"],
-        video_root=Path(about["video_root"]) if about["video_root"] else None,
+        video_root=run.video_root,
         runs_dir=parameters.store,
         size=about.get("size"),
         note=joined([benchmark.note, _change_of_table(table, about["version"])]),

@@ -85,7 +85,7 @@ def _corrections(review: Review, items: list[Item], grader: "_Grader") -> tuple[
         try:
             grades[number] = grade_correction(grader.benchmark, by_id[item_id], answer)
         except InputError as error:
-            raise InputError(f"{review.path}, row {number}: {error}") from None
+            raise InputError(f"{review.name}, row {number}: {error}") from None
     as_read = rows.assign(answer=[str(grade["answer"]) for grade in grades.values()])  # So that b agrees with B.
     if conflicts := replace(review, rows=as_read).conflicts("answer"):
         raise InputError(f"{conflicts} Keep one reading of each reply, {WAY_OUT}.")
@@ -97,7 +97,7 @@ def _corrections(review: Review, items: list[Item], grader: "_Grader") -> tuple[
         warnings.append(f"Warning: there is no reply to {some_of(silent, 20)}, so the review's answer is not used.")
     if for_all := list(rows.index[rows["model"] == ""]):
         warnings.append(
-            f"Warning: {review.path}, row {some_of(for_all, 20)}: an answer with no model becomes the reading of every "
+            f"Warning: {review.name}, row {some_of(for_all, 20)}: an answer with no model becomes the reading of every "
             "model's reply. It does not change the gold answer."
         )
     return {name: grade for name, grade in corrections.items() if name not in silent}, warnings
@@ -112,9 +112,12 @@ def _with_reader(
     unread = [pair for item, row in zip(items, rows, strict=True) for pair in grader.unread(item, row)]
     found = read_replies([(shown, reply["response"]) for shown, reply in unread], scoring)
     read = set()
-    for (shown, reply), reading in zip(unread, found.readings, strict=True):
+    for (shown, reply), reading, has_failed in zip(unread, found.readings, found.failed, strict=True):
         if reading:
             reply |= {"reading": reading.text, "reader_quote": reading.quote}  # In memory only.
+        elif has_failed:  # Like a reply that never came: it is counted as failed, and the next run asks again.
+            reply |= {"error": "the reader's request failed"}
+        if reading or has_failed:
             read.add(shown["item_id"])
     again = [grader.row(item) if item["item_id"] in read else row for item, row in zip(items, rows, strict=True)]
     return again, found.provenance
@@ -140,7 +143,7 @@ class _Grader:
         item = extended(item, **{name: value for name, value in reply.items() if name in _KEPT and name not in item})
         grade = correction or self._grade(item, reply)
         row = {**item, **grade}
-        row["status"] = _status(reply, row["answer"])
+        row["status"] = "answered" if correction and row["answer"] is not None else _status(reply, row["answer"])
         if correction:
             row["read_by"] = "review"
         elif row["status"] == "answered":
@@ -183,7 +186,7 @@ class _Grader:
 
 
 def _status(reply: Reply, answer: Any) -> str:
-    if "response" not in reply:
+    if "error" in reply or "response" not in reply:
         return "error" if reply else "missing"
     if not reply["response"].strip():
         return "empty"

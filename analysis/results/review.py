@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.benchmarks.spelling import one_spelling
-from analysis.core import jsonfiles
+from analysis.core import jsonfiles, public
 from analysis.core.errors import InputError, some_of
 from analysis.core.files import slug
 from analysis.core.row import as_verdict, composed
@@ -68,7 +68,13 @@ class Review:
             raise InputError(f"{path} has a column {near[0]}, which excludes nothing. Call it exclude.")
         switches = {name: _yes_or_no(rows[name], path) for name in ("exclude", "synthetic")}
         spelled = {name: one_spelling(rows[name]) for name in ("category", "by")}
-        return cls(path, rows.assign(**switches, **spelled), tuple(jsonfiles.encoding_warnings(path, sheet.encoding)))
+        warnings = jsonfiles.encoding_warnings(path and Path(path.name), sheet.encoding)
+        return cls(path, rows.assign(**switches, **spelled, model=rows["model"].map(public.name)), tuple(warnings))
+
+    @property
+    def name(self) -> str:
+        """The file, as a report may name it."""
+        return public.name(self.path or "")
 
     @property
     def facets(self) -> list[str]:
@@ -93,7 +99,7 @@ class Review:
         rows = review.spelled_as(now).rows
         reasons = readings.of_other_replies(rows[rows["answer"] != ""], self.path, run, now)
         dropped = [
-            f"Warning: {self.path}, row {number}: the answer for {rows.at[number, 'item_id']} is dropped from "
+            f"Warning: {self.name}, row {number}: the answer for {rows.at[number, 'item_id']} is dropped from "
             f"{run.name}, since {reason}. If it holds for that run's reply, write {run.name} under model and "
             f"{now[str(rows.at[number, 'item_id'])]} under {CHECKSUM}."
             for number, reason in reasons.items()
@@ -158,7 +164,7 @@ class Review:
         filled = self.rows[self.rows[column] != ""].drop_duplicates([*keys, column])
         rivals = filled[filled.duplicated(keys, keep=False)].groupby(keys, sort=False)
         named = [f"{key[0]} (rows {' and '.join(map(str, rows.index))})" for key, rows in rivals]
-        return f"In {self.path}, rows conflict on {column} for {some_of(named, 20)}." if named else ""
+        return f"In {self.name}, rows conflict on {column} for {some_of(named, 20)}." if named else ""
 
     def tags(self) -> pd.DataFrame:
         """`item_id`, `model`, `by` and `category`. A person's row for the model outranks theirs for every model."""

@@ -77,7 +77,7 @@ class Reviewed:
         """For provenance.json. Nothing, where there was no review."""
         if not self.notes or self.review.path is None:
             return {}
-        about = {"file": str(self.review.path), "sha256": sha256(self.review.path), "warnings": self.warnings}
+        about = {"file": self.review.name, "sha256": sha256(self.review.path), "warnings": self.warnings}
         counts = {"excluded": len(self.excluded), "corrected": len(self.corrected), "without_review": self.without}
         return {"review": about | counts}
 
@@ -96,7 +96,7 @@ def kept(items: pd.DataFrame, excluded: Collection[str], review: Review) -> pd.D
     if not excluded:
         return items
     if (rest := items[~items["item_id"].isin(excluded)]).empty:
-        raise InputError(f"{review.path} excludes every item here. Widen the selection, {WAY_OUT}.")
+        raise InputError(f"{review.name} excludes every item here. Widen the selection, {WAY_OUT}.")
     return rest.reset_index(drop=True)
 
 
@@ -122,7 +122,7 @@ def further_columns(items: pd.DataFrame, review: Review, taken: Collection[str] 
             continue
         if name in items or name in taken:
             raise InputError(
-                f"{review.path} has a column {name}, which the scores use already and a review cannot change. "
+                f"{review.name} has a column {name}, which the scores use already and a review cannot change. "
                 f"Remove it, or rename it, as to my_{name}."
             )
         columns[name] = values
@@ -157,7 +157,7 @@ def doubtful_rows(review: Review, known_ids: Collection[str]) -> list[str]:
     warnings, review = list(review.warnings), review.spelled_as(known_ids)
     if unknown := list(review.rows.loc[~review.rows["item_id"].isin(known_ids), "item_id"].unique()):
         count = "1 id that is" if len(unknown) == 1 else f"{len(unknown):,} ids that are"
-        warnings.append(f"Warning: {review.path} has {count} unknown among these items: {some_of(unknown, 20)}.")
+        warnings.append(f"Warning: {review.name} has {count} unknown among these items: {some_of(unknown, 20)}.")
     if conflicts := review.conflicts("category", within=("model", "by")):
         warnings.append(f"Warning: {conflicts} Such an item counts in equal parts under each category.")
     for name in review.facets:
@@ -173,4 +173,4 @@ def unknown_models(review: Review, folder: Path) -> list[str]:
     stored = {composed(name) for run in store.stored(folder.parent, folder.name) for name in (run.name, run.model)}
     if not (unknown := sorted(named - stored)):
         return []
-    return [f"Warning: {review.path} names {some_of(unknown, 20)}, of which no run is stored. Those rows do nothing."]
+    return [f"Warning: {review.name} names {some_of(unknown, 20)}, of which no run is stored. Those rows do nothing."]

@@ -113,12 +113,13 @@ def _outcome(
         alternatives["if_right"] = benchmark.if_right(counted, outcome, scoring)
     if by_rules is not None:
         alternatives["without_reader"] = benchmark.score(_counted(by_rules, scoring), scoring).tasks
-    for name, task in outcome.tasks.items():
+    for name, task in outcome.tasks.items():  # A task may come with doubts of its own, where its judge failed.
+        doubts = _doubts(task, counted, "pair" if name in benchmark.derived_tasks else "item_id")
         outcome.tasks[name] = replace(
             task,
             others=(*task.others, *_ROTATION) if rotate else task.others,
-            doubts=_doubts(task, counted, "pair" if name in benchmark.derived_tasks else "item_id"),
-            alternatives={column: tasks[name].bare() for column, tasks in alternatives.items()},
+            doubts=pd.concat([doubts, task.doubts], ignore_index=True),
+            alternatives={**task.alternatives} | {column: tasks[name].bare() for column, tasks in alternatives.items()},
         )
     return outcome
 

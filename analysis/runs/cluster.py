@@ -65,7 +65,7 @@ def run(asker: Asker, jobs: Iterable[Job], sink: Sink, address: str, timeout: fl
         ) from None
     model_key, faults = uuid.uuid4().hex, list[Exception]()
     with client:
-        waiting, futures = iter(jobs), as_completed(loop=client.loop)
+        waiting, futures = iter(jobs), as_completed(loop=client.loop, with_results=True, raise_errors=False)
         flying: dict[object, Job] = {}
         has_worked = False
 
@@ -79,11 +79,11 @@ def run(asker: Asker, jobs: Iterable[Job], sink: Sink, address: str, timeout: fl
 
         top_up()
         while flying:
-            future = _next_finished(futures, client, timeout, has_worked)
+            future, result = _next_finished(futures, client, timeout, has_worked)
             job, has_worked = flying.pop(future), True
             try:
                 try:
-                    replies, fault = future.result()
+                    replies, fault = future.result() if future.status in ("error", "cancelled") else result
                 except KilledWorker:
                     replies, fault = job.failed("every worker that tried this clip died"), None
                 faults += [fault] if fault else []
@@ -97,7 +97,7 @@ def run(asker: Asker, jobs: Iterable[Job], sink: Sink, address: str, timeout: fl
 
 
 def _next_finished(futures: Any, client: Any, timeout: float, has_worked: bool) -> Any:
-    """The next clip's future. A cluster does not replace a worker whose job has reached its walltime."""
+    """The next clip's future and result. A cluster does not replace a worker whose job has reached its walltime."""
     alone_since = None
     while not futures.has_ready():
         if client.nthreads():

@@ -163,7 +163,7 @@ def _questions_of(run: Run) -> Questions:
         [f"line {number}" for number in range(1, len(items) + 1)],
         f"{data['origin'].partition(', as the run ')[0]}, as the run {run.name} keeps it",
         data["version"],
-        Path(data["video_root"]) if data["video_root"] else None,
+        run.video_root,
         synthetic=data["synthetic"],
         size=data.get("size"),
     )

@@ -94,6 +94,7 @@ def _settings(data: Dataset, asker: Asker, parameters: AskingParameters) -> dict
             settings["seed"] = parameters.seed
     if asker.backend.needs_video:
         settings |= {"frames": 0, "prompt": asker.templates, "max_tokens": asker.max_tokens}
+        settings["context"] = "before_options" in data.items or None  # The prompt has it, and the template does not.
     else:  # A baseline looks at no frames, yet keeps what was asked for, so that it can stand in for a model.
         settings |= {"frames": parameters.frames, "fps": parameters.fps}
     if sampling := asker.sampling:

@@ -7,13 +7,14 @@ from typing import Any, cast
 
 from analysis.benchmarks import dataset
 from analysis.benchmarks.base import Benchmark
-from analysis.core import progress
+from analysis.core import progress, public
 from analysis.core.errors import InputError
 from analysis.core.files import digest, slug
 from analysis.core.parameters import DataParameters, ImportParameters
 from analysis.core.records import Item, Reply, items_of
 from analysis.core.row import Row, as_reply
 from analysis.parsing.choice import parse_choice
+from analysis.runs import store
 from analysis.runs.importers import inspect_logs, joining, keeping, labelling, plain, reading, repeated
 from analysis.runs.importers.exact_results import WRONG_QUESTION
 from analysis.runs.store import Run
@@ -48,7 +49,7 @@ def import_run(benchmark: Benchmark, selection: DataParameters, parameters: Impo
         "tag": parameters.tag,
     }
     about = data.about() | {
-        "model": model,
+        "model": public.name(model),
         "settings": {name: value for name, value in settings.items() if value is not None},
         "import": {
             "reader": keeping.READER,
@@ -60,7 +61,10 @@ def import_run(benchmark: Benchmark, selection: DataParameters, parameters: Impo
             "wrong_question": sum(WRONG_QUESTION in (row.error or "") for row in log.rows),
         },
     }
-    run = Run(parameters.store / benchmark.name / slug("-".join(filter(None, (model, parameters.tag)))), about)
+    # A log may name its model by a whole path, after which earlier versions named the run.
+    stems = ("-".join(filter(None, (name, parameters.tag))) for name in (model, public.name(model)))
+    earlier, folder = (parameters.store / benchmark.name / slug(stem) for stem in stems)
+    run = Run(earlier if store.exists(earlier) else folder, about)
     keeping.check_name(run, is_named)
 
     doubts = _doubts(log, rows, items, keeping.twins(run, replies))

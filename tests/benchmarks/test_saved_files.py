@@ -123,6 +123,8 @@ def test_an_accent_in_two_characters_is_the_same_accent():
         found = scored.breakdown(facet)[["group", "n", "n_clusters", "estimate"]]
         assert found.to_numpy().tolist() == [["café", 4, 1, 50]]
     assert scored.reviewed.review.tags()["category"].tolist() == ["café"] * 4
+    assert len(scored.where(room=NFD, item_id="café/0").items) == 1
+    assert len(analysis.load(from_table(table)).where(room=NFD).items) == 4
     with pytest.raises(InputError, match="twice"):
         analysis.load(from_table(questions(["café", NFD])))
 

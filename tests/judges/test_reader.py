@@ -113,12 +113,25 @@ def test_numbers_that_are_no_seconds_make_no_span(server):
 
 def test_a_reader_that_gives_bare_answers_or_fails_is_named(server):
     opened = imported([VAGUE, REFUSAL])
-    with pytest.raises(analysis.InputError, match="reader openai:r gave no usable verdict"):
+    with pytest.raises(analysis.InputError, match="reader openai:r gave no reply"):
         read(server, opened)
     server.script = lambda request: failure(500) if REFUSAL in prompt_of(request) else careful(request)
-    assert "failed on 1 reply" in " ".join(findings.general(read(server, opened)))
+    with pytest.raises(analysis.InputError, match="reader openai:r failed on 1 of 2"):
+        read(server, opened | {"missing": "wrong"})
     with pytest.raises(analysis.InputError, match="-p reader openai:NAME"):
         analysis.evaluate("actionlens", data="demo", reader="gpt")
+
+
+def test_a_readers_failure_counts_as_a_failure_and_is_asked_again(server):
+    rows = [{"id": n, "question": f"Which {n}?", "a": "this", "b": "that", "answer": "A"} for n in range(200)]
+    table = analysis.from_table(pd.DataFrame(rows))
+    replies = pd.DataFrame({"id": range(200), "response": VAGUE})
+    server.script = lambda request: failure(500) if "Which 7?" in prompt_of(request) else careful(request)
+    given = {"predictions": replies, "reader": "openai:r", "reader_base_url": server.url, "retries": 0, "n_boot": 20}
+    row = analysis.evaluate(table, "m", **given).breakdown().iloc[0]
+    assert (row["estimate"], row["n_failed"], row["n_unread"], row["if_right"]) == (99.5, 1, 0, 100)
+    server.script, asked = careful, len(server.requests)
+    assert headline(analysis.evaluate(table, "m", **given), "accuracy") == 100 and len(server.requests) == asked + 1
 
 
 def test_a_span_must_be_in_the_quote(server):

@@ -92,8 +92,8 @@ def test_a_failed_call_counts_in_its_own_groups_and_marks_a_comparison(server):
 
 def test_a_judge_that_never_works_stops_the_report(server):
     for reply, message in (
-        (failure(500), "no usable verdict"),
-        (failure(401), "refused the key"),
+        (failure(500), "gave no reply"),
+        (failure(401), "refused the key.*Set JUDGE_API_KEY"),
         (failure(404), "-p judge"),
     ):
         server.script = lambda request, reply=reply: reply
@@ -114,3 +114,12 @@ def test_the_same_judge_name_on_another_server_is_asked_again(server):
     assert columns(judged(server, [act(0, 1)], [act(0, 1)]))["Content"] == 100
     with ChatServer(lambda request: agreeing(request, "words that are not there")) as other:
         assert columns(judged(other, [act(0, 1)], [act(0, 1)]))["Content"] == 0
+
+
+def test_a_judge_that_fails_partway_gives_no_score(server):
+    server.script = lambda request: agreeing(request) if len(server.requests) <= 20 else failure(500)
+    gold, predicted = [act(n, n + 1) for n in range(50)], [act(n, n + 1, f"cut pear {n}") for n in range(50)]
+    with pytest.raises(analysis.InputError, match="10 requests failed in a row.*again"):
+        judged(server, gold, predicted, concurrency=1)
+    server.script, asked = agreeing, len(server.requests)
+    assert columns(judged(server, gold, predicted))["EgoActionScore"] == 100 and len(server.requests) == asked + 30

@@ -86,7 +86,7 @@ def test_a_passing_failure_inside_a_200_is_retried(server):
     [
         (failure(402, "Insufficient credits"), {}, "credit .* is spent .*Insufficient credits"),
         ((200, {"error": {"code": 402, "message": "Top up"}}, {}), {}, "is spent .*Top up"),
-        (failure(403, "Country not supported"), {"api_key_env": "PATH"}, "does not let this key use m .*Country"),
+        (failure(403, "Country not supported"), {}, "does not let this key use m .*Country"),
         (failure(404, "This model is only supported in v1/responses"), {}, "only on the Responses API.*-p predictions"),
         (failure(400, "At most 2 image(s) may be provided in one prompt."), {}, "3 images.*-p frames 2 "),
         (failure(500, "too many images in the message, max allowed is 1"), {}, "-p frames 1 "),
@@ -109,7 +109,7 @@ def test_a_server_that_dies_ends_the_run_with_an_error_and_loses_nothing(server)
         run(server, limit=80, concurrency=1)
     assert (analysis.list_runs()["replies"].item(), len(server.requests)) == (50, 60)
     server.script = lambda request: "A" if len(server.requests) <= 65 else failure(500, "broken")
-    with pytest.raises(analysis.InputError, match="10 requests failed in a row .*broken"):
+    with pytest.raises(analysis.InputError, match="broken.*10 requests failed in a row"):
         run(server, limit=80, concurrency=1, tag="again")
     assert len(server.requests) == 75
 

@@ -1,5 +1,6 @@
 """What `report.add` takes."""
 
+import errno
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -127,3 +128,17 @@ def test_a_comparison_shows_itself_without_empty_columns(scored):
     other = analysis.evaluate("actionlens", "baseline:longest", data="demo", n_boot=20)
     shown = DisplayFormatter().format(analysis.compare("actionlens", [scored, other], n_boot=20))[0]["text/html"]
     assert "baseline:longest" in shown and "Diagnostic" not in shown
+
+
+def test_a_full_disk_while_a_report_is_finished_gives_a_clear_error(monkeypatch):
+    report = analysis.open_report(analysis.evaluate("exact", data="demo", n_boot=20), "report")
+    write = Path.write_text
+
+    def full(path, text, **options):
+        if "report.html" in path.name:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return write(path, text, **options)
+
+    monkeypatch.setattr(Path, "write_text", full)
+    with pytest.raises(analysis.InputError, match="No space left on device.*-p out_dir"):
+        report.finish()

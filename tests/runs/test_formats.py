@@ -281,3 +281,22 @@ def test_inspects_epochs_are_averaged_and_a_prompt_too_long_is_a_failure():
     assert scored.items["score"].tolist() == [0.25, 0.75, 0] and scored.items["status"][2] == "error"
     assert "mean over 4 epochs" in str(findings.general(scored))
     assert analysis.evaluate("actionlens", "m", missing="skip").items["score"].dropna().tolist() == [0.25, 1]
+
+
+def test_a_reply_that_a_content_filter_ended_is_a_failure():
+    log, model = pytest.importorskip("inspect_ai.log"), pytest.importorskip("inspect_ai.model")
+    bodies = [{"choices": [{"message": {"content": text}, "finish_reason": "content_filter"}]} for text in (None, "A")]
+    bodies.append({"status": "incomplete", "incomplete_details": {"reason": "content_filter"}, "output": []})
+    bodies.append({"choices": [{"message": {"content": "A"}, "finish_reason": "stop"}]})
+    ids = [f"perception_00000{n}" for n in range(1, 5)]
+    rows = [{"custom_id": id, "response": {"status_code": 200, "body": b}} for id, b in zip(ids, bodies, strict=True)]
+    save_json_lines(Path("out.jsonl"), rows)
+    outputs = [model.ModelOutput.from_content("m", "A", stop) for stop in ["content_filter"] * 3 + ["stop"]]
+    samples = [
+        log.EvalSample(id=id, epoch=1, input="", target="", output=o) for id, o in zip(ids, outputs, strict=True)
+    ]
+    spec = log.EvalSpec(created="2026-01-01", task="t", dataset=log.EvalDataset(), model="m", config=log.EvalConfig())
+    log.write_eval_log(log.EvalLog(eval=spec, samples=samples), "inspect.json")
+    for name in ("out.jsonl", "inspect.json"):
+        items = analysis.evaluate("fitaqa", name[:3], data="demo", predictions=name, tasks="perception").items[:4]
+        assert items["status"].tolist() == ["error", "error", "error", "answered"]

@@ -180,7 +180,7 @@ def test_a_corrected_exact_release_keeps_the_order_that_the_model_saw():
 def test_two_machines_parts_of_one_run_are_merged(server, capsys):
     served = {"model": "openai:m", "base_url": server.url, "limit": None, "retries": 0, "concurrency": 1}
     server.script = lambda request: failure(500) if len(server.requests) == 2 else "A"
-    ours = run(diagnostic="D1", **served).items
+    ours = run(diagnostic="D1", missing="skip", **served).items
     server.script = lambda request: "B" if len(server.requests) == len(ours) + 3 else "A"
     theirs = run(diagnostic="D1,D2", runs_dir="other/runs", **served).items
     run("baseline:B", runs_dir="other/runs")

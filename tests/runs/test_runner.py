@@ -139,7 +139,7 @@ def test_more_than_one_failure_in_a_hundred_ends_with_an_error_and_the_next_run_
     ask = partial(analysis.evaluate, "fitaqa", "openai:m", data="demo", frames=0, base_url=server.url, concurrency=1)
     with nullcontext() if ends_well else pytest.raises(analysis.InputError, match="failed on 2 of 156 .*again"):
         assert (ask().items["status"] == "error").sum() == 1
-    assert set(ask().items["status"]) == {"answered"} and len(server.requests) == 156 + len(failing)
+    assert set(ask().items["response"]) == {"A"} and len(server.requests) == 156 + len(failing)
 
 
 @pytest.mark.parametrize(

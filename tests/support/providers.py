@@ -10,7 +10,7 @@ SURE_OF_B = ("B", {"B": 0.75, "A": 0.25})
 
 
 def counting(request, per_part=300, window=10**6):
-    """It counts the prompt's tokens, as real servers do. With no tokens for an image or a video, it has dropped them."""
+    """It counts the prompt's tokens, as real servers do. With no tokens for a part, it has dropped the clip."""
     tokens = len(prompt_of(request)) // 4 + per_part * len(media_of(request))
     return changed(completion("B"), usage={"prompt_tokens": min(tokens, window), "completion_tokens": 1})
 

@@ -21,6 +21,7 @@ from analysis.benchmarks.tabular.columns import Columns
 from analysis.benchmarks.tabular.facets import further_columns
 from analysis.benchmarks.tabular.items import ItemReader
 from analysis.benchmarks.tabular.source import Table
+from analysis.core import public
 from analysis.core.errors import InputError
 from analysis.core.files import digest, sha256
 from analysis.core.records import extended
@@ -65,8 +66,8 @@ class TableBenchmark(DeclaredBenchmark):
         if found.task == grounding.TASK:
             definition["facets"] = [*facets, "gold_length"]
         if table.is_file:
-            path, home = Path(os.path.abspath(located(table.origin))), workspace()  # noqa: PTH100 (links stay links)
-            stored = path.relative_to(home).as_posix() if path.is_relative_to(home) else table.origin
+            path = located(table.origin)
+            stored = (Path(public.path(path.parent)) / path.name).as_posix()
             definition["table"] = {"path": stored, "answer_is": layout.answer_is} | asdict(found)
         super().__init__(names.new_name(title), definition, questions)
         self.layout, self.id_columns = layout, found.id

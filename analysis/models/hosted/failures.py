@@ -99,7 +99,7 @@ def stop_if_hopeless(failure: Failure, endpoint: Endpoint, request: dict[str, An
             f"The credit or quota at {server} is spent {said}. Add credit, and run the same command again."
         )
     if failure.status == 401 or (failure.status in (400, 403) and failure.says(_KEY)):
-        fault = "refused the key" if endpoint.key else "wants a key"
+        fault = "refused the key" if endpoint.key else "refused the key, since there is none for it"
         raise InputError(f"{server} {fault} {said}. {endpoint.key_advice}, and run again.")
     if 300 <= (failure.status or 0) < 400:
         raise InputError(f"{server} has moved {said}. Give `-p {endpoint.url_parameter}` the address that it has now.")
@@ -122,12 +122,9 @@ def stop_if_hopeless(failure: Failure, endpoint: Endpoint, request: dict[str, An
             f"{server} does not serve {name} {said}. Check the name in `-p {endpoint.role} openai:NAME`, and "
             f"that {endpoint.url_parameter} ends as the server expects, usually in /v1."
         )
-    if failure.status == 403 and not has_answered and not endpoint.key:
-        raise InputError(f"{server} wants a key {said}. {endpoint.key_advice}, and run again.")
     if failure.status == 403 and not has_answered:
         raise InputError(
-            f"{server} does not let this key use {name} {said}. {endpoint.key_advice} to another, or check the "
-            "account's access."
+            f"{server} does not let this key use {name} {said}. {endpoint.key_advice}, or check the account's access."
         )
 
 

@@ -16,7 +16,7 @@ from analysis.benchmarks.names import name_of
 from analysis.benchmarks.papers import Citation, paper_of
 from analysis.core.caveats import joined
 from analysis.core.errors import InputError, some_of, suggest
-from analysis.core.files import slug, write_text
+from analysis.core.files import slug
 from analysis.core.workspace import located, workspace
 from analysis.report import folders, opening, tables
 from analysis.report.figures import PaperFigure
@@ -125,9 +125,9 @@ class PaperReport(Report):
             objections=[running_text(sentence) for sentence in objections(study)],
             bibtex=bibtex,
         )
-        write_text(self._path("numbers.tex"), numbers_tex(study, found))
-        write_text(self._path("references.bib"), bibtex)
-        write_text(self._path("results.tex"), text + "\n")
+        self._write("numbers.tex", numbers_tex(study, found))
+        self._write("references.bib", bibtex)
+        self._write("results.tex", text + "\n")
         super().finish()
         if study.failures:
             raise InputError(

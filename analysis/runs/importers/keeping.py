@@ -21,7 +21,7 @@ from analysis.runs import store
 from analysis.runs.store import Run
 
 # Raise this when the same file is read to other replies, so that an import made before can be made again.
-READER = 2
+READER = 3
 SET_ASIDE = ".replaced"  # A level below where runs are looked for.
 _MODEL_KINDS = ("baseline:", "openai:", "python:")
 _MODEL_FILES = ("config.json", "adapter_config.json")
