@@ -19,6 +19,7 @@ PROMPTS = [
     "Is it dark, or light?",
 ]
 VOUCHED_FOR = [name for name, family in FAMILIES.items() if family.shares_clips]
+SHARING = [*VOUCHED_FOR, "qwen2_5_vl"]
 AS_IMAGES = ("gemma3", "llava", "vipllava")
 
 
@@ -53,7 +54,7 @@ def plainly(family, folder, about, prompt):
     return tensors, reply.strip(), output.logits[0][0].log_softmax(-1)
 
 
-@pytest.mark.parametrize("family", [*VOUCHED_FOR, "vipllava"])
+@pytest.mark.parametrize("family", [*SHARING, "vipllava"])
 def test_tensors_and_replies_are_those_of_plain_transformers(family):
     folder, about = tiny_models.save(family), clip(0)
     engine, asked = engine_for(folder), question(PROMPTS[1], about)
@@ -70,7 +71,7 @@ def test_tensors_and_replies_are_those_of_plain_transformers(family):
     assert (plainly(family, folder, clip(1), asked.prompt)[2] - first_step).abs().max() > 1e-2
 
 
-@pytest.mark.parametrize("family", VOUCHED_FOR)
+@pytest.mark.parametrize("family", SHARING)
 def test_a_clip_is_encoded_once_and_neither_sharing_nor_batching_changes_a_reply(family):
     folder = tiny_models.save(family)
     questions = [question(prompt, about) for about in (clip(0), clip(1)) for prompt in PROMPTS]
@@ -86,7 +87,7 @@ def test_a_clip_is_encoded_once_and_neither_sharing_nor_batching_changes_a_reply
         engine = engine_for(folder, batch_size=batch_size)
         calls = tiny_models.count_encodings(engine.writer.model)
         answers = list(engine.ask(questions))
-        assert len(calls) == encodings
+        assert len(calls) == encodings + (0 if family in VOUCHED_FOR else 2)  # The first clip is tried both ways.
         assert [(answer.error, answer.text, answer.usage) for answer in [*answers, *engine.ask(odd)]] == afresh
 
 
@@ -105,6 +106,49 @@ def test_a_cache_that_gives_other_answers_is_not_used(family, monkeypatch):
 
     monkeypatch.setattr(engine, "_prefix", spoilt)
     assert [answer.text for answer in engine.ask(questions)] == right and engine.shares_clips is False
+
+
+@pytest.mark.parametrize("family", SHARING)
+def test_a_long_clip_gives_the_same_probabilities_when_it_is_shared(family):
+    engine = engine_for(tiny_models.save(family))
+    about = Clip(clip(0, 6).frames, [0, 20, 40, 60, 80, 100], 120)
+    shared = list(engine.ask([question(prompt, about, 1) for prompt in PROMPTS[:2]]))[1]
+    assert engine.shares_clips
+    asked = question(PROMPTS[1], about, 1)
+    afresh = engine.writer.read(engine.inputs.tensors([asked]))[1]
+    continued = engine.writer.read(engine._continued([asked], engine._prefix(asked)))[1]
+    assert shared.error is None and (afresh - continued).abs().max() < 1e-3
+
+
+def test_a_fault_in_the_positions_after_a_long_clip_is_found_on_a_short_one(monkeypatch):
+    right = hf.Qwen2_5_VLModel.get_rope_index
+
+    def faulty(self, *arguments, **named):
+        """As before transformers 5.27: the text after a clip follows its width, however long the clip lasts."""
+        positions, _ = right(self, *arguments, **named)
+        if len(of_clip := named["mm_token_type_ids"][0].nonzero()):
+            end = of_clip.max() + 1
+            positions[:, :, end:] -= positions[0, 0, end] - positions[2, 0, :end].max() - 1
+        return positions, positions.max().reshape(1, 1) + 1 - positions.shape[-1]
+
+    monkeypatch.setattr(hf.Qwen2_5_VLModel, "get_rope_index", faulty)
+    engine, short = engine_for(tiny_models.save("qwen2_5_vl")), Clip(clip(0).frames, [0, 0.1, 0.2, 0.3], 0.4)
+    assert engine._agrees(question(PROMPTS[0], short))
+    assert all(answer.error is None for answer in engine.ask([question(prompt, short) for prompt in PROMPTS]))
+    assert engine.shares_clips is False
+
+
+def test_half_precision_does_not_round_a_clips_times(monkeypatch):
+    seen, right = [], hf.Qwen2_5_VLModel.get_rope_index
+
+    def watched(self, *arguments, **named):
+        seen.append(named["second_per_grid_ts"].item())
+        return right(self, *arguments, **named)
+
+    monkeypatch.setattr(hf.Qwen2_5_VLModel, "get_rope_index", watched)
+    engine = engine_for(tiny_models.save("qwen2_5_vl"), model_args="dtype=bfloat16", batch_size=2)
+    [answer] = engine.ask([question("Who?", Clip(clip(0).frames, [0, 50, 100, 150], 200.6))])
+    assert answer.error is None and seen == [pytest.approx(100.3)]  # Two of four frames. bfloat16 has 100.5.
 
 
 def test_the_small_real_model_gives_the_same_probabilities_with_a_shared_clip():

@@ -6,11 +6,15 @@ import subprocess
 import sys
 from pathlib import Path
 from string import ascii_lowercase
+from typing import get_args, get_type_hints
 
 import pytest
 import torch
+import transformers
+from safetensors.torch import load_file, save_file
 
 import analysis
+from analysis.core.parameters import ModelParameters
 from analysis.models.local import loading
 from analysis.models.local.writing import Writer
 from tests.support import tiny_models
@@ -79,8 +83,57 @@ def test_the_thinking_switch_and_the_system_prompt_reach_the_template():
     for parameters, message in (({"reasoning": "off"}, "always reasons"), ({"system": "Be brief."}, "drops a system")):
         with pytest.raises(analysis.InputError, match=message):
             engine_for(folder, **parameters)
-    [answer] = engine_for(tiny_models.save("llava", "plain"), reasoning="high").ask([asked])
-    assert "no thinking switch" in answer.warning
+
+
+ASKS = "{{ messages[-1].content[-1].text }}"
+SWITCHED = "{% if enable_thinking is false %}[off]{% else %}EFFORT<think>{% endif %}"
+STRICT = (
+    "{% set effort = reasoning_effort | default(LEVELS[-1]) %}"
+    "{% if effort not in LEVELS %}{{ raise_exception('no such effort') }}{% endif %}[{{ effort }}]"
+)
+TEMPLATES = {  # What each level adds to the prompt. Any other level is refused.
+    "no switch": (ASKS, {"off": ""}),
+    "always thinks": (ASKS + "<think>", {}),
+    "a switch alone": (ASKS + SWITCHED.replace("EFFORT", "[on]"), {"off": "[off]", "high": "[on]<think>"}),
+    "as Qwen3.8": (
+        ASKS + SWITCHED.replace("EFFORT", STRICT.replace("LEVELS", "['low', 'medium', 'xhigh']")),
+        {"off": "[off]", "low": "[low]<think>", "medium": "[medium]<think>", "xhigh": "[xhigh]<think>"},
+    ),
+    "as GLM-5.3-Flash": (
+        ASKS + "[{{ reasoning_effort if reasoning_effort in ['low', 'high'] else 'Max' }}]<think>",
+        {"low": "[low]<think>", "high": "[high]<think>", "max": "[Max]<think>"},
+    ),
+    "off is an effort": (ASKS + STRICT.replace("LEVELS", "['none', 'high']"), {"off": "[none]", "high": "[high]"}),
+}
+
+
+@pytest.mark.parametrize("kind", TEMPLATES)
+def test_a_level_of_reasoning_is_applied_or_refused(kind):
+    template, added = TEMPLATES[kind]
+    folder = tiny_models.save("qwen3_5")
+    Path("model/chat_template.jinja").write_text(template)
+    for level in get_args(get_args(get_type_hints(ModelParameters)["reasoning"])[0]):
+        if level in added:
+            assert engine_for(folder, reasoning=level).inputs.text(question("Who?", None)) == "Who?" + added[level]
+        else:
+            with pytest.raises(analysis.InputError, match=f"cannot apply.*{level}.*{', '.join(added)}"):
+                run(folder, reasoning=level, frames=0)
+    assert analysis.list_runs().empty
+
+
+def test_gen_args_cannot_undo_a_level_of_reasoning():
+    with pytest.raises(analysis.InputError, match="disagree"):
+        run(
+            tiny_models.save("qwen3_5"), reasoning="high", gen_args={"chat_template_kwargs": {"enable_thinking": False}}
+        )
+
+
+@pytest.mark.parametrize("written", ["messages[0].content | trim", "'' + messages[0].content"])
+@pytest.mark.parametrize("system", ["Be brief.", "Be brief.\nDon't guess."])
+def test_a_template_that_wants_the_system_prompt_as_a_string_gets_one(written, system):
+    folder = tiny_models.save("gemma4")
+    Path("model/chat_template.jinja").write_text(f"{{{{ {written} }}}}|{ASKS}")
+    assert engine_for(folder, system=system).inputs.text(question("Who?", None)) == f"{system}|Who?"
 
 
 def test_a_system_prompt_reaches_the_model_in_a_whole_run():
@@ -136,6 +189,32 @@ def test_a_gpu_that_only_emulates_bfloat16_gets_float16(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation=True: including_emulation)
     assert loading.best_device() == ("cuda", torch.float16)
+
+
+@pytest.mark.parametrize(("family", "precision"), [("gemma3", "bfloat16"), ("llava", "float16")])
+def test_a_family_that_overflows_float16_does_not_get_it(family, precision, monkeypatch):
+    monkeypatch.setattr(loading, "best_device", lambda: ("cpu", torch.float16))
+    items = run(tiny_models.save(family), diagnostic="D1", limit=1, max_tokens=1).items
+    assert items["made_with"][0] == f"cpu {precision} (transformers {transformers.__version__})"
+
+
+@pytest.mark.parametrize("temperature", [0, 1])
+def test_logits_that_overflow_are_a_failure_with_a_way_out(temperature):
+    folder = tiny_models.save("llava")
+    weights = load_file("model/model.safetensors")
+    large = {name: tensor * 1e5 if "down_proj" in name else tensor for name, tensor in weights.items()}
+    save_file(large, "model/model.safetensors", {"format": "pt"})
+    with pytest.raises(analysis.InputError, match="NaN.*dtype=bfloat16"):
+        run(folder, model_args="dtype=float16", temperature=temperature)
+    assert analysis.list_runs().empty
+    assert run(folder, model_args="dtype=bfloat16", max_tokens=2).items["error"].isna().all()
+
+
+def test_a_transformers_that_is_too_old_is_refused(monkeypatch):
+    folder = tiny_models.save("qwen2_5_vl")
+    monkeypatch.setattr(loading.transformers, "__version__", "5.26.1")
+    with pytest.raises(analysis.InputError, match="5.26.1 is too old"):
+        run(folder)
 
 
 def test_nothing_imports_torch_until_a_local_model_runs():

@@ -22,6 +22,7 @@ from analysis.models.local.inputs import Inputs
 from analysis.models.local.loading import Loaded
 from analysis.models.local.writing import Writer
 from analysis.models.room import Room
+from analysis.video.clip import Clip
 
 BATCH = 8
 _BY_TOKEN = ("input_ids", "attention_mask", "token_type_ids", "mm_token_type_ids")
@@ -34,6 +35,13 @@ class _Prefix:
     cache: Any
     ids: list[int]  # The tokens up to the clip's end.
     plain_ids: list[int]  # The same, while the clip is a placeholder.
+
+
+def _slowed(question: Question) -> Question:
+    """With a minute between its frames. A short clip would hide a fault in positions that count seconds."""
+    assert question.clip
+    count = len(question.clip.frames)
+    return replace(question, clip=Clip(question.clip.frames, [60.0 * place for place in range(count)], 60.0 * count))
 
 
 class Engine:
@@ -71,7 +79,7 @@ class Engine:
             if self.shares_clips is None:
                 # Where the tests vouch for the clip's part, a text alone shows that this transformers can go on.
                 text_alone = replace(question, clip=None, prompt="What does the person do?")
-                self.shares_clips = self._agrees(text_alone if self.family.shares_clips else question)
+                self.shares_clips = self._agrees(text_alone if self.family.shares_clips else _slowed(question))
                 if not self.shares_clips:
                     progress.say("This model cannot reuse an encoded clip, so each question encodes it again.")
             return self._prefix(question) if self.shares_clips else None

@@ -49,6 +49,7 @@ class Family:
     # Whether padding may lie between a clip and a question, as a batch needs. A sliding window counts it as tokens, and
     # linear attention forgets a little over each one.
     pads_inside: bool = False
+    overflows_float16: bool = False
     mend_processor: Callable[[Any], None] | None = None
     tune_model: Callable[[Any], None] | None = None
     reasoning_marks: tuple[str, str] = ("<think>", "</think>")
@@ -59,7 +60,7 @@ _LINEAR_ATTENTION = Family(shares_clips=True)
 
 FAMILIES = {
     "qwen2_vl": _VIDEO,
-    "qwen2_5_vl": _VIDEO,
+    "qwen2_5_vl": Family(pads_inside=True),  # Its positions count seconds, and transformers has changed how.
     "qwen3_vl": _VIDEO,
     "qwen3_vl_moe": _VIDEO,
     "qwen3_5": _LINEAR_ATTENTION,
@@ -68,7 +69,7 @@ FAMILIES = {
     "llava": Family(takes_video=False, shares_clips=True, pads_inside=True),
     "llava_onevision": _VIDEO,
     "llava_next_video": _VIDEO,
-    "gemma3": Family(takes_video=False, shares_clips=True),
+    "gemma3": Family(takes_video=False, shares_clips=True, overflows_float16=True),
     "gemma4": Family(shares_clips=True, reasoning_marks=("<|channel>", "<channel|>")),
     "gemma4_unified": Family(reasoning_marks=("<|channel>", "<channel|>")),
     "glm4v": _VIDEO,

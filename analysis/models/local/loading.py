@@ -13,6 +13,8 @@ from analysis.core.errors import InputError, brief, require
 from analysis.models.local.checkpoints import Checkpoint
 from analysis.models.local.families import FAMILIES, Family
 
+_OLDEST_TRANSFORMERS = (5, 27)  # Before it, Qwen2.5-VL gives wrong positions to the text after a long clip.
+
 
 @dataclass(frozen=True)
 class Loaded:
@@ -36,8 +38,16 @@ def best_device() -> tuple[str, Any]:
 
 def load(checkpoint: Checkpoint, load_args: Mapping[str, Any]) -> Loaded:
     """`load_args` go to `from_pretrained`, over our own choices."""
+    if tuple(map(int, transformers.__version__.split(".")[:2])) < _OLDEST_TRANSFORMERS:
+        raise InputError(
+            f"transformers {transformers.__version__} is too old, and gives some models wrong replies. Run: pip "
+            "install --upgrade transformers"
+        )
     transformers.logging.disable_progress_bar()
+    family = FAMILIES.get(checkpoint.weights.json("config.json").get("model_type", ""), Family())
     device, dtype = best_device()
+    if dtype == torch.float16 and family.overflows_float16:
+        dtype = torch.bfloat16  # Slower on such a device, and no larger.
     # Left unset, trust_remote_code makes transformers ask on the terminal.
     arguments = {"dtype": dtype, "device_map": "auto" if device == "cuda" else device, "trust_remote_code": False}
     arguments |= {"dtype" if name == "torch_dtype" else name: value for name, value in load_args.items()}
@@ -50,7 +60,6 @@ def load(checkpoint: Checkpoint, load_args: Mapping[str, Any]) -> Loaded:
         raise InputError(
             f"Cannot load {checkpoint.named.name} ({brief(error)}). {_way_out(error, load_args)}"
         ) from None
-    family = FAMILIES.get(model.config.model_type, Family())
     if family.mend_processor:
         family.mend_processor(processor)
     if family.tune_model:

@@ -30,6 +30,16 @@ class _LabelWatch:
         return scores
 
 
+def _refuse_overflow(input_ids: Any, scores: Any) -> Any:
+    """A logits processor that changes nothing. Left alone, `generate` would write token 0 up to any limit."""
+    if not scores.amax(-1).isfinite().all():
+        raise ValueError(
+            "the model's logits are NaN or infinite; type `-p model_args dtype=bfloat16` or `dtype=float32`, and if "
+            "that does not help, check the checkpoint's weights"
+        )
+    return scores
+
+
 class Writer:
     """Makes a loaded model write as `generation` says, and in no other way."""
 
@@ -37,11 +47,10 @@ class Writer:
         self.model, self.inputs, self.generation = loaded.model, inputs, generation
         self.tokenizer = inputs.tokenizer
         self.opening_mark, self.closing_mark = loaded.family.reasoning_marks
-        self.made_with = f"{loaded.device} {str(self.model.dtype).removeprefix('torch.')}"
+        precision = str(self.model.dtype).removeprefix("torch.")
+        self.made_with = f"{loaded.device} {precision} (transformers {transformers.__version__})"
         self.window: int | None = getattr(self.model.config.get_text_config(), "max_position_embeddings", None)
-        self.warnings = list(loaded.warnings)
-        if generation.reasoning not in (None, "off") and not (inputs.opens_reasoning or inputs.has_thinking_switch()):
-            self.warnings.append("the chat template has no thinking switch, so `-p reasoning` changed nothing")
+        self.warnings = loaded.warnings
         # transformers 5 renamed the argument along the way.
         self.cache_name = "cache" if "cache" in inspect.signature(self.model.forward).parameters else "past_key_values"
         # Reasoning must stay apart from the answer, even where its marks are special tokens.
@@ -91,8 +100,7 @@ class Writer:
                 item = questions[0].item
                 seed = int(digest([self.generation.seed, item.get("item_id")])[:8], 16)
                 torch.manual_seed(seed + item.get("repeat", 0))
-            processors = transformers.LogitsProcessorList([watch])
-            output = self._generate(tensors, **self.arguments, max_new_tokens=max(limits), logits_processor=processors)
+            output = self._generate(tensors, watch, **self.arguments, max_new_tokens=max(limits))
         start = 1 if self.model.config.is_encoder_decoder else tensors["input_ids"].shape[1]
         watched = torch.stack(watch.steps, 1).tolist()
         answers = []
@@ -110,15 +118,18 @@ class Writer:
             return question.limit
         return max(question.max_tokens, min(question.limit, self.window - prompt_length))
 
-    def _generate(self, tensors: Mapping[str, Any], **arguments: Any) -> Any:
+    def _generate(self, tensors: Mapping[str, Any], *watches: _LabelWatch, **arguments: Any) -> Any:
         moved = {name: self._moved(value) for name, value in tensors.items()}
+        arguments["logits_processor"] = transformers.LogitsProcessorList([_refuse_overflow, *watches])
         with torch.inference_mode():
             return self.model.generate(**moved, **arguments | {"use_cache": True, "return_dict_in_generate": True})
 
     def _moved(self, value: Any) -> Any:
         if not torch.is_tensor(value) or self.model.device.type == "meta":  # Offloaded layers fetch their own inputs.
             return value
-        return value.to(self.model.device, self.model.dtype if value.is_floating_point() else None)
+        # One number a clip, such as `second_per_grid_ts`, gives positions, and half precision would round those.
+        is_pixels = value.is_floating_point() and value.ndim > 1
+        return value.to(self.model.device, self.model.dtype if is_pixels else None)
 
     def _answer(self, tokens: list[int], limit: int, prompt_length: int) -> Answer:
         stops = torch.tensor(self.arguments["eos_token_id"]).flatten().tolist()
