@@ -12,6 +12,7 @@ from analysis.core.errors import InputError, suggest
 from analysis.core.files import digest
 
 _MOST_NAMED = 5
+_MOST_TOGETHER = 24  # Questions on one clip. More would take a sample far past its limit.
 
 
 def matches(items: pd.DataFrame, values: Mapping[str, Any]) -> pd.Series:
@@ -93,8 +94,14 @@ def _key(value: Any) -> str:
 
 
 def sample(items: pd.DataFrame, stratum: str, limit: int, seed: int) -> pd.DataFrame:
-    """Whole clips, in proportion from each stratum and at least one from each. A larger limit holds a smaller's."""
+    """Whole clips, in proportion from each stratum and at least one from each. A larger limit holds a smaller's.
+
+    Each part of a video is a clip. The questions of a clip that has very many are drawn one by one.
+    """
     clip = items["video"].fillna(items["item_id"])
+    part = items.reindex(columns=["start", "end"]).astype(float)
+    clip = clip.mask(part.notna().any(axis=1), clip + " " + part["start"].map(str) + " " + part["end"].map(str))
+    clip = clip.mask(clip.map(clip.value_counts()) > _MOST_TOGETHER, clip + " " + items["item_id"])
     clips = items[stratum].groupby(clip).agg(["min", "size"])
     clips = clips.loc[sorted(clips.index, key=lambda name: digest([seed, name]))]
     sizes = clips.groupby("min")["size"]

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import analysis
@@ -89,6 +90,21 @@ def test_limit_takes_whole_clips_from_every_task():
     assert set(small["task"]) == set(whole["task"]) and abs(len(small) - 10) <= 2 and abs(len(large) - 60) <= 2
     assert len(large) == whole["video"].isin(large["video"]).sum()
     assert set(small["item_id"]) < set(large["item_id"]) != set(other["item_id"])
+
+
+@pytest.mark.parametrize("in_parts", [True, False])
+def test_limit_stays_near_its_number_where_a_video_has_hundreds_of_questions(in_parts):
+    rows = [
+        {"video": f"{video}.mp4", "question": f"Q{n}?", "A": "x", "B": "y", "answer": "A"}
+        | ({"start": n // 2, "end": n // 2 + 1} if in_parts else {})
+        for video in range(3)
+        for n in range(400)
+    ]
+    small, large = (analysis.load(analysis.from_table(pd.DataFrame(rows), name="t"), limit=n).items for n in (20, 100))
+    assert (len(small), len(large), small["video"].nunique()) == (20, 100, 3)
+    assert set(small["item_id"]) < set(large["item_id"])
+    if in_parts:  # A part's two questions stay together.
+        assert set(small.groupby(["video", "start"]).size()) == {2}
 
 
 def test_default_folders_are_the_same_from_notebooks(monkeypatch):
