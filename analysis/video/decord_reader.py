@@ -5,19 +5,25 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from analysis.core.errors import InputError
 from analysis.video.clip import Clip, Sampling, VideoError
 from analysis.video.pyav import is_mirrored
 from analysis.video.timeline import Timeline
 
 
-def read(path: Path, sampling: Sampling) -> Clip:
+def read(path: Path, timeline: Timeline, sampling: Sampling) -> Clip:
     """The chosen frames of a video file. A file that decord is known to misread is refused."""
-    import decord
+    try:
+        import decord
+    except ImportError:
+        raise InputError(
+            "`-p decoder decord` needs the library decord, which is not installed, and has no build for Intel Macs. "
+            "Type `-p decoder av`, which takes the same frames at a constant frame rate."
+        ) from None
 
     def refusal(why: str) -> VideoError:
         return VideoError(f"decord cannot be trusted with {path.name}: {why}. Use `-p decoder av`")
 
-    timeline = Timeline.of(path)
     if timeline.codec in ("av1", "libdav1d", "libaom-av1"):
         raise refusal("it does not read AV1")
     if len(timeline.shown) != len(timeline.stamps):

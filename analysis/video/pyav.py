@@ -1,7 +1,6 @@
 """Decoding with PyAV: only the packets that the wanted frames depend on, and each frame checked by its stamp."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 import av
@@ -15,9 +14,8 @@ from analysis.video.clip import Clip, Sampling, VideoError
 from analysis.video.timeline import Timeline, opened, packets
 
 
-def read(path: Path, sampling: Sampling) -> Clip:
+def read(path: Path, timeline: Timeline, sampling: Sampling) -> Clip:
     """The chosen frames of a video file. Of a damaged one, they come from the part that decodes."""
-    timeline = Timeline.of(path)
     count = len(timeline.shown)
     chosen = sampling.choose(timeline.times, timeline.duration())
     frames = _by_stamp(path, timeline, timeline.shown[chosen], sampling) if timeline.stamps_reliable else None
@@ -53,7 +51,7 @@ def _by_stamp(path: Path, timeline: Timeline, wanted: np.ndarray, sampling: Samp
     stamps = set(timeline.stamps[wanted].tolist())
     lots = [sorted(jobs[worker::workers]) for worker in range(workers)]
     try:
-        parts = side_by_side(lambda lot: _decode(path, lot, stamps, sampling, threads), lots, workers)
+        parts = side_by_side(lambda lot: _decode(path, timeline, lot, stamps, sampling, threads), lots, workers)
     except av.FFmpegError:
         return None
     found = {stamp: image for part in parts for stamp, image in part.items()}
@@ -61,7 +59,7 @@ def _by_stamp(path: Path, timeline: Timeline, wanted: np.ndarray, sampling: Samp
 
 
 def _decode(
-    path: Path, stretches: list[tuple[int, int]], stamps: set[int], sampling: Sampling, threads: int
+    path: Path, timeline: Timeline, stretches: list[tuple[int, int]], stamps: set[int], sampling: Sampling, threads: int
 ) -> dict[int, Image.Image]:
     found, scaler = {}, VideoReformatter()
     with opened(path, probe=False) as stream:
@@ -69,9 +67,7 @@ def _decode(
         codec.thread_type, codec.thread_count = "AUTO", threads
         needed = {number for first, last in stretches for number in range(first, last + 1)}
         can_skip = codec.name in ("h264", "hevc", "mpeg4", "mpeg2video")
-        for number, packet in zip(range(max(needed) + 1), packets(stream), strict=False):
-            if number not in needed:
-                continue
+        for number, packet in zip(sorted(needed), timeline.packets_at(stream, sorted(needed)), strict=False):
             if can_skip:
                 codec.skip_frame = "DEFAULT" if packet.pts in stamps else "NONREF"
             frames = codec.decode(packet)
@@ -100,11 +96,14 @@ def _in_order(path: Path, timeline: Timeline, chosen: np.ndarray, sampling: Samp
 
 
 def _all_frames(stream: VideoStream) -> Iterator[av.VideoFrame]:
-    with suppress(av.FFmpegError):
-        for packet in packets(stream):
-            yield from stream.codec_context.decode(packet)
-    with suppress(av.FFmpegError):
-        yield from stream.codec_context.decode(None)
+    """Up to the first fault of the file, and then those that the decoder still holds."""
+    for lot in (packets(stream), [None]):
+        try:
+            for packet in lot:
+                yield from stream.codec_context.decode(packet)
+        except av.FFmpegError as error:
+            if isinstance(error, MemoryError):
+                raise
 
 
 def _image(frame: av.VideoFrame, stream: VideoStream, sampling: Sampling, scaler: VideoReformatter) -> Image.Image:

@@ -9,6 +9,7 @@ from typing import Any, cast
 import av
 import numpy as np
 from av.container import InputContainer
+from av.stream import Discard
 from av.video.stream import VideoStream
 
 from analysis.video.clip import VideoError
@@ -29,6 +30,9 @@ def opened(path: Path, probe: bool = True) -> Iterator[VideoStream]:
         if stream.codec_context is None:
             raise VideoError(f"{path.name} is in a codec that FFmpeg cannot decode")
         stream.codec_context.options = {}
+        for other in container.streams:
+            if other.index != stream.index:
+                other.discard = Discard.all
         yield stream
 
 
@@ -55,6 +59,19 @@ class Timeline:
     def duration(self, frames: int | None = None) -> float:
         """The seconds that the video lasts, or that its first `frames` do."""
         return float(self.times[:frames][-1] + self.last_lasts)
+
+    def packets_at(self, stream: VideoStream, numbers: list[int]) -> Iterator[av.Packet]:
+        """The packets with these rising numbers, told by their stamps. It ends early if one cannot be found."""
+        coming, reached = packets(stream), 0
+        for number in numbers:
+            # Some containers seek only roughly, so aim a keyframe early, and read on from there.
+            if number > reached and len(keys := self.keyframes[self.keyframes < number]) and keys[-1] > reached:
+                cast(InputContainer, stream.container).seek(int(self.stamps[keys[-1]]), stream=stream)
+                coming = packets(stream)
+            stamp, reached = int(self.stamps[number]), number + 1
+            if (packet := next((packet for packet in coming if packet.pts == stamp), None)) is None:
+                return
+            yield packet
 
     @classmethod
     def of(cls, path: Path) -> "Timeline":

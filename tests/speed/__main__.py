@@ -6,6 +6,7 @@ from tests.speed import calibration, decoding, inference, pages, peer, scoring, 
 
 MEASURES = (
     decoding.decode,
+    decoding.parts,
     inference.local,
     inference.hosted,
     inference.memory,

@@ -1,17 +1,20 @@
 import os
+import tempfile
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
 import av
-import decord
 import numpy as np
+import pandas as pd
 from PIL import Image
 from scipy.ndimage import gaussian_filter
 
+import analysis
 from analysis.video.clip import Sampling
 from analysis.video.reading import read_clip
-from tests.speed import result, seconds
+from tests.speed import in_turns, result, seconds
+from tests.support import Recorder
 
 
 def footage(path, width, height, duration):
@@ -38,6 +41,8 @@ def _resized(frames):
 
 
 def with_decord(path, count, threads):
+    import decord
+
     reader = decord.VideoReader(str(path), num_threads=threads)
     return _resized(reader.get_batch(np.linspace(0, len(reader) - 1, count, dtype=int).tolist()).asnumpy())
 
@@ -77,3 +82,38 @@ def decode():
                     theirs / ours,
                     2,
                 )
+
+
+def _repeated(clip, path, times):
+    """A long video without encoding one: the same packets again and again."""
+    with av.open(str(clip)) as source, av.open(str(path), "w") as target:
+        stream, length = target.add_stream_from_template(source.streams.video[0]), source.streams.video[0].duration
+        packets = [packet for packet in source.demux() if packet.size]
+        for turn in range(times):
+            for packet in packets:
+                copy = av.Packet(bytes(packet))
+                copy.pts, copy.dts = packet.pts + turn * length, packet.dts + turn * length
+                copy.time_base, copy.is_keyframe, copy.stream = packet.time_base, packet.is_keyframe, stream
+                target.mux(copy)
+    return path
+
+
+def _twenty_questions(path, minutes):
+    starts = np.linspace(0, 60 * minutes - 10, 20)
+    table = pd.DataFrame({"video": path.name, "start": starts, "end": starts + 10, "question": "What moves?"})
+    benchmark = analysis.from_table(table.assign(A="A block", B="Nothing", answer="A"), name="parts", video_root=".")
+    scored = analysis.evaluate(benchmark, Recorder(), frames=8, runs_dir=tempfile.mkdtemp(dir="."))
+    assert scored.items["error"].isna().all()
+
+
+def parts():
+    clip = footage(Path("clip.mp4"), 640, 512, 10)
+    for suffix in ("mp4", "mkv"):
+        short, long = (_repeated(clip, Path(f"{minutes}.{suffix}"), 6 * minutes) for minutes in (6, 60))
+        cost = in_turns(
+            short=partial(seconds, partial(_twenty_questions, short, 6)),
+            long=partial(seconds, partial(_twenty_questions, long, 60)),
+        )
+        detail = f"{cost['long']:.1f} s against {cost['short']:.1f} s"
+        name = f"Twenty questions on parts of an hour of {suffix.upper()}, against six minutes"
+        result(name, detail, cost["long"] / cost["short"], 2, at_most=True)

@@ -1,5 +1,6 @@
 import gc
 import subprocess
+import sys
 from pathlib import Path
 
 import av
@@ -8,9 +9,11 @@ import psutil
 import pytest
 from PIL import Image
 
+import analysis
+from analysis.video import timeline
 from analysis.video.clip import Sampling, VideoError
-from analysis.video.reading import clip_duration, read_clip
-from tests.support import clips
+from analysis.video.reading import clip_duration, read_clip, timeline_of
+from tests.support import Recorder, clips
 
 BOTH = pytest.mark.parametrize("decoder", ["av", "decord"])
 
@@ -46,6 +49,49 @@ def test_the_frames_are_the_right_frames(decoder, name, codec, options):
     for count in (32, 61):  # In whole numbers, so that no rounding is shared with the code.
         assert indices(path, frames=count, decoder=decoder) == [99 * n // (count - 1) for n in range(count)]
     assert indices(path, frames=1, decoder=decoder) == [50]
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts", "a.flv"])
+@pytest.mark.parametrize("open_groups", [0, 1])
+def test_a_part_of_a_video_reads_only_its_own_packets(name, open_groups, monkeypatch):
+    options = {"x264-params": f"open-gop={open_groups}:keyint=12:bframes=3:b-adapt=0:scenecut=0"}
+    path = clips.write(Path(name), 600, options=options)
+    shared, read, packets = timeline_of(path), [], timeline.packets
+    monkeypatch.setattr(timeline, "packets", lambda stream: (read.append(1) or packet for packet in packets(stream)))
+    monkeypatch.delattr("analysis.video.pyav._in_order")
+    for start in (0, 1, 11, 23):
+        read.clear()
+        clip = read_clip(path, Sampling(3, start=start, end=start + 1), shared)
+        assert [clips.index_of(frame) for frame in clip.frames] == [25 * start + n for n in (0, 12, 24)]
+        assert len(read) < 100
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces a limit on memory")
+def test_a_lack_of_memory_is_never_blamed_on_the_file():
+    with av.open("large.mp4", "w") as container:
+        stream = container.add_stream("libx264", 25, {"preset": "ultrafast"}, width=1920, height=1080)
+        for _ in range(8):
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(np.zeros((1080, 1920, 3), np.uint8))))
+        container.mux(stream.encode(None))
+    script = """
+import pathlib, psutil, resource
+from analysis.video.reading import Sampling, read_clip
+for megabytes in (*range(2, 80, 3), 2000):
+    resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + megabytes * 2**20, -1))
+    try:
+        print(len(read_clip(pathlib.Path("large.mp4"), Sampling(8, size=0, threads=1)).frames))
+    except Exception as error:
+        print(type(error).__name__)
+"""
+    outcomes = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert set(outcomes) == {"InputError", "8"}
+
+
+def test_a_missing_decord_stops_only_a_run_that_asks_for_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "decord", None)
+    with pytest.raises(analysis.InputError, match="-p decoder av"):
+        analysis.evaluate("actionlens", Recorder(), data="demo", limit=5, decoder="decord")
+    assert analysis.evaluate("actionlens", Recorder(), data="demo", limit=5).items["error"].isna().all()
 
 
 def test_skipping_frames_changes_no_pixel(monkeypatch):
