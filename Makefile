@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 MODEL ?= HuggingFaceTB/SmolVLM2-256M-Video-Instruct
 
-.PHONY: env demo test lint bench example
+.PHONY: env demo test lowest lint bench example
 
 env: .venv/installed
 
@@ -19,6 +19,13 @@ demo: env
 # A file stays with one worker, so that its tests share their fixtures. tests/conftest.py puts the slow files first.
 test: env
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder --durations 20
+
+# The tests on the oldest version of each library that pyproject.toml allows. The tools for testing are the newest.
+lowest:
+	uv venv --clear --python $(PYTHON) .venv-lowest
+	uv pip install --python .venv-lowest --resolution lowest-direct --editable ".[local,cluster,inspect]"
+	uv pip install --python .venv-lowest --editable ".[dev]"
+	OMP_NUM_THREADS=1 .venv-lowest/bin/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 lint: env
 	$(BIN)/ruff check .

@@ -7,18 +7,16 @@ import zipfile
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
+import pytest
 import yaml
+from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from analysis.cli import main
 from tests.support import ROOT
 
-FROM_PIP = {
-    "genai-prices",
-    "decord",
-    "decord2",
-    "simplemma",
-}  # `-e .` brings these; env.yml does not take them from conda-forge.
+# The package's own install brings these. env.yml does not take them from conda-forge.
+FROM_PIP = {"genai-prices", "decord", "decord2", "simplemma", "datasets", "huggingface_hub", "peft", "transformers"}
 CONDA_NAMES = {"matplotlib": "matplotlib-base", "torch": "pytorch-cpu"}
 
 
@@ -33,7 +31,23 @@ def test_env_yml_and_pyproject_agree():
     wanted = bounds(project["dependencies"] + extras["local"] + extras["cluster"])
     expected = {CONDA_NAMES.get(name, name): bound for name, bound in wanted.items() if name not in FROM_PIP}
     assert {name: bound for name, bound in bounds(conda).items() if name not in ("python", "pip")} == expected
-    assert pip == {"pip": ["-e ."]}
+    assert pip == {"pip": ["-e .[local]"]}
+
+
+@pytest.mark.parametrize(
+    ("system", "machine", "expected"),
+    [
+        ("linux", "x86_64", ["decord"]),
+        ("win32", "AMD64", ["decord"]),
+        ("linux", "aarch64", ["decord2"]),
+        ("darwin", "arm64", ["decord2"]),
+        ("darwin", "x86_64", []),
+    ],
+)
+def test_decord_is_asked_for_only_where_it_has_a_wheel(system, machine, expected):
+    needed = map(Requirement, tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"])
+    here = {"sys_platform": system, "platform_machine": machine}
+    assert [one.name for one in needed if "decord" in one.name and one.marker.evaluate(here)] == expected
 
 
 def imported_modules(folder):
