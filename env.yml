@@ -5,18 +5,19 @@ channels:
   - nodefaults
 dependencies:
   - python=3.12
+  - anyio>=4.14
   - anywidget>=0.9
   - av>=18
   - charset-normalizer>=3.4
   - filelock>=3.13
   - fonttools>=4.40
+  - httpx>=0.28
   - ipython>=8
   - jinja2>=3.1.6
   - jupyterlab>=4
   - markupsafe>=2.1
   - matplotlib-base>=3.10
   - numpy>=2
-  - openai>=2.29
   - openpyxl>=3.1.5
   - pandas>=3
   - papermill>=2.7

@@ -14,6 +14,7 @@ from analysis.models.backend import Backend, Question, decoded_bytes
 from analysis.video.clip import Clip, Sampling, VideoError
 from analysis.video.ordering import frame_places, reordered
 from analysis.video.reading import read_clip
+from analysis.video.timeline import Timeline
 
 VIDEO_FAULT = "video: "  # How an error begins that is the clip's fault, and not the model's.
 
@@ -27,6 +28,7 @@ class Job:
     fault: str = ""
     warning: str = ""
     checksum: str | None = None
+    timeline: Timeline | None = None  # Of a video that has other parts too.
 
     def failed(self, why: str) -> list[Reply]:
         """An error for each of its questions."""
@@ -80,7 +82,7 @@ class Asker:
             if job.fault:
                 raise VideoError(job.fault)
             if self.sampling and job.path:
-                clip = read_clip(job.path, self.sampling.of(job.items[0]))
+                clip = read_clip(job.path, self.sampling.of(job.items[0]), job.timeline)
                 first = job.items[0]
                 key = [self.seed, first["video"], first.get("start"), first.get("end")]
                 places = frame_places(len(clip.frames), self.frame_order, key)

@@ -13,10 +13,11 @@ from analysis.core.parameters import AskingParameters
 from analysis.core.records import Item, Replies
 from analysis.models.backend import Backend
 from analysis.models.prices import Price, price_of
-from analysis.runs.plan import Plan
+from analysis.runs.plan import Plan, by_video
 from analysis.runs.store import Run
 from analysis.video.clip import Sampling, VideoError
-from analysis.video.reading import frame_count, read_clip
+from analysis.video.reading import frame_count, read_clip, timeline_of
+from analysis.video.timeline import Timeline
 
 _CHARACTERS_A_TOKEN = 4
 _PATCH = 28  # Pixels a side. Most open models spend a token on a patch of about this size.
@@ -62,8 +63,8 @@ def estimate(data: Dataset, backend: Backend, parameters: AskingParameters) -> E
         plan = Plan.make(data, backend, parameters, cache)
         replies, _ = plan.held()
         pending = plan.pending(replies)
-    frames = {clip: _frames(plan, items[0]) for clip, items in pending.items()}
-    asked = [(item, count) for clip, count in frames.items() if count is not None for item in pending[clip]]
+    frames = [pair for video, parts in by_video(pending).items() for pair in _frames(plan, video, parts)]
+    asked = [(item, count) for items, count in frames if count is not None for item in items]
     measured, frame_tokens = _measured(replies, data), _frame_tokens(plan)
 
     def usage(item: Item, count: int) -> dict[str, int]:
@@ -84,7 +85,7 @@ def estimate(data: Dataset, backend: Backend, parameters: AskingParameters) -> E
             "The tokens are a rough count, with each reply at its limit and no reasoning, which can add thousands a "
             "request. After a run with `-p limit 20`, a dry run uses the tokens that it really took."
         )
-    if unshown := sum(count is None for count in frames.values()):
+    if unshown := sum(count is None for _, count in frames):
         notes.append(f"{unshown:,} clips are missing or cannot be read, and their questions are not counted.")
     return Estimate(
         parameters.model,
@@ -103,13 +104,20 @@ def _price_note(price: Price | None) -> str:
     return f"That is {price}." if price else "No price is known for this model."
 
 
-def _frames(plan: Plan, item: Item) -> int | None:
+def _frames(plan: Plan, video: str, parts: list[list[Item]]) -> list[tuple[list[Item], int | None]]:
+    """The questions on each part of a video, with its number of frames."""
+    path = None if plan.videos is None else plan.videos["path"].get(video)
+    timeline = timeline_of(path) if path else None
+    return [(items, _frame_count(plan, items[0], timeline)) for items in parts]
+
+
+def _frame_count(plan: Plan, item: Item, timeline: Timeline | None) -> int | None:
     """How many frames a clip would show, or None if it cannot be shown."""
     sampling = plan.asker.sampling
     if sampling is None or plan.videos is None:
         return 0
     if path := plan.videos["path"].get(item.get("video")):
-        return frame_count(path, sampling.of(item)) or None
+        return frame_count(path, sampling.of(item), timeline) or None
     if plan.data.release is None:
         return None
     at_rate = math.ceil(sampling.fps * item.get("duration", _ASSUMED_SECONDS)) if sampling.fps else None

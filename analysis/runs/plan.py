@@ -21,6 +21,7 @@ from analysis.runs.asking import Asker, Job, rotated, video_bytes
 from analysis.runs.store import Run
 from analysis.video import locate
 from analysis.video.clip import Sampling, VideoError
+from analysis.video.reading import timeline_of
 
 DEMO_FRAMES = 3  # A demo clip's start, turning point and end.
 
@@ -118,29 +119,40 @@ class Plan:
 
     def jobs(self, pending: Pending) -> Iterator[Job]:
         """A job for each clip. Drawing one downloads its clip, if the Hub has it and this machine does not."""
-        videos, release = self.videos, self.data.release
         # What has failed before comes last, as the tally of failures needs.
         failures = Counter(key_of(reply) for reply in self.run.history() if "error" in reply)
-        parts: dict[tuple[int, Part], list[Item]] = {}
+        rounds: dict[int, Pending] = {}
         for part, items in pending.items():
             for item in items:
-                parts.setdefault((failures[key_of(item)], part), []).append(item)
-        for (_, (video, _, _)), items in sorted(parts.items(), key=lambda pair: pair[0][0]):
-            if videos is None:
-                yield Job(items)
-                continue
-            if video not in videos.index:
-                yield Job(items, fault="the question names no video")
-                continue
-            path: Path | None = videos.at[video, "path"] or (release.fetch(video) if release else None)
-            is_other = videos.at[video, "state"] == "wrong checksum"
-            if path is None:
-                yield Job(items, fault=f"{video} is missing")
-            elif is_other and not (self.parameters.allow_mismatch or items[0].get("cut_by_user")):
-                yield Job(items, fault=f"{video} has the wrong SHA-256, and was not shown (see `-p allow_mismatch`)")
-            else:
-                warning = "the file's SHA-256 is not the release's" if is_other else ""
-                yield Job(items, path.absolute(), warning=warning, checksum=self._checksum(path))
+                rounds.setdefault(failures[key_of(item)], {}).setdefault(part, []).append(item)
+        for count in sorted(rounds):
+            for video, parts in by_video(rounds[count]).items():
+                job = self._job(video, parts[0])
+                timeline = timeline_of(job.path) if job.path and len(parts) > 1 else None
+                yield from (replace(job, items=items, timeline=timeline) for items in parts)
+
+    def _job(self, video: str, items: list[Item]) -> Job:
+        videos, release = self.videos, self.data.release
+        if videos is None:
+            return Job(items)
+        if video not in videos.index:
+            return Job(items, fault="the question names no video")
+        path: Path | None = videos.at[video, "path"] or (release.fetch(video) if release else None)
+        is_other = videos.at[video, "state"] == "wrong checksum"
+        if path is None:
+            return Job(items, fault=f"{video} is missing")
+        if is_other and not (self.parameters.allow_mismatch or items[0].get("cut_by_user")):
+            return Job(items, fault=f"{video} has the wrong SHA-256, and was not shown (see `-p allow_mismatch`)")
+        warning = "the file's SHA-256 is not the release's" if is_other else ""
+        return Job(items, path.absolute(), warning=warning, checksum=self._checksum(path))
+
+
+def by_video(pending: Pending) -> dict[str, list[list[Item]]]:
+    """For each video, the questions on each of its parts."""
+    parts: dict[str, list[list[Item]]] = {}
+    for (video, _, _), items in pending.items():
+        parts.setdefault(video, []).append(items)
+    return parts
 
 
 def _sampling(data: Dataset, parameters: AskingParameters) -> Sampling | None:

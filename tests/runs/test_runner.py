@@ -253,9 +253,9 @@ def test_no_videos_stop_the_run_and_frames_0_needs_none():
 def test_each_clip_is_decoded_once_and_ahead_of_the_model(monkeypatch):
     decoded, second, read = [], threading.Event(), asking.read_clip
 
-    def reading(path, sampling):
+    def reading(path, *more):
         decoded.append(path)
-        return second.set() or read(path, sampling) if len(decoded) == 2 else read(path, sampling)
+        return second.set() or read(path, *more) if len(decoded) == 2 else read(path, *more)
 
     monkeypatch.setattr(asking, "read_clip", reading)
     scored = analysis.evaluate("fitaqa", Recorder(lambda prompt: "A" if second.wait(30) else ""), data="demo", limit=20)

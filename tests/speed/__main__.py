@@ -7,6 +7,7 @@ from tests.speed import calibration, decoding, inference, pages, peer, scoring, 
 MEASURES = (
     decoding.decode,
     decoding.parts,
+    decoding.episodes,
     inference.local,
     inference.hosted,
     inference.memory,

@@ -1,5 +1,6 @@
 import os
 import tempfile
+import time
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,8 +14,9 @@ from scipy.ndimage import gaussian_filter
 import analysis
 from analysis.video.clip import Sampling
 from analysis.video.reading import read_clip
-from tests.speed import in_turns, result, seconds
+from tests.speed import alone, in_turns, result, seconds
 from tests.support import Recorder
+from tests.support.servers import ChatServer
 
 
 def footage(path, width, height, duration):
@@ -117,3 +119,20 @@ def parts():
         detail = f"{cost['long']:.1f} s against {cost['short']:.1f} s"
         name = f"Twenty questions on parts of an hour of {suffix.upper()}, against six minutes"
         result(name, detail, cost["long"] / cost["short"], 2, at_most=True)
+
+
+def episodes():
+    """Sixteen episodes of five minutes at 2 frames a second, which take 270 MB each once decoded."""
+    path = _repeated(footage(Path("clip.mp4"), 912, 512, 2), Path("episode.mp4"), 150)
+    for number in range(16):
+        os.link(path, f"{number}.mp4")
+    rows = [
+        {"video": f"{n}.mp4", "question": "What moves?", "A": "A block", "B": "No", "answer": "A"} for n in range(16)
+    ]
+    pd.DataFrame(rows).to_csv("episodes.csv", index=False)
+    with ChatServer(lambda request: time.sleep(30) or "A", keep=False) as server:
+        models = {"a server": f"'openai:m', base_url='{server.url}'", "a model of one's own": "Slow()"}
+        slow = "class Slow:\n  name = 'slow'\n  def generate(self, frames, prompt): return time.sleep(5) or 'A'"
+        for name, model in models.items():
+            took, peak = alone(f"import analysis\n{slow}", f"analysis.evaluate('episodes.csv', {model}, fps=2)")
+            result(f"Peak memory in GB on long episodes, with {name}", f"{took:.0f} s", peak / 1024, 1.5, at_most=True)

@@ -3,18 +3,17 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 from transformers.video_utils import VideoMetadata
 
 from analysis.core.errors import InputError, brief
+from analysis.core.parameters import Effort
 from analysis.models.backend import Question
 from analysis.models.generation import Generation
 from analysis.models.local.families import Family
 from analysis.video.clip import Clip
-
-_LEVELS = ("off", "minimal", "low", "medium", "high", "xhigh", "max")
 
 
 class Inputs:
@@ -51,7 +50,7 @@ class Inputs:
 
     def _set_reasoning(self, level: str) -> None:
         if (switches := self._switches_for(level)) is None:
-            levels = [other for other in _LEVELS if self._switches_for(other) is not None]
+            levels = [other for other in get_args(Effort) if self._switches_for(other) is not None]
             takes = f"It takes: {', '.join(levels)}" if levels else "This model always reasons, and has no switch"
             raise InputError(
                 f"The model's chat template cannot apply `-p reasoning {level}`. {takes}. Leave out `-p reasoning` "

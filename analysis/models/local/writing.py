@@ -9,7 +9,6 @@ import torch
 import transformers
 
 from analysis.core.errors import InputError
-from analysis.core.files import digest
 from analysis.models.backend import Answer, Question
 from analysis.models.generation import Generation
 from analysis.models.local.inputs import Inputs
@@ -97,9 +96,7 @@ class Writer:
         watch = _LabelWatch(list(labels))
         with torch.random.fork_rng(enabled=bool(self.generation.temperature)):
             if self.generation.temperature:  # Seeded by the question, so that resuming a run changes no reply.
-                item = questions[0].item
-                seed = int(digest([self.generation.seed, item.get("item_id")])[:8], 16)
-                torch.manual_seed(seed + item.get("repeat", 0))
+                torch.manual_seed(self.generation.seed_for(questions[0].item))
             output = self._generate(tensors, watch, **self.arguments, max_new_tokens=max(limits))
         start = 1 if self.model.config.is_encoder_decoder else tensors["input_ids"].shape[1]
         watched = torch.stack(watch.steps, 1).tolist()

@@ -52,15 +52,17 @@ def _float(styler: Styler, layout: Layout, caption: str, label: str) -> str:
         "setlength": rf"{{\tabcolsep}}{{{layout.gap / 2:.1f}pt}}",
     }
     styles: list[Any] = [{"selector": command, "props": [("", rest)]} for command, rest in commands.items()]
-    return styler.set_table_styles(styles, overwrite=False).to_latex(
-        environment="table*" if layout.is_wide else "table",
-        position="tp",
-        position_float="centering",
-        caption=caption,
-        hrules=True,
-        sparse_columns=True,
-        multicol_align="c",
-    )
+    # pandas 3.0 would cut the table to the user's limits for display.
+    with pd.option_context("styler.render.max_rows", None, "styler.render.max_columns", None):
+        return styler.set_table_styles(styles, overwrite=False).to_latex(
+            environment="table*" if layout.is_wide else "table",
+            position="tp",
+            position_float="centering",
+            caption=caption,
+            hrules=True,
+            sparse_columns=True,
+            multicol_align="c",
+        )
 
 
 def _styler(table: Table, layout: Layout, columns: list[int], rows: range) -> Styler:
