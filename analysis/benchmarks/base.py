@@ -4,42 +4,27 @@ Items are a table with a row a question: `item_id`, `task`, `cluster` (its sourc
 `question`, `labels`, `options` and `gold`, then the facets. All values fit JSON, since a run stores its items.
 """
 
-import json
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
 from importlib import resources
 from typing import Any
 
 import pandas as pd
 
-from analysis.benchmarks import grounding
-from analysis.benchmarks.mistakes import Mistakes
+from analysis.benchmarks.paper import Paper, Published
 from analysis.benchmarks.release import Release
 from analysis.core.errors import InputError
+from analysis.core.notes import Note
 from analysis.core.parameters import DataParameters, ScoringParameters
 from analysis.core.records import Grade, Item, items_of
 from analysis.core.row import Row, column_name
-from analysis.metrics.choice import accuracy_task
-from analysis.metrics.task import Task
-from analysis.parsing.choice import parse_choice
+from analysis.kinds import KINDS, Choice, Intervals
+from analysis.kinds.base import SLACK, Kind, Outcome
+from analysis.kinds.task import Task
 
 # Parameters of features that the package has for all, and that make sense for some benchmarks only.
 OPTIONAL_PARAMETERS = ("rotate", "option_order", "allow_mismatch", "judge", "given_perception")
 PREFIX = "meta_"  # Before the name of a column of the data, to keep it apart from ours.
 MOST_GROUPS = 40  # A column with more values is no facet, unless it is named as one.
-
-
-@dataclass
-class Outcome:
-    """What scoring a run's graded items gives."""
-
-    tasks: dict[str, Task]
-    item_scores: pd.Series | None = None  # Where an item's score is known only after the whole task is scored.
-    caveat: str = ""  # Stated on every output.
-    provenance: dict[str, Any] = field(default_factory=dict)
-
-
-Scores = Outcome  # The released name.
 
 
 class Benchmark:
@@ -54,33 +39,46 @@ class Benchmark:
     video_folder = "videos"  # Where the videos are under the video root, if that folder exists.
     videos_on_hub = True
 
+    paper = Paper()
     facets: Sequence[str] = ()
     long_names: Mapping[str, str] = {}  # For a facet's value that is a code, what a figure prints.
     columns: Sequence[str] = ()  # The further columns that came from a table.
     stratum = "task"  # `limit` samples within each value of this column.
     data_parameters: type[DataParameters] = DataParameters  # A subclass adds the benchmark's own.
     optional_parameters: Sequence[str] = ("rotate",)  # Those of OPTIONAL_PARAMETERS that apply.
-    setting_caveats: Mapping[str, str] = {}  # What every output must say of a run that has this setting.
     parts: Mapping[str, str] = {}  # A switch that loads another part of the release, and that part's name.
     filters: Mapping[str, str] = {}  # A parameter that chooses items, and the column that it looks at.
     derived_tasks: Sequence[str] = ()  # Scored from two replies to other tasks, whose items share a `pair`.
     timed_tasks: Sequence[str] = ()  # Tasks whose analysis needs each clip's length from its file.
-    grounding_tasks: Sequence[str] = ()  # Tasks whose answers are intervals.
-    has_options = True
+    kinds: Mapping[str, Kind] = {}  # The kind of each task's answers, where that is not a choice.
+    grounding_tasks: Sequence[str] = ()  # Short for tasks whose kind is intervals.
     has_clusters = True  # Whether `cluster` is a source video. If not, each question is a cluster of its own.
-    mistakes = Mistakes()  # Which answers are wrong, and in what way.
     shuffles = False  # Whether the options' order comes from the seed.
 
     frames: int | None = 32
     fps: float | None = None
-    max_tokens: Mapping[str, int] = {"multiple_choice": 16}  # By task. This is also the list of tasks.
-    templates: Mapping[str, str] = {"multiple_choice": "{question}\n{options}\n\n{instruction}"}
-    instructions: Mapping[str, str] = {"multiple_choice": "Answer with the option letter only."}
+    max_tokens: Mapping[str, int] = {Choice.name: Choice.max_tokens}  # By task. This is also the list of tasks.
+    templates: Mapping[str, str] = {Choice.name: Choice.template}
+    instructions: Mapping[str, str] = {Choice.name: Choice.instruction}
     option_line = "{label}. {text}"
     varying_fields: Sequence[str] = ("question", "options")  # They differ by item, so a user's template needs them.
 
     def __repr__(self) -> str:
         return f"<Benchmark {self.name}>"
+
+    def kind_of(self, task: str) -> Kind:
+        """The kind of a task's answers."""
+        return self.kinds.get(task) or KINDS[Intervals.name if task in self.grounding_tasks else Choice.name]
+
+    @property
+    def has_options(self) -> bool:
+        """Whether any task is asked with options."""
+        return any(self.kind_of(task).has_options for task in self.max_tokens)
+
+    @property
+    def tasks_with_durations(self) -> list[str]:
+        """The tasks for which each clip's length is read from its file."""
+        return [task for task in self.max_tokens if task in self.timed_tasks or self.kind_of(task).needs_duration]
 
     def read(self, release: Release, parameters: Any) -> list[Item]:
         """The items of a folder in the release's layout. `parameters` is an instance of `data_parameters`."""
@@ -103,15 +101,19 @@ class Benchmark:
         """The item that a row carries in itself, if it does."""
         return None
 
-    def baseline_reply(self, span: Callable[[], list[float]]) -> str:
-        """What a baseline replies to a question with no options. `span()` gives it a start and an end."""
-        return json.dumps([span()])
-
     def published(self, table: str = "scores") -> pd.DataFrame:
         """A table of the scores that the authors published, in percent, from `published/` in the benchmark's folder."""
         path = resources.files(f"analysis.benchmarks.{self.name}") / "published" / f"{table}.csv"
         with path.open("rb") as file:
             return pd.read_csv(file)
+
+    def published_beside(self, items: pd.DataFrame, judge: str) -> Published | str:
+        """The published scores that may stand beside runs on `items`, or else why there are none."""
+        return ""
+
+    def notes(self, items: pd.DataFrame) -> list[Note]:
+        """What a reader must know about these items of the benchmark."""
+        return []
 
     def described(self, items: pd.DataFrame) -> pd.DataFrame:
         """`items` with the facets that are derived rather than stored."""
@@ -123,29 +125,39 @@ class Benchmark:
 
     def grade(self, item: Item, response: str) -> Grade:
         """A reply's `answer` (None if unreadable) and `score`, and any further columns. It is given "" for no reply."""
-        if item.get("task") in self.grounding_tasks:
-            return grounding.grade(item, response)
-        answer = parse_choice(response, item["labels"], item["options"], cut_off=item.get("cut_off") is True)
-        return {"answer": answer, "score": float(answer is not None and answer == item["gold"])}
+        return self.kind_of(item["task"]).graded(response, item)
 
     def has_answered(self, item: Item, text: str) -> bool:
         """Whether a reply that the token limit cut off had given its whole answer by then."""
+        if type(self).grade is Benchmark.grade:
+            return self.kind_of(item["task"]).has_answered(text, item)
         return self.grade(item | {"cut_off": True}, text)["answer"] is not None
+
+    def is_wrong(self, items: pd.DataFrame) -> pd.Series:
+        """Which of the scored items count among the errors. One that has no score does not."""
+        return items["score"] < items["task"].map(lambda task: self.kind_of(task).wrong_below).astype(float) - SLACK
 
     def score(self, items: pd.DataFrame, scoring: ScoringParameters) -> Outcome:
         """The tasks, from graded items."""
-        tasks = {}
+        whole = Outcome({})
         for task, rows in items.groupby("task", sort=False):
-            tasks[str(task)] = grounding.task(rows) if task in self.grounding_tasks else accuracy_task(rows)
-        return Outcome(tasks, caveat=grounding.caveat(items[items["task"].isin(self.grounding_tasks)]))
+            outcome = self.kind_of(str(task)).score(rows, scoring)
+            whole.tasks |= outcome.tasks
+            whole.notes += outcome.notes
+            whole.provenance |= outcome.provenance
+            if outcome.item_scores is not None:
+                scores = items["score"] if whole.item_scores is None else whole.item_scores
+                whole.item_scores = scores.mask(items["task"] == task, outcome.item_scores)
+        return whole
 
-    def if_right(self, items: pd.DataFrame, scores: Outcome, scoring: ScoringParameters) -> dict[str, Task]:
+    def if_right(self, items: pd.DataFrame, outcome: Outcome, scoring: ScoringParameters) -> dict[str, Task]:
         """The tasks as they would be if each item with a `doubt` had the right reply."""
-        doubtful = items[items["doubt"].notna()]
-        right = []
-        for item in (Item(gold=None) | known for known in items_of(doubtful)):
-            reply = item["gold"] if isinstance(item["gold"], str) else json.dumps(item["gold"])
-            right.append(self.grade(item | {"cut_off": False}, reply))
+        known = {name: self.kind_of(name).if_right(items, task) for name, task in outcome.tasks.items()}
+        if all(known.values()):
+            return {name: task for name, task in known.items() if task}
+        doubtful, right = items[items["doubt"].notna()], []
+        for item in (Item(gold=None) | held for held in items_of(doubtful)):
+            right.append(self.grade(item | {"cut_off": False}, self.kind_of(item["task"]).write(item["gold"])))
         graded = pd.DataFrame(right, doubtful.index).assign(score=1.0)
-        sure = items[items.columns.intersection(graded.columns)].drop(doubtful.index)
-        return self.score(items.assign(**pd.concat([sure, graded]).loc[items.index]), scoring).tasks
+        others = items[items.columns.intersection(graded.columns)].drop(doubtful.index)
+        return self.score(items.assign(**pd.concat([others, graded]).loc[items.index]), scoring).tasks

@@ -16,6 +16,7 @@ from analysis.benchmarks.selection import matches, sample
 from analysis.core import public
 from analysis.core.display import Displayed
 from analysis.core.errors import InputError
+from analysis.core.notes import Note
 from analysis.core.parameters import DataParameters
 from analysis.core.records import Item, extended
 from analysis.core.row import as_text
@@ -36,7 +37,13 @@ class Dataset(Displayed):
     runs_dir: Path
     release: Release | None = None  # Where missing clips can be downloaded from.
     size: int | None = None  # How many items the whole data has, where that is known.
-    note: str = ""  # What every output that rests on this data must say.
+    changes: tuple[Note, ...] = ()  # How the data differs from what a stored run was made on.
+
+    @property
+    def notes(self) -> list[Note]:
+        """What a reader of any result on this data must know."""
+        notes = [Note("synthetic")] if self.synthetic else []
+        return [*notes, *([Note("benchmark", {"text": self.benchmark.note})] if self.benchmark.note else []), *self.changes]
 
     @property
     def title(self) -> str:
@@ -67,7 +74,7 @@ class Dataset(Displayed):
     def timed(self) -> "Dataset":
         """With each clip's `duration`, where a task needs it and the file is at hand."""
         known = self.items["duration"]
-        wanted = self.items["task"].isin(self.benchmark.timed_tasks) & known.isna()
+        wanted = self.items["task"].isin(self.benchmark.tasks_with_durations) & known.isna()
         if not wanted.any():
             return self
         paths = replace(self, items=self.items[wanted].drop(columns="sha256", errors="ignore")).videos()["path"]
@@ -113,7 +120,6 @@ def load_all(benchmark: Benchmark, parameters: DataParameters, needs_clips: bool
         parameters.store,
         questions.release,
         questions.size or len(questions.items),
-        benchmark.note,
     )
 
 

@@ -24,7 +24,7 @@ def templates(benchmark: Benchmark, file: str | None, with_video: bool) -> dict[
     known = {*FIELDS, "prompt", "timing", "instruction"}
     if unknown := sorted(used - known):
         raise InputError(f"The template {file} has the unknown field {{{unknown[0]}}}. {suggest(unknown[0], known)}")
-    needed = benchmark.varying_fields if benchmark.has_options or benchmark.grounding_tasks else ()
+    needed = benchmark.varying_fields
     if "prompt" not in used and (lacking := [f"{{{name}}}" for name in needed if name not in used]):
         raise InputError(f"The template {file} would not ask the question. Add {' and '.join(lacking)}, or {{prompt}}.")
     parts = {"timing": _TIMING if with_video else ""}

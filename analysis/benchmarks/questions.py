@@ -32,7 +32,6 @@ class Questions:
     synthetic: bool = False
     release: Release | None = None  # Where missing clips can be downloaded from.
     size: int | None = None  # How many items there are in all, where these are only some.
-    note: str = ""
 
     def check(self, tasks: Collection[str], clips_in: Path | None = None, needs_clips: bool = False) -> None:
         """Refuse faulty questions, and list the clips that are not in the folder `clips_in` with them.

@@ -197,7 +197,7 @@ class ReportParameters(Group):
 class ScoringParameters(ReportParameters, RequestParameters):
     """What turns stored replies into numbers."""
 
-    missing: Literal["wrong", "skip"] = "wrong"
+    missing: Literal["wrong", "skip"] | None = None
     judge: Text = "embedded"
     judge_base_url: Text | None = None
     reader: Text | None = None

@@ -9,11 +9,11 @@ import pandas as pd
 
 from analysis.core import public
 from analysis.core.errors import InputError
+from analysis.core.notes import Note
 from analysis.core.parameters import ScoringParameters
 from analysis.judges import embedded
 from analysis.judges.captions import FIELDS, Reference
 
-EMBEDDED_CAVEAT = "Scores from the embedded judge cannot be compared with published ones."
 
 
 @dataclass
@@ -21,7 +21,7 @@ class Judged:
     """The verdicts on some pairs of captions, and what a report must say of the judge that gave them."""
 
     verdicts: pd.DataFrame  # A row a pair: each field (NaN if not required) and Content (NaN if the call failed).
-    caveat: str
+    notes: list[Note]
     provenance: dict[str, Any]
 
 
@@ -47,12 +47,13 @@ def judge_pairs(references: Sequence[Reference], captions: Sequence[str], scorin
     place_of_pair = [places.setdefault(pair, len(places)) for pair in zip(references, captions, strict=True)]
     provenance: dict[str, Any] = {"judge": public.name(scoring.judge), "distinct_pairs": len(places)}
     if scoring.judge == "embedded":
-        verdicts, caveat = [embedded.verdict(*pair) for pair in places], EMBEDDED_CAVEAT
+        verdicts, notes = [embedded.verdict(*pair) for pair in places], [Note("embedded_judge")]
     else:
         from analysis.judges.server import ServerJudge
 
         server = ServerJudge(scoring)
-        verdicts, caveat = server.verdicts(list(places)), ""
+        verdicts = server.verdicts(list(places))
+        notes = Note.counted("invented_evidence", len(server.unsupported))
         provenance |= server.provenance()
     table = pd.DataFrame(np.array(verdicts, float).reshape(-1, len(FIELDS))[place_of_pair], columns=list(FIELDS))
-    return Judged(table.assign(Content=table.mean(axis=1)), caveat, provenance)
+    return Judged(table.assign(Content=table.mean(axis=1)), notes, provenance)

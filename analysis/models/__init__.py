@@ -2,12 +2,12 @@
 
 from analysis.core.errors import InputError
 from analysis.core.parameters import ModelParameters
-from analysis.models.backend import Backend, Model, ReplyWithTimes
+from analysis.models.backend import Backend, Model
 
 _OF_GENERATION = ("temperature", "system", "reasoning", "gen_args")
 
 
-def backend_for(parameters: ModelParameters, custom_model: Model | None, reply_with_times: ReplyWithTimes) -> Backend:
+def backend_for(parameters: ModelParameters, custom_model: Model | None) -> Backend:
     """The back end that `parameters.model` names, or one around the user's `custom_model`."""
     from analysis.models import baselines, custom
 
@@ -16,7 +16,7 @@ def backend_for(parameters: ModelParameters, custom_model: Model | None, reply_w
         _refuse(parameters, (*_OF_GENERATION, "model_args"), "your own model, which gets only frames and a prompt")
         return custom.Custom(custom_model or custom.imported(parameters.model))
     if kind == "baseline":
-        return baselines.Baseline(parameters.model, parameters.seed, reply_with_times)
+        return baselines.Baseline(parameters.model, parameters.seed)
     if kind == "openai":
         from analysis.models.hosted.backend import Hosted
 

@@ -1,5 +1,6 @@
 """What the runner asks of a model."""
 
+import random
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,9 +11,6 @@ from PIL import Image
 from analysis.core.files import Cache
 from analysis.core.records import Item
 from analysis.video.clip import Clip
-
-# Writes a reply in a benchmark's own form, given a function that gives it a start and an end.
-ReplyWithTimes = Callable[[Callable[[], list[float]]], str]
 
 
 class Stopped(Exception):
@@ -42,6 +40,7 @@ class Question:
     has_answered: Callable[[str], bool] | None = None
     raised_to: int = 0
     shares_clip: bool = False  # Whether other questions are asked about the same clip.
+    guess: Callable[[str, random.Random], str] | None = None  # What the baseline of that name replies.
 
     @property
     def limit(self) -> int:

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from analysis.metrics.stakes import COUNT_COLUMNS
+from analysis.results.estimates import COUNT_COLUMNS
 
 DOUBTS_HEADING, IF_RIGHT_HEADING = "Unread/ cut off/ failed", "If those were right"
 DAGGER = "†"

@@ -11,7 +11,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.transforms import offset_copy
 
-from analysis.core.caveats import joined
+from analysis.core.notes import joined
 from analysis.report.theme import fine_print, scale, themed, widths
 
 SCREEN_DPI = 125

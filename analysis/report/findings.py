@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from analysis.core.frontend import as_typed
-from analysis.metrics.stakes import COUNT_COLUMNS
+from analysis.results.estimates import COUNT_COLUMNS
 from analysis.report import doubts
 from analysis.report.words import count, number, title, word
 from analysis.results.columns import blank_facets

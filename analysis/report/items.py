@@ -11,7 +11,7 @@ from markupsafe import Markup
 from analysis.benchmarks.dataset import Dataset
 from analysis.core.records import items_of
 from analysis.report.fragments import image, protected
-from analysis.results.marks import SYNTHETIC
+from analysis.core.notes import SYNTHETIC
 from analysis.results.scored import Scored
 from analysis.video.clip import Sampling, VideoError
 from analysis.video.reading import read_clip

@@ -18,7 +18,7 @@ from matplotlib.ticker import ScalarFormatter
 from matplotlib.transforms import Bbox
 from PIL import Image
 
-from analysis.core.caveats import joined
+from analysis.core.notes import joined
 from analysis.core.threads import side_by_side
 from analysis.report import measuring
 from analysis.report.figures import CAVEAT_STYLE, CHARACTERS_AN_INCH, PRINT_DPI, PaperFigure

@@ -10,7 +10,7 @@ from analysis.report import findings, tables
 from analysis.report.fragments import bullets, protected
 from analysis.results.auditing import Audit
 from analysis.results.comparison import Comparison
-from analysis.results.marks import SYNTHETIC
+from analysis.core.notes import SYNTHETIC
 from analysis.results.scored import METRIC_COLUMNS, Scored
 
 

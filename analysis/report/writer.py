@@ -24,7 +24,7 @@ from matplotlib import pyplot
 from matplotlib.figure import Figure
 
 from analysis.core import progress
-from analysis.core.caveats import joined
+from analysis.core.notes import joined
 from analysis.core.errors import InputError
 from analysis.core.files import slug, write_text
 from analysis.core.frontend import as_typed
@@ -36,7 +36,7 @@ from analysis.report.listings import Listing
 from analysis.report.page import Block, Picture
 from analysis.report.showing import Shown
 from analysis.report.words import title
-from analysis.results.marks import SYNTHETIC, caveat_of, marked
+from analysis.core.notes import SYNTHETIC, caveat_of, marked
 
 _PACKAGES = "action-analysis numpy pandas scipy statsmodels scikit-learn datasets av decord torch transformers peft"
 _SHOWN_ROWS = 60

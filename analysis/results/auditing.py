@@ -11,16 +11,16 @@ from analysis.benchmarks import BenchmarkLike, dataset
 from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.dataset import Dataset
 from analysis.benchmarks.declared import DeclaredBenchmark
-from analysis.core.caveats import joined
+from analysis.core.notes import Note, caveat, gathered, marked
 from analysis.core.display import Displayed
-from analysis.core.errors import InputError
+from analysis.core.errors import InputError, some_of
 from analysis.core.parameters import DataParameters, ScoringParameters, check_names
-from analysis.metrics.choice import ACCURACY, right_answers
-from analysis.metrics.stakes import with_stakes
-from analysis.metrics.task import Task
+from analysis.kinds.base import ACCURACY
+from analysis.kinds.choice import right_answers
+from analysis.results.estimates import estimate
+from analysis.kinds.task import Task
 from analysis.results import reviewing
-from analysis.results.evaluation import rescore, take_table
-from analysis.results.marks import SYNTHETIC, marked
+from analysis.results.evaluation import rescore, stored_data, take_table
 from analysis.results.parameters import AuditParameters, without_foreign
 from analysis.results.review import Review
 from analysis.results.reviewing import Reviewed
@@ -28,7 +28,7 @@ from analysis.results.scored import METRIC_COLUMNS
 from analysis.runs import definitions, settings, store
 from analysis.runs.importers import joining, reading
 from analysis.stats import probes
-from analysis.stats.contest import scores_and_pairs
+from analysis.stats.paired import scores_and_pairs
 from analysis.stats.paired import holm
 
 PROBES = ("probe:longest", "probe:central", "probe:learned")
@@ -45,22 +45,18 @@ class Audit(Displayed):
     leaks: pd.DataFrame
     runs: pd.DataFrame  # The stored runs' accuracy where the probes fail, and where one passes.
     scope: str  # The part of the release, unless it is the usual one.
-    reviewed: list[Reviewed]  # What the review did to the questions, and then to each stored run.
+    reviewed: Reviewed  # What the review did to the questions.
+    notes: list[Note]
 
     @property
     def caveat(self) -> str:
         """What every figure and table must say."""
-        return _caveat(self.data, self.scope, self.reviewed)
-
-    @property
-    def notes(self) -> list[str]:
-        """What the review changed, and the scores without it."""
-        return list(dict.fromkeys(note for one in self.reviewed for note in one.notes))
+        return caveat(self.notes)
 
     @property
     def metrics(self) -> pd.DataFrame:
         """The rows of metrics.csv."""
-        table = pd.concat([self.probes, self.runs], ignore_index=True)[[*METRIC_COLUMNS, "method", "chance"]]
+        table = pd.concat([self.probes, self.runs], ignore_index=True)[[*METRIC_COLUMNS, "method", "chance", "unit"]]
         return marked(table, self.data.synthetic, self.caveat)
 
     def __repr__(self) -> str:
@@ -81,22 +77,33 @@ def audit(benchmark: BenchmarkLike, **parameters: Any) -> Audit:
 
     probed, found = _beside_chance(items, data.benchmark, reviewed.facets, checked.seed, checked.n_boot)
     scope = " and ".join(definition.parts[switch] for switch in selection.changed(*definition.parts))
-    runs, reviewed_runs = _runs(data, items, checked)
-    probed, found, runs = (
-        marked(table, data.synthetic, _caveat(data, scope, [reviewed, *reviewed_runs]))
-        for table in (probed, found, runs)
-    )
-    return Audit(data, checked, items, probed, found, runs, scope, [reviewed, *reviewed_runs])
+    runs, of_runs = _runs(data, items, checked)
+    notes = [*data.notes, *([Note("scope", {"scope": scope})] if scope else []), *reviewed.notes, *of_runs]
+    if len(data.items) < data.benchmark.paper.size and not (scope or data.synthetic):
+        notes += Note.counted("subset", len(data.items), of=data.benchmark.paper.size)
+    notes += _leak_notes(found) or [Note("no_leak")]
+    probed, found, runs = (marked(table, data.synthetic, caveat(notes)) for table in (probed, found, runs))
+    return Audit(data, checked, items, probed, found, runs, scope, reviewed, notes)
 
 
-def leaks_in(data: Dataset, seed: int, n_boot: int) -> pd.DataFrame:
-    """The rows of an audit's `leaks` that are leaks. There are none where the questions cannot be audited."""
+def leaks_in(data: Dataset, seed: int, n_boot: int) -> list[Note]:
+    """A note on any leak that an audit would find. There is none where the questions cannot be audited."""
     items = data.items[data.items["options"].map(len).gt(1) & data.items["gold"].notna()]
     by_task = items.sort_values("item_id").groupby("task", sort=False)
     probed = [_probed(rows, data.benchmark.stratum, seed) for _, rows in by_task if rows["cluster"].nunique() > 1]
     if not probed:
-        return pd.DataFrame()
-    return _beside_chance(pd.concat(probed), data.benchmark, [], seed, n_boot)[1].query("leak")
+        return []
+    return _leak_notes(_beside_chance(pd.concat(probed), data.benchmark, [], seed, n_boot)[1])
+
+
+def _leak_notes(leaks: pd.DataFrame) -> list[Note]:
+    found = leaks[leaks["leak"]].sort_values("difference", ascending=False, kind="stable")
+    places = []
+    for row in found.drop_duplicates(["task", "facet", "group"]).to_dict("records"):
+        group = "overall" if row["facet"] == "overall" else f"on {row['group']}"
+        task = f" in {row['task']}" if leaks["task"].nunique() > 1 else ""
+        places.append(f"by {row['difference']:.1f} points {group}{task}")
+    return [Note("leak", {"places": some_of(places, 6)})] if places else []
 
 
 def _beside_chance(
@@ -120,11 +127,6 @@ def _beside_chance(
     return pd.concat(scores, ignore_index=True), found
 
 
-def _caveat(data: Dataset, scope: str, reviewed: list[Reviewed]) -> str:
-    sentences = [SYNTHETIC if data.synthetic else "", f"Covers {scope}." if scope else ""]
-    return joined([*sentences, data.note, *(one.caveat for one in reviewed)])
-
-
 def _reviewed_and_probed(items: pd.DataFrame, data: Dataset, checked: AuditParameters) -> tuple[pd.DataFrame, Reviewed]:
     """The questions that the review keeps, with its further columns and each probe's score."""
 
@@ -144,13 +146,13 @@ def _reviewed_and_probed(items: pd.DataFrame, data: Dataset, checked: AuditParam
     without = _probe_scores(probed(items)) if excluded else []
     warnings = reviewing.doubtful_rows(whole, data.items["item_id"])
     facets = reviewing.facets_among(columns)
-    reviewed = Reviewed(review, "the probes", items, excluded, (), facets, without, _probe_scores(kept), warnings)
+    reviewed = Reviewed(review, items, excluded, (), facets, without, warnings)
     return kept.assign(**columns), reviewed
 
 
 def _probe_scores(items: pd.DataFrame) -> list[dict[str, Any]]:
     return [
-        {"task": task, "metric": f"the accuracy of {probe}", "estimate": 100 * rows[probe].mean(), "n": len(rows)}
+        {"task": task, "metric": f"the accuracy of {probe}", "estimate": 100 * rows[probe].mean(), "unit": "%", "n": len(rows)}
         for task, rows in items.groupby("task", sort=False)
         for probe in PROBES
     ]
@@ -161,9 +163,19 @@ def _questions(benchmark: Benchmark, selection: DataParameters, predictions: Any
         choices = [name for name, other in benchmarks.all_benchmarks().items() if other.has_options]
         raise InputError(f"{benchmark.title} has no options to audit. Give `-p benchmark` one of {', '.join(choices)}.")
     if predictions is None:
-        return dataset.load_all(benchmark, selection)
+        return _of_stored_runs(benchmark, selection) or dataset.load_all(benchmark, selection)
     data, rows, _ = joining.joined(benchmark, reading.read(predictions, needs_ids=False).rows, selection)
     return data.where(item_id=list(rows))
+
+
+def _of_stored_runs(benchmark: Benchmark, selection: DataParameters) -> Dataset | None:
+    """The questions of the fullest run that has all of its data's, where the workspace has no other."""
+    has_data = selection.changed("data", *benchmark.parts) or dataset.local_folder(benchmark).exists()
+    if has_data or isinstance(benchmark, DeclaredBenchmark):
+        return None
+    held = [stored_data(run, selection, benchmark) for run in store.stored(selection.store, benchmark.name)]
+    whole = [data for data in held if len(data.items) >= (data.size or 0)]
+    return max(whole, key=lambda data: (not data.synthetic, len(data.items)), default=None)
 
 
 def _probed(items: pd.DataFrame, kind: str, seed: int) -> pd.DataFrame:
@@ -181,26 +193,25 @@ def _probed(items: pd.DataFrame, kind: str, seed: int) -> pd.DataFrame:
     )
 
 
-def _runs(data: Dataset, items: pd.DataFrame, checked: AuditParameters) -> tuple[pd.DataFrame, list[Reviewed]]:
+def _runs(data: Dataset, items: pd.DataFrame, checked: AuditParameters) -> tuple[pd.DataFrame, list[Note]]:
     runs = [run for run in store.stored(checked.store, data.benchmark.name) if run.synthetic == data.synthetic]
     runs = store.choose(runs, checked.models) if checked.models else runs
-    tables = [pd.DataFrame(columns=[*METRIC_COLUMNS, "method"])]
-    reviewed = []
+    tables = [pd.DataFrame(columns=[*METRIC_COLUMNS, "method", "unit"])]
+    notes = {}
     for label, run in zip(settings.labels(runs), runs, strict=True):
         scored = rescore(
             run, ScoringParameters(runs_dir=checked.runs_dir, review=checked.review), at_hand=data.benchmark
         )
-        reviewed.append(scored.reviewed)
+        notes[label] = scored.reviewed.notes
         answered = scored.items.query("status != 'missing'")
         if isinstance(data.benchmark, DeclaredBenchmark):  # An earlier table may have had other questions.
             now = right_answers(items).reindex(answered["item_id"])
             answered = answered[right_answers(answered).to_numpy() == now.to_numpy()]
         for task, rows in items.merge(answered[["item_id", "score", "doubt"]]).groupby("task", sort=False):
-            table = scores_and_pairs({label: rows}, [ACCURACY], ["probes"], checked.seed, checked.n_boot)[0]
             if_right = Task(rows.assign(score=rows["score"].where(rows["doubt"].isna(), 1.0)), [ACCURACY])
             doubts = rows[["item_id", "doubt"]].dropna()
             whole = Task(rows, [ACCURACY], doubts=doubts, alternatives={"if_right": if_right})
-            table = with_stakes(table, whole, [ACCURACY], ["probes"], whole.groups(["probes"]))
+            table = estimate({label: whole}, [ACCURACY], ["probes"], checked.seed, checked.n_boot)[0]
             chance = 100 * rows.groupby("probes")["chance"].mean()
             tables.append(table.assign(task=task, chance=table["group"].map(chance)))
-    return pd.concat(tables[1:] or tables, ignore_index=True), reviewed
+    return pd.concat(tables[1:] or tables, ignore_index=True), gathered(notes)

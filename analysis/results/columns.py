@@ -6,11 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.benchmarks.base import Benchmark
-from analysis.benchmarks.declared import DeclaredBenchmark
 from analysis.core.errors import InputError, suggest
 from analysis.core.row import composed
-from analysis.metrics.task import Task
+from analysis.kinds.task import Task
 
 # The scores were worked out from these, and would not follow a change.
 _SCORED_FROM = (
@@ -130,13 +128,3 @@ def check_metric(name: str, items: pd.DataFrame, known: Collection[str]) -> None
             f"A metric needs booleans or values from 0 to 1, and the column {name} runs from {values.min():g} to "
             f"{values.max():g}. Scale it, or compare it with a threshold."
         )
-
-
-def blank_facets(benchmark: Benchmark, items: pd.DataFrame) -> list[str]:
-    """A sentence for each facet of a user's table whose groups do not add up to all the items."""
-    facets = benchmark.facets_of(items) if isinstance(benchmark, DeclaredBenchmark) else []
-    return [
-        f"The column {facet} is blank for {blank:,} of the {len(items):,} items, which are in none of its groups."
-        for facet in facets
-        if (blank := items[facet].isna().sum())
-    ]

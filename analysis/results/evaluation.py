@@ -12,7 +12,7 @@ from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.dataset import Dataset
 from analysis.benchmarks.tabular import TableBenchmark, questions_now
 from analysis.core import chores, tables
-from analysis.core.caveats import joined
+from analysis.core.notes import Note
 from analysis.core.errors import InputError
 from analysis.core.parameters import DataParameters, Group, ScoringParameters
 from analysis.models import backend_for, custom
@@ -22,7 +22,7 @@ from analysis.results.review import Review
 from analysis.results.scored import Scored
 from analysis.results.scoring import score
 from analysis.runs import definitions, store
-from analysis.runs.corrected import CHANGED, on_other_data, regrouped, with_present_answers
+from analysis.runs.corrected import on_other_data, regrouped, with_present_answers
 from analysis.runs.estimate import Estimate, estimate
 from analysis.runs.importers.reading import IN_MEMORY
 from analysis.runs.importing import import_run
@@ -104,17 +104,17 @@ def take_table(parameters: dict[str, Any]) -> Any:
 
 
 def _ask(benchmark: Benchmark, given: EvaluationParameters, custom_model: Model | None) -> Scored | Estimate:
-    backend = backend_for(given.model, custom_model, benchmark.baseline_reply)
+    backend = backend_for(given.model, custom_model)
     check_sampling(given, backend)
     # A baseline looks at no clip, but with `video_root` it is a quick check of a new table.
     uses_clips = (backend.needs_video or bool(given.data.video_root)) and given.asking.frames != 0
-    whole = dataset.load_all(benchmark, given.data, needs_clips=uses_clips and given.scoring.missing == "wrong")
-    whole = replace(whole, note=joined([whole.note, _change_of_table(benchmark, whole.version)]))
+    whole = dataset.load_all(benchmark, given.data, needs_clips=uses_clips and given.scoring.missing != "skip")
+    whole = replace(whole, changes=_change_of_table(benchmark, whole.version))
     data = dataset.narrowed(whole, given.data).timed()
     if given.model.dry_run:
         return estimate(data, backend, given.asking)
     run = run_model(data, backend, given.asking, may_skip=given.scoring.missing == "skip")
-    return score(run, data, given.scoring, _scope(data, whole, given.data))
+    return score(run, data, given.scoring, _selection(data, whole, given.data))
 
 
 def _open(run: Run, benchmark: Benchmark, given: EvaluationParameters) -> Scored | Estimate:
@@ -130,7 +130,7 @@ def _open(run: Run, benchmark: Benchmark, given: EvaluationParameters) -> Scored
 def _score_stored(run: Run, whole: Dataset, given: EvaluationParameters) -> Scored:
     whole = replace(whole, video_root=dataset.video_root(whole.benchmark, given.data) or whole.video_root)
     data = dataset.narrowed(whole, given.data).timed()
-    return score(run, data, given.scoring, _scope(data, whole, given.data))
+    return score(run, data, given.scoring, _selection(data, whole, given.data))
 
 
 def stored_data(run: Run, parameters: Group, at_hand: Benchmark | None = None) -> Dataset:
@@ -152,24 +152,24 @@ def stored_data(run: Run, parameters: Group, at_hand: Benchmark | None = None) -
         video_root=run.video_root,
         runs_dir=parameters.store,
         size=about.get("size"),
-        note=joined([benchmark.note, _change_of_table(table, about["version"])]),
+        changes=_change_of_table(table, about["version"]),
     )
     is_other = isinstance(at_hand, TableBenchmark) and at_hand.table and definitions.is_other_table(run, at_hand)
     return held if is_other else with_present_answers(held, table)
 
 
-def _change_of_table(benchmark: Benchmark, version: str) -> str:
+def _change_of_table(benchmark: Benchmark, version: str) -> tuple[Note, ...]:
     """What every output must say if a benchmark's table no longer has this version."""
     questions = questions_now(benchmark)
-    return CHANGED if questions and questions.version != version else ""
+    return (Note("table_changed"),) if questions and questions.version != version else ()
 
 
-def rescore(run: Run, scoring: ScoringParameters, room: int | None = None, at_hand: Benchmark | None = None) -> Scored:
-    """A stored run, scored on the questions that it keeps. `room` is as for `score`.
+def rescore(run: Run, scoring: ScoringParameters, abridged: bool = False, at_hand: Benchmark | None = None) -> Scored:
+    """A stored run, scored on the questions that it keeps. `abridged` is as for `score`.
 
     `at_hand` is the benchmark that the user gave, whose own code may be needed.
     """
-    return score(run, stored_data(run, scoring, at_hand), scoring, room=room)
+    return score(run, stored_data(run, scoring, at_hand), scoring, abridged=abridged)
 
 
 def list_runs(runs_dir: str | Path | None = None) -> pd.DataFrame:
@@ -192,15 +192,11 @@ def _refuse(given: EvaluationParameters, names: tuple[str, ...], subject: str) -
         )
 
 
-def _scope(data: Dataset, whole: Dataset, selection: DataParameters) -> str:
-    """Which of the data's items these are, unless they are all of them."""
-    size = whole.size or len(whole.items)
-    if len(data.items) >= size:
-        return ""
+def _selection(data: Dataset, whole: Dataset, selection: DataParameters) -> str:
+    """The parameters that chose these items, as in `limit=20`. Nothing if they left none out."""
     if len(data.items) == len(whole.items):
-        return f"{len(data.items):,} of the {size:,} items (those that the run holds)"
+        return ""
     chosen = {name: getattr(selection, name) for name in selection.changed(*data.benchmark.filters, "limit")}
     if selection.limit and selection.seed:
         chosen["seed"] = selection.seed
-    words = [f"{name}={','.join(value) if isinstance(value, list) else value}" for name, value in chosen.items()]
-    return f"{len(data.items):,} of the {size:,} items ({'; '.join(words)})"
+    return "; ".join(f"{name}={','.join(one) if isinstance(one, list) else one}" for name, one in chosen.items())

@@ -12,13 +12,13 @@ from analysis.core.errors import InputError, some_of
 from analysis.core.parameters import ScoringParameters
 from analysis.core.records import Grade, Item, Replies, Reply, extended, items_of
 from analysis.core.row import as_reply
-from analysis.metrics.task import with_columns
 from analysis.results.columns import with_composed
 from analysis.results.review import NO_ANSWER, WAY_OUT, Review
 from analysis.runs.asking import rotated
 from analysis.runs.store import Run
 
 ABRIDGED = " [… the store has the whole reply …] "
+_LONGEST = 1500  # Characters of an abridged reply.
 _FROM_REPLY = ("response", "error", "cut_off", "probabilities", "times", "warning", "usage", "made_with", "answered_by")
 _FROM_LOG = ("logged_answer", "logged_correct")
 _KEPT = {*_FROM_REPLY, *_FROM_LOG, "duration", "reader_quote"}
@@ -37,22 +37,22 @@ class Graded:
 
 
 def grade_run(
-    run: Run, replies: Replies, data: Dataset, scoring: ScoringParameters, review: Review, room: int | None = None
+    run: Run, replies: Replies, data: Dataset, scoring: ScoringParameters, review: Review, abridged: bool = False
 ) -> Graded:
     """Read `run`'s replies to `data`'s items, or one repeat of them. `review` has the rows about those.
 
-    Replies that together have more characters than `room` are read whole, and then kept without their middles.
+    With `abridged`, long replies are read whole, and then kept without their middles.
     """
     grader = _Grader(data.benchmark, replies, bool(run.settings.get("rotate")))
     items = items_of(data.items)
     corrections, warnings = _corrections(review, items, grader)
     rows = [grader.row(item) for item in items]
     by_rules, provenance = None, dict[str, Any]()
-    if scoring.reader and (data.benchmark.has_options or data.benchmark.grounding_tasks):
-        by_rules = _table(grader.corrected(items, rows, corrections), data, room)
+    if scoring.reader and any(data.benchmark.kind_of(task).has_reader for task in data.benchmark.max_tokens):
+        by_rules = _table(grader.corrected(items, rows, corrections), data, abridged)
         rows, provenance = _with_reader(grader, items, rows, scoring)
-    unreviewed = _table(rows, data, room)
-    reviewed = _table(grader.corrected(items, rows, corrections), data, room) if corrections else unreviewed
+    unreviewed = _table(rows, data, abridged)
+    reviewed = _table(grader.corrected(items, rows, corrections), data, abridged) if corrections else unreviewed
     return Graded(reviewed, by_rules, unreviewed, provenance, warnings)
 
 
@@ -62,16 +62,12 @@ def grade_correction(benchmark: Benchmark, item: Item, answer: str) -> Grade:
     labels = {label.casefold(): label for label in item["labels"]}
     grade = benchmark.grade(Item(gold=None) | item | {"cut_off": False}, labels.get(text.casefold(), text))
     if text and grade["answer"] is None:
-        example = f"one of {', '.join(item['labels'])}" if labels else f"such as {benchmark.baseline_reply(_a_span)}"
+        example = f"one of {', '.join(item['labels'])}" if labels else f"such as {benchmark.kind_of(item['task']).write(item['gold'])[:60]}"
         raise InputError(
             f"{answer!r:.60} is no answer to {item['item_id']}. Write an answer ({example}), or {NO_ANSWER} if the "
             "reply gives none."
         )
     return grade
-
-
-def _a_span() -> list[float]:
-    return [1.5, 4]
 
 
 def _corrections(review: Review, items: list[Item], grader: "_Grader") -> tuple[dict[str, Grade], list[str]]:
@@ -181,7 +177,8 @@ class _Grader:
         """The finished replies to an item in which the rules found no answer, each with the item as it was shown."""
         for turn, answer in enumerate(row.get("rotated_answers", [row["answer"]])):
             reply = self.replies.get((item["item_id"], turn), {})
-            if _status(reply, answer) == "unparsed" and not reply.get("cut_off"):
+            is_readable = self.benchmark.kind_of(item["task"]).has_reader and not reply.get("cut_off")
+            if is_readable and _status(reply, answer) == "unparsed":
                 yield rotated(item, turn), reply
 
 
@@ -193,16 +190,15 @@ def _status(reply: Reply, answer: Any) -> str:
     return "unparsed" if answer is None else "answered"
 
 
-def _table(rows: list[Grade], data: Dataset, room: int | None) -> pd.DataFrame:
-    if room is not None and sum(len(row.get("response", "")) for row in rows) > room:
-        rows = [_abridged(row, max(room // len(rows), 2 * len(ABRIDGED))) for row in rows]
+def _table(rows: list[Grade], data: Dataset, abridged: bool) -> pd.DataFrame:
+    rows = list(map(_abridged, rows)) if abridged else rows
     items = with_composed(pd.DataFrame(rows), ["cluster", *data.benchmark.facets, *data.benchmark.columns])
     absent = [name for name in (*data.items, *_FROM_REPLY, *_FROM_LOG, *_ADDED) if name not in items]
-    return data.benchmark.described(with_columns(items, dict.fromkeys(absent)).astype({"duration": float}))
+    return data.benchmark.described(items.assign(**dict.fromkeys(absent)).astype({"duration": float}))
 
 
-def _abridged(row: Grade, most: int) -> Grade:
-    if len(text := row.get("response", "")) <= most:
+def _abridged(row: Grade) -> Grade:
+    if len(text := row.get("response", "")) <= _LONGEST:
         return row
-    half = (most - len(ABRIDGED)) // 2
+    half = (_LONGEST - len(ABRIDGED)) // 2
     return row | {"response": text[:half] + ABRIDGED + text[-half:]}

@@ -12,14 +12,15 @@ import pandas as pd
 
 from analysis.benchmarks.base import Benchmark, Outcome
 from analysis.core.records import Replies, Reply
-from analysis.metrics.task import Task
+from analysis.kinds.task import Task
+from analysis.kinds.choice import has_options
 from analysis.runs.store import Run
 from analysis.stats.sums import share, tally
 
 _AGREEMENT = share("agreement", "agreeing", "has_two_answers", beside=False)
 
 
-def samples(run: Run, missing: str) -> list[Replies]:
+def samples(run: Run, missing: str | None) -> list[Replies]:
     """Each question's first reply, each one's second, and so on. A failure comes after a question's replies."""
     replies, count = run.replies(), run.settings.get("repeats", 1)
     if count > 1:
@@ -34,7 +35,7 @@ def samples(run: Run, missing: str) -> list[Replies]:
     tables: list[Replies] = [{} for _ in range(max(map(len, by_id.values()), default=1))]
     for item_id, held in by_id.items():
         for turn, reply in enumerate(sorted(held, key=lambda reply: "response" not in reply)):
-            if not turn or "response" in reply or missing == "wrong":
+            if not turn or "response" in reply or missing != "skip":
                 tables[turn][item_id, 0] = reply
     return [tables[0], *filter(None, tables[1:])]
 
@@ -46,13 +47,12 @@ def pooled(benchmark: Benchmark, repeats: Sequence[tuple[pd.DataFrame, Outcome]]
         return items, outcome
     every = pd.concat([table[["item_id", "answer", "score"]] for table, _ in repeats]).groupby("item_id")
     answers = every["answer"].agg(lambda held: [None if one is None or one != one else one for one in held])
-    has_options = items["labels"].map(len) > 0
     items = items.assign(
         score=items["item_id"].map(every["score"].mean()),
         repeat_scores=items["item_id"].map(every["score"].agg(list)),
         repeat_answers=items["item_id"].map(answers),
     )
-    items["agreement"] = items["repeat_answers"][has_options].map(_agreement).astype(float)
+    items["agreement"] = items["repeat_answers"][has_options(items)].map(_agreement).astype(float)
 
     tasks, facts = {}, {}
     for name in outcome.tasks:
@@ -113,7 +113,8 @@ def _mean_units(tables: list[pd.DataFrame], columns: list[str], facets: Sequence
 def _spread(task: Task) -> dict[str, Any]:
     """Each repeat's headline score, on the items that have every repeat."""
     metric = task.headline[0]
-    scores = [100 * tally(one.units, [metric], (), None).estimates()[0] for one in task.repeats if len(one.units)]
+    each = [tally(one.units, [metric], (), None) for one in task.repeats if len(one.units)]
+    scores = [float((sums.scale * sums.estimates())[0]) for sums in each]
     return {"metric": metric.name, "scores": scores, "sd": float(pd.Series(scores).std()) if scores else None}
 
 

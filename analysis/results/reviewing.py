@@ -11,8 +11,9 @@ import pandas as pd
 from analysis.core import progress
 from analysis.core.errors import InputError, some_of
 from analysis.core.files import sha256
+from analysis.core.notes import Note
 from analysis.core.row import composed
-from analysis.metrics.task import Task
+from analysis.kinds.task import Task
 from analysis.results.review import WAY_OUT, Review
 from analysis.runs import store
 from analysis.stats.sums import tally
@@ -25,13 +26,11 @@ class Reviewed:
     """What a review did to one run, or to an audit's questions."""
 
     review: Review  # The rows that apply.
-    subject: str  # The run's name, or "the probes".
     before: pd.DataFrame  # The items as they are without the review.
     excluded: Collection[str] = ()
     corrected: Collection[str] = ()  # The items whose reading changed.
     facets: tuple[str, ...] = ()
-    without: list[dict[str, Any]] = field(default_factory=list)  # `task`, `metric`, `estimate` and `n`.
-    with_it: list[dict[str, Any]] = field(default_factory=list)
+    without: list[dict[str, Any]] = field(default_factory=list)  # `task`, `metric`, `estimate`, `unit` and `n`.
     warnings: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -39,38 +38,15 @@ class Reviewed:
             progress.say(warning)
 
     @property
-    def caveat(self) -> str:
-        """What every figure and table must say, or "" if no score changed."""
-        sentences = []
-        if self.excluded:
-            rows = self.review.rows
-            for_all = set(rows.loc[(rows["exclude"] == "yes") & (rows["model"] == ""), "item_id"])
-            whose = "" if for_all >= set(self.excluded) else f" for {self.subject}"
-            sentences.append(f"A review excluded {len(self.excluded):,} of {len(self.before):,} items{whose}.")
-        if self.corrected:
-            readings = "1 reading" if len(self.corrected) == 1 else f"{len(self.corrected):,} readings"
-            sentences.append(f"A review corrected {readings} of {self.subject}.")
-        return " ".join(sentences)
-
-    @property
-    def file_name(self) -> str:
-        """The file without its folder, which a reader of the report has no use for."""
-        return self.review.path.name if self.review.path else ""
-
-    @property
-    def notes(self) -> list[str]:
-        """For a report's findings: how many items changed, the scores without the review, and its doubtful rows."""
-        if self.review.rows.empty:
-            return self.warnings
-        if not self.without:
-            return [f"The review file {self.file_name} changes no item's score.", *self.warnings]
-        changed = len(self.excluded) + len(self.corrected)
-        return [
-            f"For {self.subject}, the review file {self.file_name} changed {changed:,} of {len(self.before):,} "
-            f"items: {len(self.excluded):,} excluded and {len(self.corrected):,} read otherwise. Without the review, "
-            f"{_in_words(self.without)}. With it, {_in_words(self.with_it)}.",
-            *self.warnings,
-        ]
+    def notes(self) -> list[Note]:
+        """How many items changed, the scores without the review, and its doubtful rows."""
+        notes = Note.counted("excluded", len(self.excluded), of=len(self.before))
+        notes += Note.counted("corrected_readings", len(self.corrected))
+        if self.without:
+            notes.append(Note("without_review", {"scores": _in_words(self.without)}))
+        elif len(self.review.rows):
+            notes.append(Note("review_idle", {"file": self.review.name}))
+        return notes + [Note("review_warning", {"text": text}) for text in self.warnings]
 
     @property
     def provenance(self) -> dict[str, Any]:
@@ -87,8 +63,8 @@ def _in_words(scores: list[dict[str, Any]]) -> str:
     parts = []
     for score in scores:
         name = f"{score['metric']} on {score['task']}" if several else score["metric"]
-        parts.append(f"{name.replace('_', ' ')} is {score['estimate']:.1f}% (n = {score['n']:,})")
-    return "; ".join(parts)
+        parts.append(f"{name.replace('_', ' ')} is {score['estimate']:.1f} {score['unit']} (n = {score['n']:,})")
+    return ", ".join(parts).replace(" %", "%")
 
 
 def kept(items: pd.DataFrame, excluded: Collection[str], review: Review) -> pd.DataFrame:
@@ -142,13 +118,13 @@ def facets_among(columns: Mapping[str, pd.Series]) -> tuple[str, ...]:
 
 
 def headline_scores(tasks: Mapping[str, Task]) -> list[dict[str, Any]]:
-    """Each task's first metric, in percent."""
+    """Each task's first metric."""
     scores = []
     for name, task in tasks.items():
         if len(task.units):
             sums = tally(task.units, task.headline[:1], (), None)
-            score = {"estimate": float(100 * sums.estimates()[0]), "n": int(sums.table["n"].iloc[0])}
-            scores.append({"task": name, "metric": task.headline[0].name} | score)
+            score = {"estimate": float((sums.scale * sums.estimates())[0]), "n": int(sums.table["n"].iloc[0])}
+            scores.append({"task": name, "metric": task.headline[0].name, "unit": task.headline[0].unit} | score)
     return scores
 
 

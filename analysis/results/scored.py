@@ -12,24 +12,21 @@ import pandas as pd
 from analysis.benchmarks.base import Benchmark, Outcome
 from analysis.benchmarks.dataset import Dataset
 from analysis.benchmarks.selection import matches, selection_in_words
-from analysis.core.caveats import joined
+from analysis.core.notes import MARK_COLUMNS, Note, caveat, marked
 from analysis.core.display import Displayed
 from analysis.core.errors import InputError, suggest
 from analysis.core.parameters import ScoringParameters
-from analysis.metrics.stakes import STAKE_COLUMNS
-from analysis.metrics.task import Task
+from analysis.kinds.task import Task
 from analysis.results import columns
-from analysis.results.breakdown import break_down
-from analysis.results.marks import MARK_COLUMNS, SYNTHETIC, marked
+from analysis.results.estimates import DOUBT_COLUMNS, estimate
+from analysis.results.run_notes import notes_of
 from analysis.results.reviewing import Reviewed
 from analysis.runs.spending import Spending
 from analysis.runs.store import Run
-from analysis.stats.groups import is_same
 
 STATUSES = ("answered", "unparsed", "empty", "error", "missing")
 METRIC_COLUMNS = ["model", "task", "metric", "facet", "group", "n", "n_clusters", "estimate", "ci_low", "ci_high"]
 _SHARED_TEXT = pd.StringDtype("python", na_value=float("nan"))
-_Held = dict[tuple[str, str], pd.DataFrame]  # By task and metric, a breakdown that has that metric's rows.
 
 
 @dataclass(frozen=True, repr=False)
@@ -43,14 +40,14 @@ class Scored(Displayed):
     scoring: ScoringParameters
     spending: Spending
     reviewed: Reviewed
-    scope: str = ""  # What was left out, if these are not all of the data's items.
+    scope: str = ""  # How many of the data's items these are, unless they are all.
+    selection: str = ""  # How the user chose them, as in `limit=20`.
     assigned: tuple[str, ...] = ()  # The columns that the user has added or recoded.
-    _breakdowns: dict[tuple[str, ...], tuple[pd.DataFrame, _Held]] = field(default_factory=dict, init=False)
     _as_scored: columns.AsScored | None = None  # `replace` hands it on, so that a copy does not hide an edit.
 
     def __post_init__(self) -> None:
         if self._as_scored is None or self._as_scored.items is not self.items:
-            as_scored = columns.AsScored.of(self.items, self.outcome.tasks.values(), bool(self.benchmark.timed_tasks))
+            as_scored = columns.AsScored.of(self.items, self.outcome.tasks.values(), bool(self.benchmark.tasks_with_durations))
             object.__setattr__(self, "_as_scored", as_scored)
 
     def check_unedited(self) -> None:
@@ -95,11 +92,9 @@ class Scored(Displayed):
         self.check_unedited()
         items = self.items[matches(self.items, values)]
         tasks = {name: task.on(set(items["item_id"])) for name, task in self.tasks.items()}
-        if self.scope:
-            scope = f"{len(items):,} items ({selection_in_words(values)}) among {self.scope}"
-        else:
-            scope = f"{len(items):,} of the {len(self.items):,} items ({selection_in_words(values)})"
-        return replace(self, items=items, outcome=replace(self.outcome, tasks=tasks), scope=scope)
+        scope = f"{len(items):,} of {self.data.size or len(self.items):,} items"
+        selection = "; ".join(filter(None, [self.selection, selection_in_words(values)]))
+        return replace(self, items=items, outcome=replace(self.outcome, tasks=tasks), scope=scope, selection=selection)
 
     def assign(self, **values: Any) -> "Scored":
         """The same run with new or recoded columns, as in `assign(is_long=lambda items: items.duration > 10)`.
@@ -139,7 +134,7 @@ class Scored(Displayed):
     def breakdown(
         self, *facets: str, task: str | None = None, metric: str | Sequence[str] | None = None
     ) -> pd.DataFrame:
-        """Scores in percent with 95% intervals, for each group of `facets`, or overall.
+        """Scores with 95% intervals, for each group of `facets`, or overall.
 
         A facet is any column of `items` or of a task's units. A metric is one of the benchmark's, or a column of
         `items` with booleans or values from 0 to 1. The default is each task's first headline metric; overall, all
@@ -160,7 +155,8 @@ class Scored(Displayed):
             if not all(map(one.has, facets)):
                 continue
             default = [headline.name for headline in (one.headline[:1] if facets else one.headline)]
-            parts += self._estimates(name, one, [m for m in wanted or default if m in one.metrics], facets)
+            if metrics := [metric for metric in wanted or default if metric in one.metrics]:
+                parts.append(self._estimates(name, one, metrics, facets))
             # A derived task has another task's items, whose mean would only stand twice.
             if of_items and (name not in self.benchmark.derived_tasks or task == name):
                 parts.append(self._means(name, one, of_items, facets))
@@ -171,31 +167,49 @@ class Scored(Displayed):
     def metrics(self) -> pd.DataFrame:
         """The rows of metrics.csv: every metric overall, and all but the macro means by each of `facets`."""
         tasks, facets = self.tasks, self.facets
-        parts = [part for name, task in tasks.items() for part in self._estimates(name, task, list(task.metrics), ())]
+        parts = [self._estimates(name, task, list(task.metrics), ()) for name, task in tasks.items()]
         for name, task in tasks.items():
             plain = [metric.name for metric in task.metrics.values() if not metric.over]
             for facet in filter(task.has, facets):
-                parts += self._estimates(name, task, plain, (facet,))
+                parts += [self._estimates(name, task, plain, (facet,))] if plain else []
         table = pd.concat([part for part in parts if len(part)], ignore_index=True).reindex(columns=self._columns)
         return marked(table, self.data.synthetic, self.caveat)
 
     @cached_property
+    def notes(self) -> list[Note]:
+        """What a reader must know about this run. `analysis.core.notes.lines` puts them into words."""
+        scope = f"{self.scope}, with {self.selection}" if self.selection else self.scope
+        notes = [*self.data.notes, *([Note("scope", {"scope": scope})] if scope else [])]
+        if len(before := self.reviewed.before) < (size := self.benchmark.paper.size) and not (scope or self.data.synthetic):
+            notes += Note.counted("subset", len(before), of=size)
+        if self.spending.tokens:
+            notes.append(Note("spending", {"words": str(self.spending)}))
+        of_items = notes_of(self.items, self.run, self.benchmark, self.outcome.provenance, self.scoring)
+        return [*notes, *self.outcome.notes, *self.reviewed.notes, *of_items]
+
+    @property
     def caveat(self) -> str:
         """What every figure and table of this run must say."""
-        sentences = [SYNTHETIC] if self.data.synthetic else []
-        if self.scope:
-            sentences.append(f"Covers {self.scope}.")
-        return joined([*sentences, self.data.note, self.outcome.caveat])
+        return caveat(self.notes)
+
+    def has_predictions(self, task: str) -> bool:
+        """Whether any item of a task has a reply, or a request that failed. A derived task needs both of its own."""
+        if task not in self.tasks:
+            return False
+        held = self.items[self.items["status"] != "missing"]
+        if task in self.benchmark.derived_tasks:
+            return bool(held["pair"].dropna().duplicated().any())
+        return bool(held["item_id"].isin(self.tasks[task].units["item_id"]).any())
 
     def __repr__(self) -> str:
         return f"<{self.model} on {self.data.title}: {len(self.items):,} items>"
 
     @property
     def _columns(self) -> list[str]:
-        names = [*METRIC_COLUMNS, "method", "chance", "constant", "constant_answer", *STAKE_COLUMNS]
+        names = [*METRIC_COLUMNS, "method", "chance", "constant", "constant_answer", *DOUBT_COLUMNS]
         if "repeats" in self.outcome.provenance:
             names.append("repeat_sd")
-        return [*names, "without_reader"] if "reader" in self.outcome.provenance else names
+        return [*names, *(["without_reader"] if "reader" in self.outcome.provenance else []), "unit"]
 
     def _tasks_named(self, task: str | None) -> dict[str, Task]:
         known = {*self.benchmark.max_tokens, *self.benchmark.derived_tasks}
@@ -211,35 +225,11 @@ class Scored(Displayed):
         if unknown := [facet for facet in facets if facet not in known | of_units]:
             raise InputError(" ".join(f"There is no facet {facet}. {suggest(facet, known)}" for facet in unknown))
 
-    def _estimates(self, name: str, task: Task, metrics: list[str], facets: tuple[str, ...]) -> list[pd.DataFrame]:
-        """The metrics' rows, in their order. By the benchmark's facets each is worked out only once."""
-        held = self._held_for(facets)
-        if new := [task.metrics[metric] for metric in metrics if (name, metric) not in held]:
-            table = break_down(task, new, facets, self.scoring.seed, self.scoring.n_boot)
-            table = table.assign(model=self.model, task=name)
-            held |= {(name, metric.name): table for metric in new}
-            if [metric.name for metric in new] == metrics:
-                return [table]
-        parts = []
-        # Neighbours that one table holds are taken together, since each part costs a concatenation.
-        for _, together in groupby(metrics, lambda metric: id(held[name, metric])):
-            names = list(together)
-            table = held[name, names[0]]
-            parts.append(table.take(np.concatenate([np.flatnonzero(table["metric"] == metric) for metric in names])))
-        return parts
-
-    def _held_for(self, facets: tuple[str, ...]) -> _Held:
-        """The breakdowns by these facets so far, unless a user has since recoded one of them in place."""
-        if not all(facet in self.benchmark.facets for facet in facets):
-            return {}
-        values = self.items.filter(facets)
-        if facets not in self._breakdowns or not is_same(self._breakdowns[facets][0], values):
-            self._breakdowns[facets] = values, {}
-        return self._breakdowns[facets][1]
+    def _estimates(self, name: str, task: Task, metrics: Sequence[str], facets: Sequence[str]) -> pd.DataFrame:
+        chosen = [task.metrics[metric] for metric in metrics]
+        return estimate({self.model: task}, chosen, facets, self.scoring.seed, self.scoring.n_boot)[0].assign(task=name)
 
     def _means(self, name: str, task: Task, of_items: list[str], facets: tuple[str, ...]) -> pd.DataFrame:
         if finer := [facet for facet in facets if facet not in self.items]:
             raise InputError(f"{of_items[0]} has one value an item, and {finer[0]} has several. Leave one out.")
-        means = task.mean_of(*of_items)
-        table = break_down(means, means.headline, facets, self.scoring.seed, self.scoring.n_boot)
-        return table[table["n"] > 0].assign(model=self.model, task=name, without_reader=float("nan"))
+        return self._estimates(name, task.mean_of(*of_items), of_items, facets).loc[lambda table: table["n"] > 0]

@@ -9,12 +9,12 @@ from analysis.benchmarks.base import Benchmark, Outcome
 from analysis.benchmarks.dataset import Dataset
 from analysis.core.errors import InputError
 from analysis.core.parameters import ScoringParameters
-from analysis.metrics.task import Task
+from analysis.kinds.task import Task
 from analysis.results import repeats, reviewing
 from analysis.results.grading import Graded, grade_run
 from analysis.results.review import WAY_OUT, Review
 from analysis.results.scored import Scored
-from analysis.runs import corrected, definitions, store
+from analysis.runs import corrected, definitions, settings, store
 from analysis.runs.spending import Spending
 from analysis.runs.store import Run
 from analysis.stats.sums import share
@@ -25,14 +25,20 @@ _ROTATION = (
 )
 
 
-def score(run: Run, data: Dataset, scoring: ScoringParameters, scope: str = "", room: int | None = None) -> Scored:
+def score(run: Run, data: Dataset, scoring: ScoringParameters, selection: str = "", abridged: bool = False) -> Scored:
     """Parse and score the raw replies that `run` holds for `data`'s items, as the review file has them.
 
-    Replies that together have more characters than `room` are scored whole, and then kept without their middles.
+    `selection` says how those items were chosen. With `abridged`, long replies are kept without their middles.
     """
-    benchmark, spending = data.benchmark, Spending.of(run)
+    benchmark, spending, surprises = data.benchmark, Spending.of(run), settings.surprises(run)
     if isinstance(benchmark, definitions.UndefinedBenchmark):  # Its questions and answers are an earlier run's.
         data = corrected.with_present_answers(data, benchmark)
+    size = data.size or len(data.items)
+    answered = _with_ids(data, {item_id for item_id, _ in run.replies()})
+    if scoring.missing is None and "imported" in run.settings and 0 < len(answered.items) < len(data.items) / 2:
+        # Such as people's answers to a sample. Nobody means the rest to count as wrong.
+        data = replace(answered, items=answered.items.reset_index(drop=True))
+    scope = f"{len(data.items):,} of {size:,} items" if len(data.items) < size else ""
     whole_review = Review.named(scoring.review, benchmark.name)
     of_run = whole_review.for_run(run)
     review = of_run.on(data.items["item_id"])
@@ -40,9 +46,9 @@ def score(run: Run, data: Dataset, scoring: ScoringParameters, scope: str = "", 
         _check_one_table(review, run)
     excluded = review.excluded()
     first, *further = repeats.samples(run, scoring.missing)
-    graded = grade_run(run, first, data, scoring, review, room)
+    graded = grade_run(run, first, data, scoring, review, abridged)
     others = [
-        grade_run(run, replies, asked, scoring, review.on([]), room)  # A review reads the reply that is shown.
+        grade_run(run, replies, asked, scoring, review.on([]), abridged)  # A review reads the reply that is shown.
         for replies in further
         if len((asked := _with_ids(data, {item_id for item_id, _ in replies})).items)
     ]
@@ -54,24 +60,23 @@ def score(run: Run, data: Dataset, scoring: ScoringParameters, scope: str = "", 
     items, outcome = repeats.pooled(benchmark, [(items, outcome), *_further(benchmark, others, excluded, scoring)])
 
     reread = set(items.loc[items["read_by"] == "review", "item_id"])
-    before, without, with_it = items, [], []
+    before, without = items, []
     if excluded or reread:
         unreviewed = benchmark.score(_counted(graded.unreviewed, scoring), scoring)
         before = _with_scores(graded.unreviewed, unreviewed, scoring)
         before, unreviewed = repeats.pooled(
             benchmark, [(before, unreviewed), *_further(benchmark, others, (), scoring)]
         )
-        without, with_it = reviewing.headline_scores(unreviewed.tasks), reviewing.headline_scores(outcome.tasks)
+        without = reviewing.headline_scores(unreviewed.tasks)
     taken = {str(name) for task in outcome.tasks.values() for name in (*task.metrics, *task.units, *task.variants)}
     columns = reviewing.further_columns(items, review, taken)
     warnings = _warnings(whole_review, of_run, run, data) + graded.warnings
     facets = reviewing.facets_among(columns)
-    reviewed = reviewing.Reviewed(review, run.name, before, excluded, reread, facets, without, with_it, warnings)
+    reviewed = reviewing.Reviewed(review, before, excluded, reread, facets, without, warnings)
     outcome.provenance |= graded.provenance | reviewed.provenance
-    of_settings = [caveat for name, caveat in benchmark.setting_caveats.items() if run.settings.get(name)]
-    outcome.caveat = " ".join(filter(None, [outcome.caveat, *of_settings, reviewed.caveat]))
+    outcome.notes += surprises
     data = replace(data, items=reviewing.kept(data.items, excluded, review))
-    return Scored(run, data, items.assign(**columns), outcome, scoring, spending, reviewed, scope, tuple(columns))
+    return Scored(run, data, items.assign(**columns), outcome, scoring, spending, reviewed, scope, selection, tuple(columns))
 
 
 def _check_one_table(review: Review, run: Run) -> None:
@@ -138,7 +143,7 @@ def _warnings(review: Review, rows: Review, run: Run, data: Dataset) -> list[str
 
 
 def _counted(items: pd.DataFrame, scoring: ScoringParameters) -> pd.DataFrame:
-    if scoring.missing == "wrong":
+    if scoring.missing != "skip":
         return items
     counted = items[~items["status"].isin(["missing", "error"])]
     if counted.empty:

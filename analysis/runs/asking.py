@@ -69,7 +69,8 @@ class Asker:
         """What the model is asked for an item."""
         prompt = render(self.templates[item["task"]], self.benchmark.option_line, item, clip)
         has_answered = partial(self.has_answered, item) if self.may_raise_limit else None
-        return Question(item, prompt, clip, self.max_tokens[item["task"]], has_answered, shares_clip=shares_clip)
+        guess = partial(self.benchmark.kind_of(item["task"]).guess, item)
+        return Question(item, prompt, clip, self.max_tokens[item["task"]], has_answered, 0, shares_clip, guess)
 
     def has_answered(self, item: Item, text: str) -> bool:
         """Whether a cut-off reply needs no more room. A lone "A" may be the start of "A person"."""

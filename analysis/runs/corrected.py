@@ -13,7 +13,7 @@ from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.dataset import Dataset
 from analysis.benchmarks.tabular import TableBenchmark, questions_now
 from analysis.core import jsonfiles
-from analysis.core.caveats import joined
+from analysis.core.notes import Note
 from analysis.core.errors import InputError
 from analysis.core.files import write_text
 from analysis.core.parameters import DataParameters
@@ -21,7 +21,6 @@ from analysis.core.records import Item, extended, items_of
 from analysis.runs import store
 from analysis.runs.store import Run
 
-CHANGED = "The table has changed since this run, which is scored on the questions that it keeps."
 _ANSWERS = "answers.json"  # Beside a benchmark's runs.
 _ASKED = ("item_id", "task", "question", "labels", "options", "gold", "video", "start", "end")
 
@@ -43,14 +42,13 @@ def on_other_data(run: Run, held: Dataset, benchmark: Benchmark, parameters: Dat
             raise InputError(f"The stored run {run.name} cannot be scored on {other.origin}: {difference}. {advice}")
         items.append(_with_new_gold(shown, released[shown["item_id"]]))
         corrected += items[-1].get("gold") != shown.get("gold")
-    note = f"Scored on {other.origin}, whose right answer differs from the run's own data for {corrected:,} items."
     root = other.video_root if parameters.video_root else held.video_root or other.video_root
     return replace(
         other,
         items=dataset.table(items),
         video_root=root,
         size=held.size,
-        note=f"{other.note} {note}".strip() if corrected else other.note,
+        changes=tuple(Note.counted("corrected_answers", corrected, origin=other.origin)),
     )
 
 
@@ -91,8 +89,8 @@ def with_present_answers(held: Dataset, table: Benchmark) -> Dataset:
             shown["gold"] = gold
     if not corrected:
         return held
-    note = f"The right answers are those that the table has now, which differ for {corrected:,} of the run's items."
-    return replace(held, items=dataset.table(items), note=joined([held.note, CHANGED, note]))
+    changes = (Note("table_changed"), *Note.counted("corrected_answers", corrected, origin="the table as it is now"))
+    return replace(held, items=dataset.table(items), changes=changes)
 
 
 def regrouped(held: pd.DataFrame, table: list[Item]) -> list[Item]:

@@ -10,14 +10,14 @@ import pandas as pd
 from analysis import benchmarks
 from analysis.benchmarks import BenchmarkLike, names
 from analysis.benchmarks.base import Benchmark
-from analysis.benchmarks.declared import DeclaredBenchmark
+from analysis.benchmarks.declared import DeclaredBenchmark, has_own_kinds
 from analysis.benchmarks.questions import Questions
 from analysis.benchmarks.tabular import TableBenchmark, file_of, from_table
 from analysis.core.errors import InputError
 from analysis.core.parameters import DataParameters
 from analysis.core.records import items_of
 from analysis.core.row import composed
-from analysis.metrics.choice import right_answers
+from analysis.kinds.choice import right_answers
 from analysis.runs import corrected, store
 from analysis.runs.importers import carried
 from analysis.runs.store import Run
@@ -124,22 +124,26 @@ def outline_of(run: Run) -> Benchmark:
 
 def benchmark_of(run: Run, at_hand: Benchmark | None = None) -> Benchmark:
     """The benchmark that scores a stored run. `at_hand` is the one that the user gave, if any."""
-    if at_hand is not None and not isinstance(at_hand, DeclaredBenchmark):
+    if at_hand is not None and _has_code(at_hand):
         return at_hand
     outline, methods = outline_of(run), run.about.get("definition", {}).get("methods")
     if not methods or not isinstance(outline, DeclaredBenchmark):
         return outline
     with suppress(InputError):
-        if not isinstance(found := benchmarks.get(outline.name), DeclaredBenchmark):
+        if _has_code(found := benchmarks.get(outline.name)):
             return found
     if "grade" in methods:
         raise InputError(
-            f"The replies of {run.name} are read by {outline.title}'s own `grade`, so nothing else can score them. "
-            f"Restore or mend benchmarks/{outline.name}.py."
+            f"The replies of {run.name} are read by {outline.title}'s own `grade` or Kind, so nothing else can score "
+            f"them. Give the benchmark itself in place of its name, or restore benchmarks/{outline.name}.py."
         )
     lacking = f"{outline.title}'s own code ({', '.join(methods)}) is not at hand, so these are the standard metrics."
     outline.note = f"{outline.note} {lacking}".strip()
     return outline
+
+
+def _has_code(benchmark: Benchmark) -> bool:
+    return not isinstance(benchmark, DeclaredBenchmark) or has_own_kinds(benchmark)
 
 
 def _undefined(title: str, runs_dir: Path, answer_is: str | None) -> UndefinedBenchmark:
@@ -161,7 +165,7 @@ def _questions_of(run: Run) -> Questions:
     return Questions(
         items,
         [f"line {number}" for number in range(1, len(items) + 1)],
-        f"{data['origin'].partition(', as the run ')[0]}, as the run {run.name} keeps it",
+        data["origin"],
         data["version"],
         run.video_root,
         synthetic=data["synthetic"],

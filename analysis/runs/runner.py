@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 from datetime import UTC, datetime
 
 from analysis.benchmarks.dataset import Dataset
-from analysis.core import progress, public
+from analysis.core import notes, progress, public
 from analysis.core.errors import InputError
 from analysis.core.files import Cache
 from analysis.core.parameters import AskingParameters
@@ -31,7 +31,7 @@ def run_model(data: Dataset, backend: Backend, parameters: AskingParameters, may
         with store.locked(plan.run.folder):
             _complete(plan, may_skip)
     if backend.needs_video:
-        for sentence in settings.surprises(plan.run):
+        for sentence in notes.lines(settings.surprises(plan.run)):
             progress.say(sentence)
     return plan.run
 

@@ -3,11 +3,13 @@
 import json
 import re
 from collections import Counter
+from itertools import combinations
 from typing import Any
 
 from analysis.benchmarks import prompts
 from analysis.core import public
 from analysis.core.files import digest
+from analysis.core.notes import Note
 from analysis.models.backend import Answer
 from analysis.models.hosted.chat import OWN_TEMPERATURE
 from analysis.models.room import has_reasoned
@@ -77,17 +79,15 @@ def answered_by(run: Run) -> list[str]:
     return sorted(map(public.name, {reply["answered_by"] for reply in run.history() if "answered_by" in reply}))
 
 
-def surprises(run: Run) -> list[str]:
-    """A sentence for each way in which the replies were not made as the run's name and settings say."""
-    asked = run.model.removeprefix("openai:")
-    sentences = [f"The server says that {name} answered." for name in answered_by(run) if name != asked]
+def surprises(run: Run) -> list[Note]:
+    """Each way in which the replies were not made as the run's name and settings say."""
+    notes = [Note("answered_by", {"name": name}) for name in answered_by(run) if f"openai:{name}" != run.model]
     if "reasoning" in not_applied(run) and (effort := run.settings["reasoning"]) != "off":
-        sentences.append(f"No reply shows any reasoning, although the effort {effort} was requested.")
+        notes.append(Note("no_reasoning", {"effort": effort}))
     made_with = Counter(reply["made_with"] for reply in run.replies().values() if "made_with" in reply)
     if len(made_with) > 1:
-        ways = "; ".join(f"{count:,} with {way}" for way, count in made_with.most_common())
-        sentences.append(f"The replies were not all made alike: {ways}.")
-    return sentences
+        notes.append(Note("made_unalike", {"ways": ", ".join(f"{n:,} with {way}" for way, n in made_with.most_common())}))
+    return notes
 
 
 def _brief(value: Any) -> str:
@@ -130,6 +130,11 @@ def known_to_differ(a: Run, b: Run) -> list[str]:
     names = [name for name in differing(a, b) if states(a, name) and states(b, name)]
     # Other models have other weights, of course.
     return [name for name in names if name != "revision" or a.model == b.model]
+
+
+def unequal(runs: list[Run]) -> list[str]:
+    """The settings in which any two of these runs are known to differ."""
+    return sorted({name for a, b in combinations(runs, 2) for name in known_to_differ(a, b)})
 
 
 def states(run: Run, name: str) -> bool:

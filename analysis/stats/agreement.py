@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from analysis.stats.bootstrap import resampling_weights, small_sample, summarise
+from analysis.stats.bootstrap import resampling_weights, percentiles, small_sample, variances
 
 _FEWEST_CLUSTERS = 10
 
@@ -20,8 +20,8 @@ def kappa(first: pd.Series, second: pd.Series, clusters: pd.Series, seed: int, n
     counts = np.column_stack([np.ones(len(first)), first.to_numpy() == second.to_numpy(), *picks])
     by_cluster = pd.DataFrame(counts).groupby(clusters.to_numpy()).sum().to_numpy()
     estimate = _kappas(by_cluster.sum(0, keepdims=True))[0]
-    draws = _kappas(resampling_weights(len(by_cluster), n_boot, seed) @ by_cluster)
-    (low,), (high,), variance = summarise(draws[None])
+    draws = _kappas(resampling_weights(len(by_cluster), n_boot, seed).T @ by_cluster)
+    ((low,), (high,)), variance = percentiles(draws[None]), variances(draws[None])
     if len(by_cluster) < _FEWEST_CLUSTERS or not high - low > 1e-9:
         return {"kappa": estimate, "ci_low": np.nan, "ci_high": np.nan}
     (variance,), (freedom,) = small_sample(variance, np.array([len(by_cluster)]))

@@ -1,35 +1,28 @@
 """The cluster bootstrap: one matrix of resampling weights times one matrix of sums."""
 
+import warnings
 from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 import scipy
 
-from analysis.core.threads import products_side_by_side, side_by_side
 from analysis.stats.sums import ENOUGH_CLUSTERS, Sums, effective_count
 
 FEWEST_CLUSTERS = 3  # Below this there is no interval.
 ENOUGH_EVENTS = 5  # With fewer right, or fewer wrong, answers than this, percentile intervals are too short.
 RARE = 0.2  # An outcome under this share must itself be spread over ENOUGH_CLUSTERS.
 _UNSEEN_CLUSTER = 0.1  # See `_effective_size`. tests/speed/calibration.py measures the coverage that it gives.
-_CHUNK_CELLS = 400_000  # These stay in the processor's cache.
-_ROWS_AT_ONCE = 32  # Of draws, for one thread to sort.
-_SAMPLE = 512  # Draws. NumPy sorts up to this many without dividing them, which is slow on some processors.
-_SPARSE = 0.2  # With fewer of its cells filled, a matrix is multiplied faster as a sparse one.
+_RESAMPLES_AT_ONCE = 250  # A macro mean has thousands of terms, whose totals in all resamples would fill the memory.
 
 
 @lru_cache(maxsize=3)
 def resampling_weights(n_clusters: int, n_boot: int, seed: int) -> np.ndarray:
-    """(B, C) how often each cluster is drawn in each resample. Every breakdown of a table shares them."""
+    """(C, B) how often each cluster is drawn in each resample. Every breakdown of a table shares them."""
     rng = np.random.default_rng(seed)
-    weights = np.empty((n_boot, n_clusters), np.uint8, order="F")  # A product reads a cluster's counts together.
-    step = max(1, 50_000 // n_clusters)  # Counting is several times as fast while it stays in the processor's cache.
-    for start in range(0, n_boot, step):
-        block = weights[start : start + step]
-        picks = rng.integers(n_clusters, size=block.shape, dtype=np.int32)
-        picks += np.arange(len(block), dtype=np.int32)[:, None] * n_clusters
-        block[:] = np.bincount(picks.ravel(), minlength=block.size).reshape(block.shape)
+    weights = np.empty((n_clusters, n_boot), np.uint8)
+    for resample in weights.T:
+        resample[:] = np.bincount(rng.integers(n_clusters, size=n_clusters, dtype=np.int32), minlength=n_clusters)
     weights.flags.writeable = False
     return weights
 
@@ -38,97 +31,26 @@ def resample(sums: Sums, seed: int, n_boot: int) -> np.ndarray:
     """(S, B) every statistic in every resample. All share the resamples, so their differences are paired."""
     if sums.table.empty:
         return np.empty((0, n_boot), np.float32)
-    matrix, places = _distinct_rows([*sums.numerators, *sums.denominators])
-    weights = resampling_weights(matrix.shape[1], n_boot, seed)
-    draws = np.empty((len(sums.table), n_boot), np.float32)
-    # Counts add up exactly in any order, so the two ways give the same draws.
-    is_sparse = matrix.nnz < _SPARSE * np.prod(matrix.shape) and np.array_equal(matrix.data, matrix.data.round())
-    # A sparse product reads the weights only once, so fewer of them need stay in the cache.
-    step = max(16, _CHUNK_CELLS // max(len(places), matrix.shape[1] // (4 if is_sparse else 1)))
-    terms = matrix if is_sparse else matrix.toarray()
-
-    def fill(start: int) -> None:
-        totals = terms @ weights[start : start + step].T.astype(np.float32)
-        draws[:, start : start + step] = sums.combine(*np.split(totals[places], 2))
-
-    products_side_by_side(fill, range(0, n_boot, step))
-    return draws
-
-
-def _distinct_rows(rows: list[np.ndarray]) -> tuple["scipy.sparse.csr_array", np.ndarray]:
-    """Each distinct row once, and the place of every row among those. Models share their denominators."""
-    seen: dict[bytes, int] = {}
-    values: list[np.ndarray] = []
-    columns, places = [], []
-    for row in rows:
-        filled = np.flatnonzero(row != 0)
-        held = row[filled].astype(np.float32)
-        places.append(seen.setdefault(filled.tobytes() + held.tobytes(), len(seen)))
-        if len(seen) > len(values):
-            values.append(held)
-            columns.append(filled)
-    ends = np.cumsum([0, *map(len, columns)])
-    matrix = scipy.sparse.csr_array((np.concatenate(values), np.concatenate(columns), ends), (len(seen), len(rows[0])))
-    return matrix, np.array(places)
-
-
-def summarise(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """(S, B) draws to their 2.5th and 97.5th percentiles and variance. Draws that lack the group are passed over."""
-    low, high, variance = np.hstack(side_by_side(_summary, np.array_split(draws, 1 + len(draws) // _ROWS_AT_ONCE)))
-    return low, high, variance
-
-
-def _summary(draws: np.ndarray) -> np.ndarray:
-    ordered = np.sort(draws, axis=1)
-    count = _defined(ordered)
-    low, median, high = (_between(ordered, q * (count - 1)) for q in (0.025, 0.5, 0.975))
-    ordered -= median.astype(ordered.dtype)[:, None]
-    ordered[np.isnan(ordered)] = 0
-    variance = np.einsum("sb,sb->s", ordered, ordered) / count - (ordered.sum(1) / count) ** 2
-    return np.array([low, high, np.maximum(variance, 0)])
+    # Sparse, since a group lies in few of the clusters.
+    numerators, denominators = (scipy.sparse.csr_array(t, dtype=np.float32) for t in (sums.numerators, sums.denominators))
+    weights = resampling_weights(numerators.shape[1], n_boot, seed)
+    parts = (part.astype(np.float32) for part in np.array_split(weights, 1 + n_boot // _RESAMPLES_AT_ONCE, axis=1))
+    return np.hstack([sums.combine(numerators @ part, denominators @ part) for part in parts])
 
 
 def percentiles(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The percentiles of `summarise` alone, exactly. Only a row's tails are sorted, which is several times as fast.
-
-    The first draws show where the tails begin. The few rows in which they mislead are sorted whole.
-    """
-    sample = np.sort(draws[:, :_SAMPLE], axis=1)
-    twentieth = sample.shape[1] // 20
-    floor, ceiling = sample[:, [twentieth]], sample[:, [-1 - twentieth]]
-    tails, n_middle = _gathered(draws, ~((draws >= floor) & (draws <= ceiling)))
-    tails.sort(axis=1)
-    n_low, n_high = np.count_nonzero(tails < floor, axis=1), np.count_nonzero(tails > ceiling, axis=1)
-    last = n_low + n_middle + n_high - 1
-    are_long = np.minimum(n_low, n_high) > 0.025 * last + 2
-    low = _between(tails, np.where(are_long, 0.025 * last, 0))
-    high = _between(tails, np.where(are_long, 0.975 * last - n_middle, 0))
-    if not are_long.all():
-        low[~are_long], high[~are_long], _ = _summary(draws[~are_long])
+    """(S, B) draws to their 2.5th and 97.5th percentiles. Draws that lack the group are passed over."""
+    ordered, rows = np.sort(draws, axis=1), np.arange(len(draws))  # NaN is sorted last.
+    places = np.outer([0.025, 0.975], np.maximum(np.count_nonzero(~np.isnan(draws), axis=1) - 1, 0))
+    below, above = ordered[rows, np.floor(places).astype(int)], ordered[rows, np.ceil(places).astype(int)]
+    low, high = below + (above - below) * (places % 1)
     return low, high
 
 
-def _gathered(draws: np.ndarray, is_kept: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's kept draws, filled up with NaN; and (S,) how many of its draws are not kept."""
-    places = np.flatnonzero(is_kept)
-    counts = np.diff(np.searchsorted(places, np.arange(len(draws) + 1) * draws.shape[1]))
-    kept = np.full((len(draws), max(counts.max(), 1)), np.nan, draws.dtype)
-    kept[np.arange(kept.shape[1]) < counts[:, None]] = draws.take(places)
-    return kept, draws.shape[1] - counts
-
-
-def _defined(ordered: np.ndarray) -> np.ndarray:
-    """(S,) how many draws of each sorted row are numbers, and at least one. NaN is sorted last."""
-    count, has_gaps = np.full(len(ordered), ordered.shape[1]), np.isnan(ordered[:, -1])
-    count[has_gaps] = np.maximum(np.count_nonzero(~np.isnan(ordered[has_gaps]), axis=1), 1)
-    return count
-
-
-def _between(ordered: np.ndarray, place: np.ndarray) -> np.ndarray:
-    """(S,) each sorted row's value at its place, which may lie between two."""
-    rows = np.arange(len(ordered))
-    below, above = ordered[rows, np.floor(place).astype(int)], ordered[rows, np.ceil(place).astype(int)]
-    return below + (above - below) * (place % 1)
+def variances(draws: np.ndarray) -> np.ndarray:
+    """(S, B) draws to (S,). Draws that lack the group are passed over."""
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # A group may be in no draw at all.
+        return np.nanvar(draws, axis=1).astype(float)
 
 
 def small_sample(variance: np.ndarray, effective_clusters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -138,44 +60,51 @@ def small_sample(variance: np.ndarray, effective_clusters: np.ndarray) -> tuple[
 
 
 def intervals(sums: Sums, draws: np.ndarray) -> pd.DataFrame:
-    """`sums.table` with estimate, ci_low and ci_high in percent, and the interval's method.
+    """`sums.table` with estimate, ci_low and ci_high in each metric's unit, and the interval's method.
 
-    `draws` is (S, B), from `resample`. The method is `percentile` where the data can carry it. Otherwise it is
-    `wilson`: the percentile interval, widened to hold Wilson's at the effective sample size with Student's t (Korn and
-    Graubard's adjustment). With under three clusters it is `none`.
+    `draws` is (S, B), from `resample`. The method is `percentile` where the data can carry it. Otherwise that interval
+    is widened: for a share to hold Wilson's (`wilson`), and for any other metric Student's (`student`). It is `none`
+    with under three clusters, and where a metric that is no share has the same value in all of them.
     """
-    p, clusters = sums.estimates(), sums.effective_clusters
-    low, high, variance = summarise(draws)
+    estimates, is_share = sums.estimates(), sums.is_share
+    (low, high), variance = percentiles(draws), variances(draws)
     flat = ~(high - low > 1e-6)
-    thin = flat | _is_thin(sums, p)
     if sums.macro.any():  # A resample drops a small stratum or keeps its mean, and so understates its variance.
         variance = np.where(sums.macro, np.maximum(variance, (sums.influence**2).sum(1)), variance)
+    variance, freedom = small_sample(variance, sums.effective_clusters)
+    t = scipy.special.stdtrit(freedom, 0.975)
 
-    variance, freedom = small_sample(variance, clusters)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        # Where all clusters agree, nothing shows that their questions are independent: each counts once.
-        size = np.minimum(sums.independent_n(), np.where(flat, clusters, _effective_size(p, variance, clusters)))
-        k = scipy.special.stdtrit(freedom, 0.975) ** 2 / size
-        centre, half = (p + k / 2) / (1 + k), np.sqrt(k * p * (1 - p) + k**2 / 4) / (1 + k)
+    wilson = _wilson(sums, np.clip(estimates, 0, 1), variance, t, flat)
+    centre, half = np.where(is_share, wilson, [estimates, t * np.sqrt(variance)])
+    thin = (sums.effective_clusters < ENOUGH_CLUSTERS) | np.where(is_share, flat | _is_rare(sums, estimates), sums.macro)
     low, high = np.where(thin, np.fmin(low, centre - half), low), np.where(thin, np.fmax(high, centre + half), high)
 
-    no_interval = (sums.table["n_clusters"].to_numpy() < FEWEST_CLUSTERS) | np.isnan(p)
+    no_interval = (sums.table["n_clusters"].to_numpy() < FEWEST_CLUSTERS) | np.isnan(estimates) | (flat & ~is_share)
     return sums.table.assign(
-        estimate=100 * p,
-        ci_low=np.where(no_interval, np.nan, 100 * np.clip(low, 0, p)),
-        ci_high=np.where(no_interval, np.nan, 100 * np.clip(high, p, 1)),
-        method=np.select([no_interval, thin], ["none", "wilson"], "percentile"),
+        estimate=sums.scale * estimates,
+        ci_low=np.where(no_interval, np.nan, sums.scale * np.clip(low, sums.bounds[:, 0], estimates)),
+        ci_high=np.where(no_interval, np.nan, sums.scale * np.clip(high, estimates, sums.bounds[:, 1])),
+        method=np.select([no_interval, thin & is_share, thin], ["none", "wilson", "student"], "percentile"),
     )
 
 
-def _is_thin(sums: Sums, p: np.ndarray) -> np.ndarray:
-    """(S,) whether there are too few clusters, too few answers of one kind, or too few clusters that hold those."""
+def _wilson(sums: Sums, p: np.ndarray, variance: np.ndarray, t: np.ndarray, flat: np.ndarray) -> np.ndarray:
+    """(2, S) the centre and the half width, at the effective sample size and with Student's t (Korn and Graubard)."""
+    clusters = sums.effective_clusters
+    with np.errstate(divide="ignore", invalid="ignore"):
+        # Where all clusters agree, nothing shows that their questions are independent: each counts once.
+        k = t**2 / np.minimum(sums.independent_n(), np.where(flat, clusters, _effective_size(p, variance, clusters)))
+        return np.array([p + k / 2, np.sqrt(k * p * (1 - p) + k**2 / 4)]) / (1 + k)
+
+
+def _is_rare(sums: Sums, p: np.ndarray) -> np.ndarray:
+    """(S,) whether a share has too few answers of one kind, or too few clusters that hold those."""
     rarer = np.minimum(p, 1 - p)
     smallest_term = np.minimum.reduceat(sums.denominator_totals, sums.starts)
     few_answers = np.minimum(rarer * sums.independent_n(), smallest_term) < ENOUGH_EVENTS
     right = sums.shares
     holders = effective_count(np.where(p[:, None] > 0.5, sums.cluster_weights() - right, right))
-    return (sums.effective_clusters < ENOUGH_CLUSTERS) | few_answers | ((rarer < RARE) & (holders < ENOUGH_CLUSTERS))
+    return few_answers | ((rarer < RARE) & (holders < ENOUGH_CLUSTERS))
 
 
 def _effective_size(p: np.ndarray, variance: np.ndarray, clusters: np.ndarray) -> np.ndarray:

@@ -1,23 +1,59 @@
-"""Differences between statistics that share their resamples: tests, ranks and power."""
+"""Several models on the same units: each one's score and each pair's difference, from one set of resamples."""
 
-import gc
-from collections.abc import Sequence
-from unittest.mock import patch
+from collections.abc import Mapping, Sequence
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 import scipy
 
-from analysis.core.threads import side_by_side
-from analysis.stats.bootstrap import FEWEST_CLUSTERS, percentiles, small_sample
-from analysis.stats.sums import ENOUGH_CLUSTERS, Sums
+from analysis.stats import bootstrap
+from analysis.stats.sums import ENOUGH_CLUSTERS, Groups, Metric, Sums, cluster_index, join, tally
 
 LEVEL = 0.05
-_PAIRS_AT_ONCE = 64  # Each takes a row of B draws. More rows leave the processor's cache, and fewer wait for Python.
+_PAIRS_AT_ONCE = 64  # Each takes a row of B draws.
+
+
+def scores_and_pairs(
+    units: Mapping[str, pd.DataFrame],
+    metrics: Sequence[Metric],
+    by: Sequence[str] | Mapping[str, Groups],
+    seed: int,
+    n_boot: int,
+    pairs: Sequence[tuple[str, str]] | None = None,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Scores by model, metric and group, and the differences of `pairs`.
+
+    Args:
+        units: Each model's table of units.
+        metrics: What to estimate.
+        by: Columns of the units, or each model's groups. It is empty for the overall scores.
+        seed: Decides the resamples.
+        n_boot: The number of resamples.
+        pairs: The models to subtract, as (a, b) for a minus b. The default is all.
+
+    Returns:
+        The scores, with the columns of `bootstrap.intervals`; and the differences, with a row for each pair, metric
+        and group and the columns of `differences`. A group that has no unit has no row.
+    """
+    clusters = cluster_index(pd.concat([table["cluster"] for table in units.values()]).to_frame())
+    parts = [
+        tally(table, metrics, by[model] if isinstance(by, Mapping) else by, clusters) for model, table in units.items()
+    ]
+    sums = join(parts)
+    draws = bootstrap.resample(sums, seed, n_boot)
+    scores = bootstrap.intervals(sums, draws).assign(model=np.repeat(list(units), [len(part.table) for part in parts]))
+    scores = scores[(scores["n"] > 0) | (scores["facet"] == "overall")]
+    rows = scores[["model", "metric", "unit", "lower_is_better", "facet", "group", "n"]].reset_index(names="row")
+    table = pd.DataFrame(list(combinations(units, 2) if pairs is None else pairs), None, ["model_a", "model_b"], str)
+    table = table.merge(rows.rename(columns={"model": "model_a", "row": "a"}))
+    table = table.merge(rows.rename(columns={"model": "model_b", "row": "b"}).drop(columns="n"))
+    gaps = differences(sums, draws, table.pop("a").tolist(), table.pop("b").tolist())
+    return scores, pd.concat([table, gaps], axis=1)
 
 
 def differences(sums: Sums, draws: np.ndarray, a: Sequence[int], b: Sequence[int]) -> pd.DataFrame:
-    """Statistics `a` minus statistics `b` (rows of `sums.table`): difference, ci_low, ci_high, se in points, and p.
+    """Statistics `a` minus statistics `b` (rows of `sums.table`): difference, ci_low, ci_high and se, and p.
 
     `draws` is (S, B), from `bootstrap.resample`. The result has a row for each entry of `a` and `b`.
 
@@ -26,72 +62,61 @@ def differences(sums: Sums, draws: np.ndarray, a: Sequence[int], b: Sequence[int
     and no seed moves it.
     """
     first, second = np.asarray(a, int), np.asarray(b, int)
-    estimates, shares, influence = sums.estimates(), sums.shares, sums.influence
+    estimates, scale, span = sums.estimates(), sums.scale[first], np.ptp(sums.bounds[first], axis=1)
     gap = estimates[first] - estimates[second]
     low, high, variance, differing = np.zeros((4, len(gap)))
-    is_held = (influence != 0) | (shares != 0)
-
-    def in_group(pairs: np.ndarray) -> None:
-        rows, places = np.unique([first[pairs], second[pairs]], return_inverse=True)
-        held = np.ix_(rows, np.flatnonzero(is_held[rows].any(0)))  # A small group is in few of the clusters.
-        drawn, pulls, parts = draws[rows], influence[held], shares[held]
-        for start in range(0, len(pairs), _PAIRS_AT_ONCE):
-            part, (x, y) = (
-                pairs[start : start + _PAIRS_AT_ONCE],
-                places.reshape(2, -1)[:, start : start + _PAIRS_AT_ONCE],
-            )
-            gaps = drawn[x]
-            gaps -= drawn[y]
-            low[part], high[part] = percentiles(gaps)
-            variance[part] = ((pulls[x] - pulls[y]) ** 2).sum(1)
-            differing[part] = np.count_nonzero(np.abs(parts[x] - parts[y]) > 1e-12, axis=1)
-
-    groups = sums.table.groupby(["metric", "group"]).ngroup().to_numpy()[first]
-    side_by_side(in_group, [np.flatnonzero(groups == group) for group in np.unique(groups)])
+    for start in range(0, len(gap), _PAIRS_AT_ONCE):
+        part = slice(start, start + _PAIRS_AT_ONCE)
+        x, y = first[part], second[part]
+        low[part], high[part] = bootstrap.percentiles(draws[x] - draws[y])
+        variance[part] = ((sums.influence[x] - sums.influence[y]) ** 2).sum(1)
+        differing[part] = np.count_nonzero(np.abs(sums.shares[x] - sums.shares[y]) > 1e-12, axis=1)
 
     clusters = np.minimum(sums.effective_clusters[first], sums.effective_clusters[second])
-    variance, freedom = small_sample(variance, clusters)
+    variance, freedom = bootstrap.small_sample(variance, clusters)
     se, flat = np.sqrt(variance), ~(high - low > 1e-6)
     thin = sums.macro[first] | (clusters < ENOUGH_CLUSTERS) | (differing < ENOUGH_CLUSTERS)
     half = np.where(thin, scipy.special.stdtrit(freedom, 0.975) * se, 0)
     # With no spread among G clusters, this share of all clusters could still go the other way unseen.
-    unseen = np.where(flat, 1 - 0.025 ** (1 / np.maximum(clusters, 1)), 0)
-    low = np.fmin(low, gap - half - unseen * (1 + gap))
-    high = np.fmax(high, gap + half + unseen * (1 - gap))
+    unseen = 1 - 0.025 ** (1 / np.maximum(clusters, 1))
+    low = np.maximum(np.fmin(low, gap - half - np.where(flat, unseen * (span + gap), 0)), -span)
+    high = np.minimum(np.fmax(high, gap + half + np.where(flat, unseen * (span - gap), 0)), span)
+    low, high = np.where(np.isfinite(high - low), [low, high], np.nan)
 
     p = 2 * scipy.special.stdtr(freedom, -np.abs(gap) / np.maximum(se, 1e-9))
     # k clusters that differ cannot be stronger evidence than all k falling on one side.
     p = np.minimum(1, np.maximum(p, 2.0 ** (1 - differing)))
     counts = sums.table["n_clusters"].to_numpy()
-    untestable = (np.minimum(counts[first], counts[second]) < FEWEST_CLUSTERS) | np.isnan(gap)
-    spread = {"ci_low": 100 * np.maximum(low, -1), "ci_high": 100 * np.minimum(high, 1), "se": 100 * se, "p": p}
+    untestable = (np.minimum(counts[first], counts[second]) < bootstrap.FEWEST_CLUSTERS) | np.isnan(gap)
+    spread = {"ci_low": scale * low, "ci_high": scale * high, "se": scale * se, "p": p}
     spread = {name: np.where(untestable, np.nan, values) for name, values in spread.items()}
-    return pd.DataFrame({"difference": 100 * gap} | spread)
+    return pd.DataFrame({"difference": scale * gap} | spread)
 
 
 def holm(p: pd.Series) -> pd.Series:
     """Holm's adjusted p for one family of tests. A test that could not be made stays out of the family."""
-    from statsmodels.stats.multitest import multipletests
-
-    made = p.dropna()
-    with patch.object(gc, "collect"):  # statsmodels would have the collector walk every run in memory, in each call.
-        adjusted = multipletests(made, method="holm")[1] if len(made) else []
-    return pd.Series(adjusted, made.index, float).reindex(p.index)
+    ordered = p.dropna().astype(float).sort_values(kind="stable")
+    return (ordered * np.arange(len(ordered), 0, -1)).cummax().clip(upper=1).reindex(p.index)
 
 
-def sure_wins(pairs: pd.DataFrame) -> pd.DataFrame:
-    """The `winner` and `loser` of each pair that is told apart after Holm's correction."""
-    sure = pairs[pairs["p_holm"] < LEVEL]
-    a, b, a_wins = sure["model_a"], sure["model_b"], sure["difference"] > 0
-    return pd.DataFrame({"winner": a.where(a_wins, b), "loser": b.where(a_wins, a)})
+def merit(table: pd.DataFrame, column: str = "estimate") -> pd.Series:
+    """A column of scores or of differences, with its sign turned where lower is better. Higher is then better."""
+    return table[column] * np.where(table["lower_is_better"], -1, 1)
+
+
+def significant_wins(pairs: pd.DataFrame) -> pd.DataFrame:
+    """The `winner` and `loser` of each pair whose difference is significant after Holm's correction."""
+    found = pairs[pairs["p_holm"] < LEVEL]
+    a, b, a_wins = found["model_a"], found["model_b"], merit(found, "difference") > 0
+    return found.assign(winner=a.where(a_wins, b), loser=b.where(a_wins, a))
 
 
 def rank_intervals(models: pd.Series, pairs: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
-    """Each model's best and worst rank: below all that surely beat it, and above all that it surely beats.
+    """Each model's best and worst rank: below all that are significantly better, and above all that are worse.
 
     The ranks come from the tests in `pairs`, so the two cannot disagree, and they hold for all models at once.
     """
-    wins = sure_wins(pairs)
+    wins = significant_wins(pairs)
     won, lost = (models.map(wins[side].value_counts()).fillna(0) for side in ("winner", "loser"))
     return 1 + lost, len(models) - won
 

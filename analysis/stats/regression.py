@@ -19,18 +19,7 @@ def effect(fit: Any, term: str, clusters: pd.Series) -> dict[str, float]:
     """
     model = fit.model
     rows = clusters.loc[model.data.row_labels]  # Without those that the formula dropped.
-    return _effect(model.exog, model.endog, model.exog_names.index(term), pd.factorize(rows)[0])
-
-
-def gap(units: pd.DataFrame, treated: pd.Series, within: str | None = None) -> dict[str, float]:
-    """`effect` for the formula `score ~ treated`, or `score ~ treated + C(within)`, without importing statsmodels."""
-    strata = pd.factorize(units[within])[0] if within else np.zeros(len(units), int)
-    design = np.column_stack([treated.to_numpy(float), np.eye(strata.max(initial=0) + 1)[strata]])
-    return _effect(design, units["score"].to_numpy(float), 0, pd.factorize(units["cluster"])[0])
-
-
-def _effect(design: np.ndarray, y: np.ndarray, column: int, cluster: np.ndarray) -> dict[str, float]:
-    """`design` is (N, K), and `y` and the clusters' numbers are (N,)."""
+    design, y, column, cluster = model.exog, model.endog, model.exog_names.index(term), pd.factorize(rows)[0]
     # What the other terms leave of the term and of the scores. The coefficient is the slope between the two.
     others, both = np.delete(design, column, axis=1), np.column_stack([design[:, column], y])
     x_left, y_left = (both - others @ np.linalg.lstsq(others, both)[0]).T

@@ -3,7 +3,7 @@
 import numpy as np
 import scipy
 
-from analysis.stats.groups import Groups
+from analysis.stats.sums import Groups
 
 
 def excess_p(errors: np.ndarray, clusters: np.ndarray, groups: Groups) -> np.ndarray:

@@ -9,16 +9,18 @@ make up the statistics), C clusters and B resamples.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
+from math import inf
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import scipy
 
-from analysis.stats.groups import Groups
+from analysis.core.errors import InputError
 
 ENOUGH_CLUSTERS = 30  # Below this many effective clusters, the data says too little about its own variance.
-_NO_TABLE = pd.DataFrame()
+PERCENT = "%"
 
 
 @dataclass(frozen=True)
@@ -32,17 +34,30 @@ class Ratio:
 
 @dataclass(frozen=True)
 class Metric:
-    """A score from 0 to 1.
+    """A score with its unit, its bounds and its direction.
+
+    >>> mae = Metric("mae", "error", unit="repetitions", bounds=(0, inf), lower_is_better=True)
+
+    `of` is a column of the units, whose mean is taken, or ratios of columns' sums, which are averaged. With the unit
+    "%" that is a share from 0 to 1, and is shown times 100. Any other is shown as it is, within `bounds`.
 
     `over` makes it a macro mean: the one ratio within each value of that column, averaged. `n` names the column whose
     sum is reported as n, by default the first denominator. `beside` is off where a baseline would say nothing.
     """
 
     name: str
-    ratios: tuple[Ratio, ...]
+    of: str | tuple[Ratio, ...]
     over: str | None = None
     n: str | None = None
     beside: bool = True
+    unit: str = PERCENT
+    bounds: tuple[float, float] = (-inf, inf)
+    lower_is_better: bool = False
+
+    @property
+    def ratios(self) -> tuple[Ratio, ...]:
+        """The ratios whose weighted mean this is."""
+        return (Ratio(self.of),) if isinstance(self.of, str) else self.of
 
     @property
     def counted(self) -> str:
@@ -50,9 +65,47 @@ class Metric:
         return self.n or self.ratios[0].denominator
 
 
-def share(name: str, numerator: str, denominator: str = "one", *, beside: bool = True) -> Metric:
+def share(name: str, numerator: str, denominator: str = "one", **more: Any) -> Metric:
     """A metric that is a single ratio: the sum of the column `numerator` over that of `denominator`."""
-    return Metric(name, (Ratio(numerator, denominator),), beside=beside)
+    return Metric(name, (Ratio(numerator, denominator),), **more)
+
+
+@dataclass(frozen=True)
+class Groups:
+    """G groups with M memberships. A unit may be in several groups, or in none."""
+
+    rows: np.ndarray  # (M,) the unit's place in its table
+    codes: np.ndarray  # (M,) the group's place in `table`
+    table: pd.DataFrame  # G rows: a column for each facet, then `facet` and `group`, which join them with "/"
+
+    @classmethod
+    def of(cls, facets: pd.DataFrame) -> "Groups":
+        """The groups of a table with a row a unit and a column a facet. With no column, all are in one group.
+
+        A unit whose facet is a list counts under each of its values, and one whose facet is missing under none.
+        """
+        names, facets = [str(name) for name in facets], facets.reset_index(drop=True)
+        if not names:
+            overall = pd.DataFrame({"facet": ["overall"], "group": ["all"]})
+            return cls(np.arange(len(facets)), np.zeros(len(facets), int), overall)
+        for name in names:
+            if facets[name].dtype == object:
+                facets = facets.assign(**{name: facets[name].map(_values)}).explode(name)
+        facets = facets.dropna()
+        grouped = facets.groupby(names, observed=True)
+        table = grouped.size().index.to_frame(index=False).astype(str)
+        joined = ["/".join(values) for values in table.itertuples(index=False)]
+        table = table.assign(facet="/".join(names), group=joined)
+        return cls(facets.index.to_numpy(), grouped.ngroup().to_numpy(), table)
+
+
+def _values(cell: Any) -> Any:
+    """A list of labels stands for each of them once. Any deeper structure, such as intervals, is one value."""
+    if not isinstance(cell, list | tuple | dict):
+        return cell
+    if isinstance(cell, dict) or any(isinstance(value, list | tuple | dict) for value in cell):
+        return str(cell)
+    return list(dict.fromkeys(cell))
 
 
 def effective_count(parts: np.ndarray) -> np.ndarray:
@@ -64,13 +117,24 @@ def effective_count(parts: np.ndarray) -> np.ndarray:
 class Sums:
     """What S statistics need, as T ratios (terms) over C clusters. A statistic's terms are adjacent."""
 
-    table: pd.DataFrame  # S rows: metric, facet, group, n, n_clusters
+    table: pd.DataFrame  # S rows: metric, unit, lower_is_better, facet, group, n, n_clusters
     numerators: np.ndarray  # (T, C)
     denominators: np.ndarray  # (T, C)
     weights: np.ndarray  # (T,)
     sizes: np.ndarray  # (S,) terms of each statistic
     macro: np.ndarray  # (S,) whether an empty term is passed over, or leaves the statistic undefined
     effective_clusters: np.ndarray  # (S,) Kish's count: fewer than n_clusters where their sizes differ
+    bounds: np.ndarray  # (S, 2) the least and the greatest value that each can have
+
+    @property
+    def is_share(self) -> np.ndarray:
+        """(S,) whether a statistic runs from 0 to 1, and is shown in percent."""
+        return (self.table["unit"] == PERCENT).to_numpy()
+
+    @property
+    def scale(self) -> np.ndarray:
+        """(S,) the factor that takes a statistic to its unit."""
+        return np.where(self.is_share, 100, 1)
 
     @property
     def starts(self) -> np.ndarray:
@@ -96,7 +160,7 @@ class Sums:
             return np.add.reduceat(ratios * weights, self.starts) / np.add.reduceat(weights, self.starts)
 
     def estimates(self) -> np.ndarray:
-        """(S,) each statistic on the data as it is, from 0 to 1."""
+        """(S,) each statistic on the data as it is, before `scale`."""
         return self.combine(self.numerators.sum(1, keepdims=True), self.denominator_totals[:, None])[:, 0]
 
     @cached_property
@@ -136,7 +200,7 @@ class Sums:
 
 def join(parts: Sequence[Sums]) -> Sums:
     """The statistics of all `parts`, one after another. The parts must be over the same C clusters."""
-    arrays = ("numerators", "denominators", "weights", "sizes", "macro", "effective_clusters")
+    arrays = ("numerators", "denominators", "weights", "sizes", "macro", "effective_clusters", "bounds")
     table = pd.concat([part.table for part in parts], ignore_index=True)
     return Sums(table, *(np.concatenate([getattr(part, name) for part in parts]) for name in arrays))
 
@@ -162,67 +226,56 @@ def tally(
         The sums of S = M * G statistics, with the groups of one metric adjacent.
     """
     groups = by if isinstance(by, Groups) else Groups.of(units[list(by)])
-    sums, count = _summed(units, metrics, groups, clusters)
-    places = np.tile(np.arange(len(groups.table)), len(metrics))
-    columns = dict(groups.table.take(places).reset_index(drop=True).items())
-    columns["metric"] = np.repeat([metric.name for metric in metrics], len(groups.table))
-    table = pd.DataFrame(
-        columns | {"n": count.sum(1).round().astype(int), "n_clusters": (count > 0).sum(1)}, copy=False
-    )
-    if not sums.macro.any():
-        return replace(sums, table=table)
-    # A cluster that is alone in its stratum weighs as much as a whole large stratum.
-    by_weight = effective_count(sums.cluster_weights())
-    return replace(sums, table=table, effective_clusters=np.where(sums.macro, by_weight, sums.effective_clusters))
-
-
-def overall_sums(units: pd.DataFrame, metric: Metric, clusters: pd.Index) -> Sums:
-    """As `tally`, for one metric over all units, and without the `table`, which takes most of that time."""
-    return _summed(units, [metric], Groups.whole(len(units)), clusters)[0]
-
-
-def in_percent(units: pd.DataFrame, metrics: Sequence[Metric], groups: Groups) -> np.ndarray:
-    """(S,) the estimates alone, in the order of `tally`'s statistics."""
-    return 100 * _summed(units, metrics, groups, None)[0].estimates()
-
-
-def _summed(
-    units: pd.DataFrame, metrics: Sequence[Metric], groups: Groups, clusters: pd.Index | None
-) -> tuple[Sums, np.ndarray]:
-    """The sums, as yet without their table; and (S, C) how many units each statistic counts in each cluster."""
     rows, n_groups = groups.rows, len(groups.table)
     cluster = 0 if clusters is None else clusters.get_indexer(units["cluster"])[rows]
     width = 1 if clusters is None else len(clusters)
 
-    @cache
-    def terms(over: str | None) -> tuple[np.ndarray, np.ndarray]:
-        """Each membership's term, and each group's number of terms: one, or one for each of its strata."""
-        if not over:
-            return groups.codes, np.ones(n_groups, int)
-        stratum = pd.factorize(units[over], sort=True)[0][rows]
-        cells, term = np.unique(groups.codes * len(units) + stratum, return_inverse=True)
-        return term, np.bincount(cells // len(units), minlength=n_groups)
-
-    @cache
-    def sums(column: str, over: str | None) -> np.ndarray:
-        """(terms, C) a column's sum in each term and cluster. Metrics share most of their denominators."""
-        term, size = terms(over)
-        values = np.ones(len(rows)) if column == "one" else units[column].to_numpy(float)[rows]
-        return np.bincount(term * width + cluster, values, size.sum() * width).reshape(-1, width)
-
-    def interleaved(columns: list[str], over: str | None) -> np.ndarray:
-        each = [sums(column, over) for column in columns]
-        return each[0] if len(each) == 1 else np.stack(each, 1).reshape(-1, width)
+    def summed(columns: list[str], term: np.ndarray, n_terms: int) -> np.ndarray:
+        """(n_terms * columns, C) each column's sum in each term and cluster, with a term's columns adjacent."""
+        values = (np.ones(len(rows)) if name == "one" else units[name].to_numpy(float)[rows] for name in columns)
+        sums = [np.bincount(term * width + cluster, one, n_terms * width).reshape(-1, width) for one in values]
+        return np.stack(sums, 1).reshape(-1, width)
 
     numerators, denominators, weights, sizes, counts = [], [], [], [], []
     for metric in metrics:
-        size = terms(metric.over)[1]
-        numerators.append(interleaved([ratio.numerator for ratio in metric.ratios], metric.over))
-        denominators.append(interleaved([ratio.denominator for ratio in metric.ratios], metric.over))
+        term, size = groups.codes, np.ones(n_groups, int)  # Each membership's term, and each group's number of terms.
+        if metric.over:
+            stratum = pd.factorize(units[metric.over], sort=True)[0][rows]
+            cells, term = np.unique(groups.codes * len(units) + stratum, return_inverse=True)
+            size = np.bincount(cells // len(units), minlength=n_groups)
+        numerators.append(summed([ratio.numerator for ratio in metric.ratios], term, size.sum()))
+        denominators.append(summed([ratio.denominator for ratio in metric.ratios], term, size.sum()))
         weights.append(np.tile([float(ratio.weight) for ratio in metric.ratios], size.sum()))
         sizes.append(size * len(metric.ratios))
-        counts.append(sums(metric.counted, None))
+        counts.append(summed([metric.counted], groups.codes, n_groups))
 
-    count, macro = np.concatenate(counts), np.repeat([bool(metric.over) for metric in metrics], n_groups)
+    count, of_statistic = np.concatenate(counts), [metric for metric in metrics for _ in range(n_groups)]
+    columns = {name: np.tile(values.to_numpy(object), len(metrics)) for name, values in groups.table.items()} | {
+        "metric": [metric.name for metric in of_statistic],
+        "unit": [metric.unit for metric in of_statistic],
+        "lower_is_better": [metric.lower_is_better for metric in of_statistic],
+        "n": count.sum(1).round().astype(int),
+        "n_clusters": (count > 0).sum(1),
+    }
+    macro = np.array([bool(metric.over) for metric in of_statistic], bool)
+    bounds = np.reshape([(0, 1) if metric.unit == PERCENT else metric.bounds for metric in of_statistic], (-1, 2))
     numerator, denominator, weight, size = map(np.concatenate, (numerators, denominators, weights, sizes))
-    return Sums(_NO_TABLE, numerator, denominator, weight, size, macro, effective_count(count)), count
+    sums = Sums(pd.DataFrame(columns), numerator, denominator, weight, size, macro, effective_count(count), bounds)
+    _check_bounds(sums)
+    if not macro.any():
+        return sums
+    # A cluster that is alone in its stratum weighs as much as a whole large stratum.
+    by_weight = effective_count(sums.cluster_weights())
+    return replace(sums, effective_clusters=np.where(macro, by_weight, sums.effective_clusters))
+
+
+def _check_bounds(sums: Sums) -> None:
+    """A metric that is no share, and does not say so, would be shown times 100 with an interval that ends at 100."""
+    estimates, (least, greatest) = sums.estimates(), sums.bounds.T
+    for place in np.flatnonzero((estimates < least - 1e-6) | (estimates > greatest + 1e-6))[:1]:
+        name = sums.table["metric"].iloc[place]
+        raise InputError(
+            f"The metric {name} comes to {estimates[place]:g}, outside its bounds of {least[place]:g} and "
+            f'{greatest[place]:g}. Give it its unit and direction, as in analysis.Metric("{name}", "COLUMN", '
+            'unit="seconds", bounds=(0, math.inf), lower_is_better=True).'
+        )

@@ -11,7 +11,7 @@ from sklearn.metrics import cohen_kappa_score
 
 import analysis
 from analysis.results.errors import analyse_errors
-from analysis.stats.groups import Groups
+from analysis.stats.sums import Groups
 from analysis.stats.slices import excess_p
 from tests.support import Recorder, releases
 from tests.support.episodes import act, episode

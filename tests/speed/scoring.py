@@ -37,8 +37,8 @@ def with_scipy(models):
 
 def bootstrap():
     setup = """
-from analysis.metrics.choice import ACCURACY
-from analysis.stats.contest import scores_and_pairs
+from analysis.kinds.choice import ACCURACY
+from analysis.stats.paired import scores_and_pairs
 from tests.speed.scoring import twenty_models, with_scipy
 models = twenty_models()"""
     work = "for by in ((), ['kind']): scores_and_pairs(models, [ACCURACY], by, 0, 10_000, {})"

@@ -4,9 +4,9 @@ import pytest
 from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
 
-from analysis.metrics.choice import ACCURACY, macro
+from analysis.kinds.choice import ACCURACY, macro
 from analysis.stats import bootstrap
-from analysis.stats.contest import scores_and_pairs
+from analysis.stats.paired import scores_and_pairs
 from analysis.stats.sums import Metric, Ratio, cluster_index, tally
 from tests.support.simulation import clustered
 

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pandas as pd
 
 from analysis.core.threads import quick_turns
-from analysis.stats.groups import Groups
+from analysis.stats.sums import Groups
 
 
 def test_each_thread_gets_the_groups_of_its_own_table():

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 import analysis
-from analysis.metrics.choice import ACCURACY, macro
+from analysis.kinds.choice import ACCURACY, macro
 from analysis.stats import regression
-from analysis.stats.contest import scores_and_pairs
+from analysis.stats.paired import scores_and_pairs
 from tests.support import releases
 
 

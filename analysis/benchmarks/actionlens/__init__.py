@@ -13,12 +13,15 @@ from typing import Any
 import pandas as pd
 
 from analysis.benchmarks.base import MOST_GROUPS, PREFIX, Benchmark, Outcome
+from analysis.benchmarks.paper import Citation, Column, Paper, Published
 from analysis.benchmarks.release import Release
 from analysis.core.errors import InputError
 from analysis.core.parameters import DataParameters, Names, ScoringParameters
 from analysis.core.records import Item, extended
 from analysis.core.row import Row
-from analysis.metrics.choice import ACCURACY, accuracy_task, macro
+from analysis.kinds.base import ACCURACY
+from analysis.kinds.choice import Choice
+from analysis.stats.sums import Metric
 
 DIAGNOSTICS = {
     "D1": "Transition sensitivity",
@@ -30,6 +33,30 @@ DIAGNOSTICS = {
 SIZES = {"full": (194, 2000, 2000, 1611, 896), "subset": (194, 250, 250, 250, 250)}
 _NAME_WORDS = dict(zip(("transition", "disambiguation", "concurrent", "interaction", "gaze"), DIAGNOSTICS, strict=True))
 _FIELDS = ("question", "options", "answer", "video_path", "segment_id")
+_HEADINGS = {
+    "D1": "D1 Transition Sensitivity",
+    "D2": "D2 Actor Disambig.",
+    "D3": "D3 Concurrent Binding",
+    "D4": "D4 Interaction Reasoning",
+    "D5": "D5 Gaze Detection",
+}
+_PAPER = Paper(
+    columns=(
+        Column("multiple_choice", "accuracy", facet="diagnostic", groups=_HEADINGS),
+        Column("multiple_choice", "accuracy", "Avg."),
+    ),
+    note="Avg. is the accuracy over all questions.",
+    size=sum(SIZES["full"]),
+    citation=Citation(
+        "faure2026actionlens",
+        "ActionLens: Diagnosing Spatial-Temporal Binding Failures in Vision-Language Models",
+        (
+            *("Faure, Gueter Josmy", "Chen, Min-Hung", "Wang, Hao Ping", "Lardy, Timothée"),
+            *("Su, Hung-Ting", "Hsu, Winston H."),
+        ),
+        2026,
+    ),
+)
 
 
 class ActionLensParameters(DataParameters):
@@ -46,12 +73,22 @@ class ActionLens(Benchmark):
     annotations = ("dataset/*.json", "subset/*.json")
     id_pattern = r"(D[1-5]/)?.{11}_\d+_\d+"
     video_folder = ""
+    paper = _PAPER
     facets = ("diagnostic",)
     long_names = {code: f"{code} {name}" for code, name in DIAGNOSTICS.items()}
     stratum = "diagnostic"
+    kinds = {Choice.name: Choice((ACCURACY, Metric("macro_accuracy", "score", over="diagnostic")))}
     data_parameters = ActionLensParameters
     parts = {"subset": "the subset"}
     filters = {"diagnostic": "diagnostic"}
+
+    def published_beside(self, items: pd.DataFrame, judge: str) -> Published:
+        scope, size = nearest_set(items)
+        note = (
+            f"Published models are on the {'full set' if scope == 'full' else 'subset'}, as the authors' audit of "
+            "their logs gives them, and the human reference is on the subset."
+        )
+        return Published(published_rows(items).rename(columns={"micro": "accuracy"}), size, "32", "", note)
 
     def read(self, release: Release, parameters: ActionLensParameters) -> list[Item]:
         items = []
@@ -84,8 +121,25 @@ class ActionLens(Benchmark):
         extra = [name for name in items if str(name).startswith(PREFIX) and 1 < items[name].nunique() <= MOST_GROUPS]
         return [*self.facets, *map(str, extra)]
 
-    def score(self, items: pd.DataFrame, scoring: ScoringParameters) -> Outcome:
-        return Outcome({"multiple_choice": accuracy_task(items, (ACCURACY, macro("macro_accuracy", "diagnostic")))})
+
+def nearest_set(items: pd.DataFrame) -> tuple[str, int]:
+    """The published set that is nearest in size, `full` or `subset`, and its size on the diagnostics of `items`."""
+    held = sorted(items["diagnostic"].unique())
+    sizes = {scope: int(pd.Series(counts, list(DIAGNOSTICS))[held].sum()) for scope, counts in SIZES.items()}
+    scope = min(sizes, key=lambda name: abs(sizes[name] - len(items)))
+    return scope, sizes[scope]
+
+
+def published_rows(items: pd.DataFrame) -> pd.DataFrame:
+    """The human reference and the published rows on the nearest set, with `micro` over the diagnostics of `items`."""
+    scope, held = nearest_set(items)[0], sorted(items["diagnostic"].unique())
+    human = BENCHMARK.published("human").assign(model="Human (subset)", kind="Human")
+    models = BENCHMARK.published().query("scope == @scope").assign(kind="Published model")
+    if len(held) < len(DIAGNOSTICS):
+        for table, name in ((human, "subset"), (models, scope)):
+            sizes = pd.Series(SIZES[name], list(DIAGNOSTICS))[held]
+            table["micro"] = table[held] @ sizes / sizes.sum()
+    return pd.concat([human, models])[["model", "kind", *held, "micro"]].sort_values("micro", ascending=False)
 
 
 def _diagnostic(name: str) -> str | None:

@@ -8,14 +8,16 @@ import re
 import pandas as pd
 
 from analysis.benchmarks.base import Benchmark
+from analysis.benchmarks.paper import Citation, Column, Paper, Published
 from analysis.benchmarks.release import Release
 from analysis.benchmarks.spelling import known_spelling, one_spelling
 from analysis.core.errors import InputError
 from analysis.core.files import digest
+from analysis.core.notes import Note
 from analysis.core.parameters import DataParameters
 from analysis.core.records import Item, extended
 from analysis.core.row import Row, as_text, as_verdict
-from analysis.metrics.bins import second_bins
+from analysis.kinds.task import second_bins
 
 DOMAINS = {
     "Sports": ("basketball", "soccer", "bouldering"),
@@ -28,6 +30,25 @@ DOMAINS = {
 DOMAIN_OF = {activity: domain for domain, activities in DOMAINS.items() for activity in activities}
 SIZE = 3521
 _FIELDS = ("file_name", "id", "domain", "is_ge", "groundTruth", "negative_comments", "take_name")
+_PAPER = Paper(
+    columns=(
+        Column("multiple_choice", "accuracy", "Overall"),
+        Column("multiple_choice", "accuracy", span="Domain", facet="domain", groups={name: name for name in DOMAINS}),
+        Column("multiple_choice", "accuracy", span="Feedback", facet="feedback", groups={"GE": "GE", "TIPS": "TIPS"}),
+    ),
+    note="GE: good execution. TIPS: tips for improvement. The two kinds are spread unevenly over the activities.",
+    size=SIZE,
+    citation=Citation(
+        "yi2025exact",
+        "ExAct: A Video-Language Benchmark for Expert Action Analysis",
+        (
+            *("Yi, Han", "Pan, Yulu", "He, Feihong", "Liu, Xinyu", "Zhang, Benjamin"),
+            *("Oguntola, Oluwatumininu", "Bertasius, Gedas"),
+        ),
+        2025,
+        "2506.06277",
+    ),
+)
 
 
 class ExAct(Benchmark):
@@ -37,6 +58,7 @@ class ExAct(Benchmark):
     annotations = ("data/metadata.jsonl",)
     id_pattern = r"(?P<activity>.+?)_(?P<feedback>ge|tips)_(?P<take>.+)_\d+(\.\d+)?"
     video_folder = "data"
+    paper = _PAPER
     facets = ("feedback", "domain", "activity", "task_name", "clip_length")
     stratum = "domain"
     optional_parameters = ("rotate", "option_order")
@@ -47,6 +69,12 @@ class ExAct(Benchmark):
     instructions = {"multiple_choice": "Reply with the number of that option and nothing else."}
     option_line = "Option {label}: {text}"
     varying_fields = ("options",)
+
+    def published_beside(self, items: pd.DataFrame, judge: str) -> Published:
+        rows = self.published().query("model != 'Random Choice'").rename(columns={"overall": "accuracy"})
+        rows["kind"] = rows["model"].str.startswith("Human").map({True: "Human", False: "Published model"})
+        note = "Published rows are from the benchmark's project page and abstract, with other orders of the options."
+        return Published(rows, SIZE, "32", "our wording of the prompt", note)
 
     def read(self, release: Release, parameters: DataParameters) -> list[Item]:
         items = []
@@ -78,6 +106,10 @@ class ExAct(Benchmark):
             "options": row.options,
             "gold": row.gold_label(labels),
         }
+
+    def notes(self, items: pd.DataFrame) -> list[Note]:
+        unknown = sorted(set(items["activity"]) - DOMAIN_OF.keys())
+        return [Note("unknown_activities", {"names": ", ".join(unknown)})] if unknown else []
 
     def described(self, items: pd.DataFrame) -> pd.DataFrame:
         """The spellings are mended here too, for the sake of runs that were stored with others."""

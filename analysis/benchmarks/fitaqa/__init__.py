@@ -1,30 +1,57 @@
 """FitAQA: seeing, judging and locating faults of form in exercise videos."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
-from analysis.benchmarks import grounding
-from analysis.benchmarks.base import Benchmark, Outcome
+from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.fitaqa import detection
 from analysis.benchmarks.fitaqa.form_errors import DIMENSION_OF
-from analysis.benchmarks.fitaqa.given_perception import CAVEAT, with_perception
-from analysis.benchmarks.fitaqa.mistakes import FormMistakes
-from analysis.benchmarks.fitaqa.pairs import paired_task
+from analysis.benchmarks.paper import Citation, Column, Paper, Published
 from analysis.benchmarks.release import Release
 from analysis.benchmarks.spelling import known_spelling, one_spelling
 from analysis.core.errors import InputError
+from analysis.core.notes import Note
 from analysis.core.parameters import DataParameters, Names, ScoringParameters
 from analysis.core.records import Item, extended
-from analysis.metrics import choice
+from analysis.kinds.base import ACCURACY, Outcome
+from analysis.kinds.intervals import MATCHED, THRESHOLDS, Intervals
+from analysis.stats.sums import Metric
 
-GROUNDING = grounding.TASK
+GROUNDING = Intervals.name
 _COMMON = ("question_id", "task", "dataset", "video_name", "action_name", "form_error", "gold")
 _LETTER = "Answer with the option letter only."
-_PERCEPTION = (choice.ACCURACY, choice.macro("question_macro_accuracy", "question"))
+_PERCEPTION = (ACCURACY, Metric("question_macro_accuracy", "score", over="question"))
+_PAIRED = detection.Paired()
 
 _WAY_OUT = "Correct the row, or download the release again."
+_PAPER = Paper(
+    columns=(
+        Column("perception", "accuracy", "Acc.", "Perception"),
+        Column("perception", "question_macro_accuracy", "Q-macro", "Perception"),
+        Column("judgement", "recall", "Recall", "Judgement"),
+        Column("judgement", "precision", "Prec.", "Judgement"),
+        Column("judgement", "f1", "F1", "Judgement"),
+        Column("judgement", "specificity", "Spec.", "Judgement"),
+        Column("judgement", "balanced_accuracy", "Bal. acc.", "Judgement"),
+        *(Column(GROUNDING, f"recall@{t}", f"R@{t}", "Temporal grounding") for t in THRESHOLDS),
+        Column(GROUNDING, "miou", "mIoU", "Temporal grounding"),
+    ),
+    note=(
+        "Erroneous form is the positive class. Q-macro (the mean accuracy over distinct questions) and the one-to-one "
+        "matching of intervals are our reading of the benchmark's definitions."
+    ),
+    size=5512,
+    citation=Citation(
+        "zheng2026fitaqa",
+        "FitAQA: A Benchmark of Fitness Action Quality Assessment for Multimodal Large Language Models",
+        ("Zheng, Kaili", "Wang, Kaiwen", "Zhu, Xun", "Yang, Qingyuan", "Guo, Chenyi", "Wu, Ji"),
+        2026,
+        "2608.08736",
+    ),
+)
 
 
 class FitAQAParameters(DataParameters):
@@ -42,20 +69,24 @@ class FitAQA(Benchmark):
     annotations = ("data/*/*.parquet",)
     id_pattern = r"(perception|judgement|grounding)_\d+"
     videos_on_hub = False
+    paper = _PAPER
     facets = ("source", "exercise", "dimension", "form_error", "gold_length")
     data_parameters = FitAQAParameters
     # Never `rotate`: the options' order is part of the benchmark.
     optional_parameters = ("allow_mismatch", "given_perception")
-    setting_caveats = {"given_perception": CAVEAT}
     filters = {"tasks": "task", "sources": "source"}
-    mistakes = FormMistakes()
+    kinds = {
+        "perception": detection.Detection(_PERCEPTION, detection.ERROR_RATES),
+        "judgement": detection.Detection(detection.HEADLINE, detection.OTHERS),
+        "paired": _PAIRED,
+        GROUNDING: Intervals(MATCHED),
+    }
     derived_tasks = ("paired",)
-    timed_tasks = grounding_tasks = (GROUNDING,)
     max_tokens = {"perception": 16, "judgement": 16, GROUNDING: 128}
     templates = {
         "perception": "{question}\n{options}\n\n{instruction}",
         "judgement": "{question}\n{options}\n\n{instruction}",
-        GROUNDING: grounding.TEMPLATE,
+        GROUNDING: Intervals.template,
     }
     instructions = {
         "perception": _LETTER,
@@ -70,7 +101,11 @@ class FitAQA(Benchmark):
             items += map(_choice, release.records(path, (*_COMMON, "question", "options", "correct_form_option")))
         for path in long_clips:
             items += map(_grounding, release.records(path, (*_COMMON, "error_detail")))
-        return with_perception(items) if parameters.given_perception else items
+        return _with_perception(items) if parameters.given_perception else items
+
+    def notes(self, items: pd.DataFrame) -> list[Note]:
+        text = "The data card does not define question-macro accuracy or the matching of intervals: ours are our reading."
+        return [Note("our_definitions", {"text": text})]
 
     def described(self, items: pd.DataFrame) -> pd.DataFrame:
         """Runs stored by earlier versions hold each grounding clip as a cluster of its own."""
@@ -79,17 +114,10 @@ class FitAQA(Benchmark):
         return items.assign(cluster=workouts, exercise=one_spelling(items["exercise"]))
 
     def score(self, items: pd.DataFrame, scoring: ScoringParameters) -> Outcome:
-        rows = dict(list(items.groupby("task")))
-        tasks = {}
-        if "perception" in rows:
-            tasks["perception"] = detection.detection_task(rows["perception"], _PERCEPTION, detection.ERROR_RATES)
-        if "judgement" in rows:
-            tasks["judgement"] = detection.detection_task(rows["judgement"], detection.HEADLINE, detection.OTHERS)
-        if len(tasks) == 2:
-            tasks["paired"] = paired_task(tasks["perception"], tasks["judgement"])
-        if GROUNDING in rows:
-            tasks[GROUNDING] = grounding.task(rows[GROUNDING], with_r1=False)
-        return Outcome(tasks)
+        outcome = super().score(items, scoring)
+        if {"perception", "judgement"} <= (tasks := outcome.tasks).keys():
+            tasks["paired"] = _PAIRED.joined(tasks["perception"], tasks["judgement"])
+        return replace(outcome, tasks={name: tasks[name] for name in self.kinds if name in tasks})
 
 
 def _workout(video: str) -> str:
@@ -144,6 +172,28 @@ def _grounding(record: dict[str, Any]) -> Item:
         "gold": gold,
         "cut_by_user": True,  # Such clips rarely match the checksum byte for byte, so a mismatch only warns.
     }
+
+
+def _with_perception(items: list[Item]) -> list[Item]:
+    """The items, with each judgement question preceded by its pair's perception question and right answer.
+
+    The wording is ours: we have not seen the paper's.
+    """
+    seen = {_pair(item): item for item in items if item["task"] == "perception"}
+    return [_told(item, seen) if item["task"] == "judgement" else item for item in items]
+
+
+def _pair(item: Item) -> str:
+    return str(dict(item)["pair"])
+
+
+def _told(item: Item, seen: dict[str, Item]) -> Item:
+    if (perception := seen.get(_pair(item))) is None:
+        raise InputError(f"{item['item_id']} has no perception question. Leave out `-p given_perception`.")
+    exercise, _, question = item["question"].partition("\n")
+    asked = perception["question"].partition("\n")[2]
+    answer = perception["options"][perception["labels"].index(perception["gold"])]
+    return item | {"question": f'{exercise}\nThe true answer to "{asked}" is: {answer}\n{question}'}
 
 
 BENCHMARK = FitAQA()

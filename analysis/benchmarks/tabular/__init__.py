@@ -12,7 +12,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from analysis.benchmarks import grounding, names
+from analysis.benchmarks import names
 from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.declared import DeclaredBenchmark
 from analysis.benchmarks.questions import Questions
@@ -27,6 +27,7 @@ from analysis.core.files import digest, sha256
 from analysis.core.records import extended
 from analysis.core.row import ID_COLUMNS, Row, as_text, composed, id_column
 from analysis.core.workspace import located, workspace
+from analysis.kinds import Intervals, Kind
 
 INDEPENDENT = "No column names the source video, so the intervals treat the questions as independent."
 # Other values in these make a separate run. The order of the rows, the file's format and the facets do not.
@@ -40,7 +41,7 @@ class Layout:
     """How a table is to be read: the arguments of `from_table`."""
 
     named: dict[str, Names]  # The columns that the user named, by their role.
-    task: str | None = None
+    task: str | Kind | None = None
     answer_is: str | None = None
     facets: Names = None
     video_root: Path | None = None
@@ -50,8 +51,8 @@ class TableBenchmark(DeclaredBenchmark):
     """The benchmark of one table."""
 
     def __init__(self, title: str, table: Table, layout: Layout) -> None:
-        found = columns.find(table, layout.named, layout.task)
-        reader = ItemReader(table, found, layout.answer_is)
+        kind, found = columns.find(table, layout.named, layout.task)
+        reader = ItemReader(table, kind, found, layout.answer_is)
         items = reader.read()
         values, facets = further_columns(table, found.used, layout.facets)
         items = [extended(item, **{name: values[name][row] for name in values}) for row, item in enumerate(items)]
@@ -61,16 +62,14 @@ class TableBenchmark(DeclaredBenchmark):
 
         has_clusters = bool(found.cluster or found.video)
         notes = reader.notes if has_clusters else [INDEPENDENT, *reader.notes]
-        definition = {"title": title, "facets": facets, "columns": list(values), "has_clusters": has_clusters}
-        definition |= {"note": " ".join(notes)} | _asking(found, questions)
-        if found.task == grounding.TASK:
-            definition["facets"] = [*facets, "gold_length"]
+        definition = {"title": title, "facets": [*facets, *kind.facets], "columns": list(values), "has_clusters": has_clusters}
+        definition |= {"note": " ".join(notes)} | _asking(kind, questions)
         if table.is_file:
             path = located(table.origin)
             stored = (Path(public.path(path.parent)) / path.name).as_posix()
-            definition["table"] = {"path": stored, "answer_is": layout.answer_is} | asdict(found)
+            definition["table"] = {"path": stored, "answer_is": layout.answer_is, "task": kind.name} | asdict(found)
         super().__init__(names.new_name(title), definition, questions)
-        self.layout, self.id_columns = layout, found.id
+        self.layout, self.id_columns, self.kinds = layout, found.id, {kind.name: kind}
         ids = [item["item_id"] for item in items]
         with_ids = [name for name in (*ID_COLUMNS, *found.id) if name in table.columns]
         by_column = {name: dict(zip(composed(cells.names(table.cells(name))), ids, strict=True)) for name in with_ids}
@@ -112,7 +111,7 @@ def from_table(
     end: str | None = None,
     answer_is: str | None = None,
     facets: Names = None,
-    task: str | None = None,
+    task: str | Kind | None = None,
     video_root: str | os.PathLike[str] | None = None,
 ) -> TableBenchmark:
     """A benchmark from a DataFrame, a `datasets.Dataset` or a file. It goes wherever a benchmark's name does.
@@ -121,8 +120,8 @@ def from_table(
     be several columns, which are joined by "_". `options` is one column of lists, or a list of columns. `cluster` is
     the source video, where that is not `video`. `start` and `end` are the seconds of the video that are shown.
 
-    `task` is multiple_choice, or temporal_grounding with intervals as the `answer`. `answer_is` is letter, text,
-    index0 or index1, where the table leaves that open. `facets` are the columns to break scores down by: by default
+    `task` is multiple_choice, temporal_grounding with intervals as the `answer`, or a Kind. `answer_is` is letter,
+    text, index0 or index1, where the table leaves that open. `facets` are the columns to break scores down by: by default
     the others that have 2 to 40 values, unless most rows have one of their own.
 
     Faulty rows are refused when the benchmark is used, together with any missing clips.
@@ -165,23 +164,13 @@ def _questions_in(path: Path, table: str, checksum: str) -> Questions | None:
         return Questions([], [], str(path), "unreadable", None)
 
 
-def _asking(found: Columns, questions: Questions) -> dict[str, Any]:
-    """How the questions are asked, as far as that differs from the defaults of `Benchmark`."""
-    task = found.task
-    if task != grounding.TASK:
-        is_numbered = any(item["labels"][:1] == ["1"] for item in questions.items)
-        return {"instructions": {task: "Answer with the option number only."}} if is_numbered else {}
-    if any(len(item.get("gold", ())) > 1 for item in questions.items):
-        form = "a JSON list of [start, end] pairs in seconds"
-    else:
-        form = "one [start, end] pair in seconds"
-    return {
-        "has_options": False,
-        "optional_parameters": [],
-        "grounding_tasks": [task],
-        "timed_tasks": [task],
-        "varying_fields": ["question"],
-        "max_tokens": {task: 128},
-        "templates": {task: grounding.TEMPLATE},
-        "instructions": {task: f"Find when this happens in the video. Answer only with {form}."},
-    }
+def _asking(kind: Kind, questions: Questions) -> dict[str, Any]:
+    """How the questions are asked."""
+    instruction = kind.instruction
+    if any(item["labels"][:1] == ["1"] for item in questions.items):
+        instruction = instruction.replace("option letter", "option number")
+    if isinstance(kind, Intervals) and any(len(item.get("gold", ())) > 1 for item in questions.items):
+        instruction = instruction.replace("one [start, end] pair", "a JSON list of [start, end] pairs")
+    asking = {"max_tokens": kind.max_tokens, "templates": kind.template, "instructions": instruction}
+    without_options = {} if kind.has_options else {"optional_parameters": [], "varying_fields": ["question"]}
+    return {name: {kind.name: value} for name, value in asking.items()} | without_options

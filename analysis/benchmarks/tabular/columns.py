@@ -8,14 +8,12 @@ from itertools import takewhile
 from string import ascii_lowercase
 from typing import Any
 
-from analysis.benchmarks import grounding
-from analysis.benchmarks.tabular import cells
 from analysis.benchmarks.tabular.source import QUESTION_COLUMNS, Table
 from analysis.core.errors import InputError, suggest
 from analysis.core.options import is_blank
 from analysis.core.row import as_text, column_name, split_prompt
+from analysis.kinds import KINDS, Choice, Intervals, Kind, intervals
 
-MULTIPLE_CHOICE = "multiple_choice"
 USUAL = {
     "id": ("item_id", "id", "question_id", "qid", "uid", "index"),
     "question": QUESTION_COLUMNS,
@@ -37,7 +35,6 @@ _OPTION_COLUMN = re.compile(r"(?P<stem>(?:option|choice|candidate|opt|answer)_?|
 class Columns:
     """The columns of each role: none, one, or for `id`, `options` and `answer` perhaps several."""
 
-    task: str
     id: list[str]
     question: list[str]
     options: list[str]
@@ -53,10 +50,11 @@ class Columns:
         return {name for role in USUAL for name in getattr(self, role)}
 
 
-def find(table: Table, named: Mapping[str, Any], task: str | None) -> Columns:
-    """The columns by role. Without a `task`, a table with intervals and no options is temporal grounding."""
-    if task not in (None, MULTIPLE_CHOICE, grounding.TASK):
-        raise InputError(f"task is {MULTIPLE_CHOICE} or {grounding.TASK}, and cannot be {task!r}.")
+def find(table: Table, named: Mapping[str, Any], task: str | Kind | None) -> tuple[Kind, Columns]:
+    """The kind of answer, and the columns by role. Without a `task`, a table with intervals and no options is temporal grounding."""
+    task = task() if isinstance(task, type) and issubclass(task, Kind) else task
+    if not (task is None or (task.name if isinstance(task, Kind) else task in list(KINDS))):
+        raise InputError(f"task is {', '.join(KINDS)} or a Kind that has a name, and cannot be {task!r}.")
     if not table.records:
         raise InputError(f"{table.origin} holds no questions. Give it a row for each.")
     found = {role: checked(table, names, role) for role, names in named.items() if names is not None}
@@ -69,10 +67,12 @@ def find(table: Table, named: Mapping[str, Any], task: str | None) -> Columns:
     if not found["question"]:
         raise _lacking(table, "question")
 
-    task = task or (grounding.TASK if _has_intervals(table, found) else MULTIPLE_CHOICE)
-    if task == grounding.TASK:
+    task = task or (Intervals.name if _has_intervals(table, found) else Choice.name)
+    kind = KINDS[task] if isinstance(task, str) else task
+    is_grounding = isinstance(kind, Intervals)  # Its answer may stand in two columns.
+    if not kind.has_options:
         found["options"] = []
-        if not found["answer"] and found["start"] and found["end"]:
+        if is_grounding and not found["answer"] and found["start"] and found["end"]:
             if further := [name for name in free if _FURTHER_START.fullmatch(name)]:
                 raise InputError(
                     f"{table.origin} has a further interval in {further[0]}, which would not count. Put all of a "
@@ -87,9 +87,9 @@ def find(table: Table, named: Mapping[str, Any], task: str | None) -> Columns:
         )
     if not found["answer"]:
         raise _lacking(table, "answer")
-    if len(found["answer"]) > (2 if task == grounding.TASK else 1):
+    if len(found["answer"]) > (2 if is_grounding else 1):
         raise InputError("answer names one column; or, for temporal grounding, those of the start and the end.")
-    return Columns(task, **found)
+    return kind, Columns(**found)
 
 
 def checked(table: Table, names: Any, role: str) -> list[str]:
@@ -112,7 +112,8 @@ def _has_intervals(table: Table, found: Mapping[str, list[str]]) -> bool:
     names = found["answer"] or found["start"] + found["end"]
     for record in table.records:
         with suppress(ValueError):
-            return bool(cells.intervals([record.get(name) for name in names]))
+            cells = [record.get(name) for name in names]
+            return bool(intervals.in_cell(cells[0] if len(cells) == 1 else cells))
     return False
 
 

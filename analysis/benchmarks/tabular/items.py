@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from string import ascii_uppercase
 from typing import Any
 
-from analysis.benchmarks import grounding
 from analysis.benchmarks.questions import NO_OPTION, Faults
 from analysis.benchmarks.tabular import answers, cells
 from analysis.benchmarks.tabular.columns import Columns
@@ -15,6 +14,8 @@ from analysis.core.files import digest
 from analysis.core.options import is_blank
 from analysis.core.records import Item
 from analysis.core.row import composed, split_prompt
+from analysis.kinds import Choice, Kind
+from analysis.kinds.intervals import seconds
 
 _NO_TIME = ("", "NA", "NaN", "nan")  # As R, MATLAB and numpy write a missing number.
 
@@ -22,8 +23,8 @@ _NO_TIME = ("", "NA", "NaN", "nan")  # As R, MATLAB and numpy write a missing nu
 class ItemReader:
     """After `read`, `faults` holds what is wrong with the rows, and `notes` what a report must say about them."""
 
-    def __init__(self, table: Table, columns: Columns, answer_is: str | None) -> None:
-        self.table, self.columns, self.answer_is = table, columns, answer_is
+    def __init__(self, table: Table, kind: Kind, columns: Columns, answer_is: str | None) -> None:
+        self.table, self.kind, self.columns, self.answer_is = table, kind, columns, answer_is
         self.faults: Faults = {}
         self.notes: list[str] = []
         self.advice = "Mend or remove those rows."
@@ -32,10 +33,10 @@ class ItemReader:
     def read(self) -> list[Item]:
         """The items, in the table's order."""
         items = [self._item(row) for row in range(len(self.table.records))]
-        if self.columns.task == grounding.TASK:
-            self._add_intervals(items)
-        else:
+        if isinstance(self.kind, Choice):  # Only the whole column shows how its answers are written.
             self._add_choices(items)
+        else:
+            self._add_answers(items)
         if len({item["item_id"] for item in items}) < len(items):
             source = f"the column {' and '.join(self.columns.id)}" if self.columns.id else "the questions themselves"
             self.advice += f" The ids come from {source}; a column item_id would give others."
@@ -65,10 +66,10 @@ class ItemReader:
 
     def _item(self, row: int) -> Item:
         columns = self.columns
-        item = Item(task=columns.task, question=self._text(row, columns.question), labels=[], options=[])
-        if columns.task != grounding.TASK and not columns.options:
+        item = Item(task=self.kind.name, question=self._text(row, columns.question), labels=[], options=[])
+        if self.kind.has_options and not columns.options:
             item["question"], _, item["options"] = split_prompt(item["question"])
-        if columns.task != grounding.TASK and not item["options"]:
+        if self.kind.has_options and not item["options"]:
             with self._noting(row, columns.options):
                 item["options"] = cells.option_texts(self._cells(row, columns.options))
         if not item["question"]:
@@ -97,9 +98,9 @@ class ItemReader:
         """The seconds of its video that a question is about, where the row names any."""
         part = Item()
         if (start := self._text(row, self.columns.start)) not in _NO_TIME:
-            part["start"] = cells.seconds(start)
+            part["start"] = seconds(start)
         if (end := self._text(row, self.columns.end)) not in _NO_TIME:
-            part["end"] = cells.seconds(end)
+            part["end"] = seconds(end)
             if part["end"] <= part.get("start", 0):
                 raise ValueError("The end is not after the start")
         return part
@@ -121,15 +122,14 @@ class ItemReader:
         if doubled:
             self.notes.append(f"In {doubled:,} of the questions two options have the answer's text; the first counts.")
 
-    def _add_intervals(self, items: list[Item]) -> None:
+    def _add_answers(self, items: list[Item]) -> None:
         if self.answer_is is not None:
             raise InputError(f"{self.table.origin} has no options for answer_is to be about. Leave out `-p answer_is`.")
         for row, item in enumerate(items):
             with self._noting(row, self.columns.answer):
-                gold = cells.intervals(self._cells(row, self.columns.answer))
-                first, last = item.get("start", 0), item.get("end", float("inf"))
-                if any(start < first or end > last for start, end in gold):
-                    raise ValueError("The answer, in seconds of the whole video, is not between the start and the end")
-                item["gold"] = [[round(start - first, 6), round(end - first, 6)] for start, end in gold]
-        if any(item.get("start") for item in items):
+                item["labels"] = list(ascii_uppercase[: len(item["options"])])
+                [first, *more] = held = self._cells(row, self.columns.answer)
+                cell = held if more else first if isinstance(first, list | dict) else cells.text(first)
+                item["gold"] = self.kind.gold(cell, item)
+        if self.kind.needs_duration and any(item.get("start") for item in items):
             self.notes.append("Times count from the start of the part that a question shows.")

@@ -7,8 +7,8 @@ it `is_best`, a `mark`, and a `note` for the caption.
 import numpy as np
 import pandas as pd
 
-from analysis.benchmarks.papers import Published, paper_of
-from analysis.core.caveats import joined
+from analysis.benchmarks.paper import Published, paper_of
+from analysis.core.notes import joined
 from analysis.report import doubts
 from analysis.report.paper.columns import KEYS, columns_of
 from analysis.report.paper.objections import lacking_replies, part_of_release
@@ -16,7 +16,7 @@ from analysis.report.views import published as beside
 from analysis.report.words import count, number, title
 from analysis.results.breakdown import break_down
 from analysis.results.columns import blank_facets
-from analysis.results.marks import SYNTHETIC
+from analysis.core.notes import SYNTHETIC
 from analysis.results.study import Study
 from analysis.results.study.standings import Standing
 from analysis.stats.paired import LEVEL

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from analysis.benchmarks.papers import Column, paper_of
+from analysis.benchmarks.paper import Column, paper_of
 from analysis.report.words import title
 from analysis.results.contest import Contest
 from analysis.results.study import Study

@@ -13,8 +13,8 @@ from PIL import Image
 from analysis.benchmarks import all_benchmarks
 from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.names import name_of
-from analysis.benchmarks.papers import Citation, paper_of
-from analysis.core.caveats import joined
+from analysis.benchmarks.paper import Citation, paper_of
+from analysis.core.notes import joined
 from analysis.core.errors import InputError, some_of, suggest
 from analysis.core.files import slug
 from analysis.core.workspace import located, workspace
@@ -26,7 +26,7 @@ from analysis.report.paper.objections import objections
 from analysis.report.tex import label_of, running_text
 from analysis.report.theme import VENUES, colours_for, theme
 from analysis.report.writer import Report
-from analysis.results.marks import SYNTHETIC
+from analysis.core.notes import SYNTHETIC
 from analysis.results.study import Study
 from analysis.results.study.parameters import StudyParameters
 

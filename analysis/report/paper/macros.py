@@ -14,7 +14,7 @@ from analysis.report.paper.columns import KEYS, columns_of
 from analysis.report.tex import tex
 from analysis.report.words import number, p_words
 from analysis.results.contest import Contest
-from analysis.results.marks import SYNTHETIC
+from analysis.core.notes import SYNTHETIC
 from analysis.results.study import Study
 
 _DIGITS = ("Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine")

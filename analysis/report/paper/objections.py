@@ -4,13 +4,13 @@ from itertools import combinations
 
 import pandas as pd
 
-from analysis.benchmarks.papers import paper_of
+from analysis.benchmarks.paper import paper_of
 from analysis.core.errors import some_of
-from analysis.metrics.stakes import COUNT_COLUMNS
+from analysis.results.estimates import COUNT_COLUMNS
 from analysis.report.words import count, number, p_words, word
 from analysis.results.breakdown import break_down
 from analysis.results.contest import counted_items
-from analysis.results.marks import SYNTHETIC
+from analysis.core.notes import SYNTHETIC
 from analysis.results.reviewing import headline_scores
 from analysis.results.scored import Scored
 from analysis.results.study import Study

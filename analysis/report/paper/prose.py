@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from analysis.benchmarks import prompts
-from analysis.benchmarks.papers import paper_of
+from analysis.benchmarks.paper import paper_of
 from analysis.core import public
-from analysis.core.caveats import joined
+from analysis.core.notes import joined
 from analysis.models.hosted.chat import OWN_TEMPERATURE
 from analysis.report.paper.macros import Key, Macro, macros
 from analysis.report.paper.objections import lacking_replies, part_of_release

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.core.caveats import joined
+from analysis.core.notes import joined
 from analysis.report.tables import Table
 from analysis.report.words import number
 

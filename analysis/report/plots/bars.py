@@ -15,7 +15,7 @@ from analysis.report.figures import PaperFigure, finished
 from analysis.report.plots.arranging import ALL, with_columns
 from analysis.report.theme import fine_print, series_style, themed
 from analysis.report.words import label, title
-from analysis.results.marks import caveat_of
+from analysis.core.notes import caveat_of
 
 _MOST_BARS = 40
 

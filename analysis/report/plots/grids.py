@@ -18,7 +18,7 @@ from analysis.report.figures import PaperFigure, finished
 from analysis.report.plots.arranging import arrange, value_column, with_columns
 from analysis.report.theme import INK, fine_print, themed
 from analysis.report.words import label, labels
-from analysis.results.marks import caveat_of
+from analysis.core.notes import caveat_of
 from analysis.stats.paired import LEVEL
 
 _MOST_TEXTS = 200  # More are drawn as outlines, all at once, which is many times as fast.

@@ -16,7 +16,7 @@ from analysis.report.figures import PaperFigure, finished
 from analysis.report.plots.arranging import arrange, value_column, with_columns
 from analysis.report.theme import COLOURS, GREY, INK, fine_print, scale, series_style, themed, widths
 from analysis.report.words import labels, p_words
-from analysis.results.marks import caveat_of
+from analysis.core.notes import caveat_of
 
 _ROW = 0.175  # Inches.
 _PANELS_ACROSS = 4

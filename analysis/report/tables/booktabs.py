@@ -11,7 +11,7 @@ from analysis.report.tables.cells import Table
 from analysis.report.tables.typesetting import MARKS, SMALLER, Layout, fit, wrapped
 from analysis.report.tex import label_of, running_text, tex
 from analysis.report.theme import table_room
-from analysis.results.marks import SYNTHETIC
+from analysis.core.notes import SYNTHETIC
 
 _MARKS = dict(zip(MARKS, (r"\uparrow", r"\downarrow", "*", r"\dagger"), strict=True))
 # Styler's styles for LaTeX. Each is a command, and how it takes the cell's text.

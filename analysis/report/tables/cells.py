@@ -10,7 +10,7 @@ from pandas.io.formats.style import Styler
 
 from analysis.report import doubts
 from analysis.report.words import number, p_value, title, with_interval
-from analysis.results.marks import MARK_COLUMNS
+from analysis.core.notes import MARK_COLUMNS
 
 _LONGEST_CELL = 400
 _EMPHASES = {("font-weight", "bold"): "b", ("font-style", "italic"): "i", ("text-decoration", "underline"): "u"}

@@ -9,7 +9,7 @@ from analysis.core.records import Grade, Item
 from analysis.report.viewer.desk import Desk
 from analysis.report.viewer.filters import PATTERNS, REVIEW_STATES, reviewed_rows
 from analysis.report.viewer.shown import ShownRun
-from analysis.results.marks import SYNTHETIC
+from analysis.core.notes import SYNTHETIC
 from analysis.results.review import NO_ANSWER
 
 _LISTED = 25

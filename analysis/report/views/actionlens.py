@@ -3,7 +3,7 @@
 import pandas as pd
 
 from analysis.benchmarks.actionlens import BENCHMARK, DIAGNOSTICS, SIZES
-from analysis.benchmarks.actionlens.paper import nearest_set, published_rows
+from analysis.benchmarks.actionlens import nearest_set, published_rows
 from analysis.report import findings as common
 from analysis.report import plots
 from analysis.report.figures import PaperFigure

@@ -4,7 +4,7 @@ from collections import Counter
 
 import pandas as pd
 
-from analysis.metrics.choice import right_answers
+from analysis.kinds.choice import right_answers
 from analysis.report import plots
 from analysis.report.figures import PaperFigure
 from analysis.report.views.compare import each

@@ -3,7 +3,7 @@
 import pandas as pd
 from pandas.io.formats.style import Styler
 
-from analysis.metrics.stakes import COUNT_COLUMNS, STAKE_COLUMNS
+from analysis.results.estimates import COUNT_COLUMNS, DOUBT_COLUMNS
 from analysis.report import doubts
 from analysis.report.words import count, number, title, with_interval
 from analysis.results.comparison import Comparison
@@ -89,7 +89,7 @@ def stake_table(comparison: Comparison) -> pd.DataFrame:
     """Each ranking score that counts an unread, cut-off or failed reply, and what it would be if those were right."""
     table = pd.concat([contest.ranking.assign(task=contest.title) for contest in comparison.contests])
     table = table[table[COUNT_COLUMNS].any(axis=1)].reset_index(drop=True)
-    return table[["model", "task", "metric", "n", "estimate", "ci_low", "ci_high", *STAKE_COLUMNS]]
+    return table[["model", "task", "metric", "n", "estimate", "ci_low", "ci_high", *DOUBT_COLUMNS]]
 
 
 def _stakes_note(comparison: Comparison) -> str:

@@ -8,7 +8,7 @@ from analysis.report import findings
 from analysis.report.figures import PaperFigure
 from analysis.report.theme import COLOURS, GREY, INK, fine_print, themed
 from analysis.report.words import label, word
-from analysis.results.marks import caveat_of, marked
+from analysis.core.notes import caveat_of, marked
 from analysis.results.scored import Scored
 
 THIS_RUN = "This run"

@@ -9,7 +9,7 @@ from analysis.report.figures import PaperFigure
 from analysis.report.items import card
 from analysis.report.theme import COLOURS, GREY, fine_print, themed
 from analysis.results.scored import STATUSES, Scored
-from analysis.stats.contest import scores_and_pairs
+from analysis.stats.paired import scores_and_pairs
 from analysis.stats.sums import share
 
 _CONFIDENCE_EDGES = np.linspace(0, 1, 11)

@@ -12,13 +12,12 @@ from analysis.benchmarks import BenchmarkLike, dataset
 from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.names import name_of
 from analysis.core import progress
-from analysis.core.caveats import joined
+from analysis.core.notes import Note, caveat, gathered, marked
 from analysis.core.errors import InputError, some_of
 from analysis.core.parameters import DataParameters
-from analysis.results import entrants
+from analysis.results.selecting import names_of, select_runs
 from analysis.results.comparison import Models
 from analysis.results.errors import labels, shares, slices, tables, tags
-from analysis.results.marks import marked
 from analysis.results.parameters import CompareParameters, ErrorParameters
 from analysis.results.review import usual_path
 from analysis.results.review_edits import add_rows
@@ -31,7 +30,7 @@ class Errors:
 
     runs: dict[str, Scored]
     parameters: ErrorParameters
-    notes: list[str]
+    notes: list[Note]
 
     @property
     def benchmark(self) -> Benchmark:
@@ -39,9 +38,15 @@ class Errors:
         return next(iter(self.runs.values())).benchmark
 
     @property
+    def meanings(self) -> dict[str, str]:
+        """What each kind of error that occurs here means."""
+        held = set(self.units["kind"].dropna())
+        return {name: text for name, text in tables.meanings(self.runs).items() if name in held}
+
+    @property
     def caveat(self) -> str:
         """What every figure and table must say."""
-        return joined(scored.caveat for scored in self.runs.values())
+        return caveat(self.notes)
 
     @cached_property
     def facets(self) -> list[str]:
@@ -139,17 +144,18 @@ class Errors:
 
 def analyse_errors(benchmark: BenchmarkLike, models: Models = None, **parameters: Any) -> Errors:
     """The errors of a benchmark's runs. It takes the errors notebook's parameters, and `models` as `compare` does."""
-    names = {"benchmark": name_of(benchmark), "models": entrants.names_of(models)}
+    names = {"benchmark": name_of(benchmark), "models": names_of(models)}
     given = ErrorParameters.checked(parameters | names)
     if given.benchmark == "all":
         raise InputError("Errors are analysed for one benchmark at a time. Give `-p benchmark` its name.")
-    [runs], notes = entrants.gather(benchmark, models, CompareParameters.taken_from(parameters | names))
+    by_benchmark, notes = select_runs(benchmark, models, CompareParameters.taken_from(parameters | names))
+    [runs] = by_benchmark.values()
     known = {item_id for scored in runs.values() for item_id in scored.items["item_id"]}
     if unknown := [item_id for item_id in given.examples or () if item_id not in known]:
         raise InputError(f"No run has the item {some_of(unknown)}, or the review excludes it. Correct `-p examples`.")
-    notes += dict.fromkeys(note for scored in runs.values() for note in scored.reviewed.notes)
+    notes += gathered({label: scored.notes for label, scored in runs.items()})
     if repeated := [label for label, scored in runs.items() if "repeat_scores" in scored.items]:
-        notes.append(f"For {', '.join(repeated)}, the errors are those of the first of each question's replies.")
+        notes.append(Note("first_reply_only", runs=tuple(repeated)))
     return Errors(_with_videos(runs, given.video_root), given, notes)
 
 

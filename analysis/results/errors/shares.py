@@ -7,8 +7,8 @@ import pandas as pd
 from analysis.core.errors import InputError, suggest
 from analysis.core.parameters import ReportParameters
 from analysis.stats import bootstrap
-from analysis.stats.contest import scores_and_pairs
-from analysis.stats.groups import Groups
+from analysis.stats.paired import scores_and_pairs
+from analysis.stats.sums import Groups
 from analysis.stats.paired import holm
 from analysis.stats.sums import Metric, cluster_index, share, tally
 

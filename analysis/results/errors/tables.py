@@ -5,12 +5,13 @@ from collections.abc import Mapping
 import pandas as pd
 
 from analysis.benchmarks.base import PREFIX
-from analysis.benchmarks.mistakes import RIGHT
+from analysis.kinds.base import RIGHT
+from analysis.kinds.choice import has_options, picked
 from analysis.core.parameters import ReportParameters
-from analysis.metrics.stakes import DOUBTS
+from analysis.kinds.task import DOUBTS
 from analysis.results.reviewing import by_first_reply
 from analysis.results.scored import Scored
-from analysis.stats.contest import scores_and_pairs
+from analysis.stats.paired import scores_and_pairs
 from analysis.stats.paired import LEVEL, holm
 from analysis.stats.sums import share
 
@@ -61,7 +62,7 @@ def items(runs: Mapping[str, Scored], leans: pd.DataFrame) -> pd.DataFrame:
 
 def _items(scored: Scored, favoured: pd.DataFrame) -> pd.DataFrame:
     rows = by_first_reply(scored.items).dropna(subset="score")
-    wrong, is_choice = scored.benchmark.mistakes.is_wrong(rows), rows["labels"].map(len) > 0
+    wrong, is_choice = scored.benchmark.is_wrong(rows), has_options(rows)
     if "rotated_answers" in rows:  # The same position, whichever option stands there.
         is_tied = rows["rotated_answers"].map(lambda answers: isinstance(answers, list) and len(set(answers)) == 1)
         is_tied &= rows["answer"].notna()
@@ -79,12 +80,10 @@ def _items(scored: Scored, favoured: pd.DataFrame) -> pd.DataFrame:
     return table.assign(**{column: rows[facet] for facet, column in item_facets(scored).items()})
 
 
-def picked(rows: pd.DataFrame) -> pd.Series:
-    """The text of the option that each reply picks, since runs may order the options differently. Else its label."""
-    texts = []
-    for labels, options, answer in zip(rows["labels"], rows["options"], rows["answer"], strict=True):
-        texts.append(dict(zip(labels, options or labels, strict=True)).get(answer) if labels else None)
-    return pd.Series(texts, rows.index, "str")
+def meanings(runs: Mapping[str, Scored]) -> dict[str, str]:
+    """Each kind of error that these runs' tasks know, with its meaning."""
+    kinds = [scored.benchmark.kind_of(task) for scored in runs.values() for task in scored.outcome.tasks]
+    return {name: text for kind in kinds for name, text in kind.errors.items()}
 
 
 def units(runs: Mapping[str, Scored]) -> pd.DataFrame:
@@ -93,13 +92,13 @@ def units(runs: Mapping[str, Scored]) -> pd.DataFrame:
     for label, scored in runs.items():
         for name, task in scored.tasks.items():
             rows = task.repeats[0].units if task.repeats else task.units
-            kinds = scored.benchmark.mistakes.kinds(name, rows)
+            kinds = scored.benchmark.kind_of(name).classify(rows)
             facets = [facet for facet in scored.facets if task.has(facet) and facet not in task.variants]
             table = rows[["item_id", "cluster"]].assign(model=label, task=name, wrong=kinds != RIGHT, kind=kinds)
             table = table[UNIT_COLUMNS].assign(**{_column_of(one): task.column(one, rows) for one in facets})
             parts.append(table[kinds.notna()])
     table = pd.concat(parts, ignore_index=True)
-    order = dict.fromkeys([*next(iter(runs.values())).benchmark.mistakes.meanings, *table["kind"][table["wrong"]]])
+    order = dict.fromkeys([*meanings(runs), *table["kind"][table["wrong"]]])
     return table.assign(kind=pd.Categorical(table["kind"].where(table["wrong"]), list(order)))
 
 
@@ -107,7 +106,7 @@ def positions(runs: Mapping[str, Scored], given: ReportParameters) -> pd.DataFra
     """Among the read replies. Holm's correction is over the labels of one model and task."""
     parts = []
     for label, scored in runs.items():
-        read = scored.items[(scored.items["status"] == "answered") & (scored.items["labels"].map(len) > 0)]
+        read = scored.items[(scored.items["status"] == "answered") & has_options(scored.items)]
         for task, rows in read.groupby("task", sort=False):
             names = sorted(set(rows["labels"].explode()))
             sides = {

@@ -6,7 +6,7 @@ from functools import partial
 
 import pandas as pd
 
-from analysis.benchmarks.papers import paper_of
+from analysis.benchmarks.paper import paper_of
 from analysis.results.contest import Contest, counted_items, hold_contest
 from analysis.results.parameters import CompareParameters
 from analysis.results.scored import Scored

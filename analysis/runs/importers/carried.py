@@ -15,6 +15,7 @@ from analysis.core.errors import InputError, some_of
 from analysis.core.files import is_inside
 from analysis.core.records import Item
 from analysis.core.row import ID_COLUMNS, Record, Row, as_text, as_verdict, column_name
+from analysis.kinds import Choice
 from analysis.runs.importers import lmms_eval, plain
 
 ORIGIN = "the log's own questions"
@@ -54,7 +55,7 @@ def benchmark_in(rows: list[Row], title: str, answer_is: str | None) -> tuple[Ta
     filled = [{name: value for name, value in record.items() if value is not None} for record in records.values()]
     table = Table(list(filled), list(places.values()), title, ORIGIN, None)
     named: dict[str, Any] = _ROLES | {role: role if role in table.columns else [] for role in ("video", "cluster")}
-    benchmark = TableBenchmark(title, table, Layout(named, MULTIPLE_CHOICE, answer_is))
+    benchmark = TableBenchmark(title, table, Layout(named, Choice.name, answer_is))
     benchmark.note = f"{benchmark.note} {note}".strip()
     assert benchmark.questions is not None
     items = {item["item_id"]: item for item in benchmark.questions.items}

@@ -16,7 +16,7 @@ from analysis.core.parameters import ImportParameters
 from analysis.core.records import Reply, key_of
 from analysis.core.row import as_reply
 from analysis.core.workspace import located
-from analysis.metrics.choice import right_answers
+from analysis.kinds.choice import right_answers
 from analysis.runs import store
 from analysis.runs.store import Run
 

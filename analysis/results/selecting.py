@@ -1,6 +1,5 @@
 """Which runs a comparison is of, and what each is called."""
 
-import copy
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
@@ -14,7 +13,8 @@ from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.declared import DeclaredBenchmark
 from analysis.benchmarks.tabular import TableBenchmark, file_of
 from analysis.core.errors import InputError, some_of, suggest
-from analysis.metrics.choice import right_answers
+from analysis.kinds.choice import right_answers
+from analysis.core.notes import Note
 from analysis.results.evaluation import rescore
 from analysis.results.parameters import CompareParameters
 from analysis.results.review import Review
@@ -23,7 +23,6 @@ from analysis.runs import corrected, definitions, settings, store
 from analysis.runs.importers import carried
 from analysis.runs.store import Run
 
-_ROOM = 40_000_000  # Characters of replies that all the runs together keep in memory.
 _OF_SCORING = ("missing", "judge", "reader", "review")
 
 
@@ -34,26 +33,27 @@ def names_of(models: Any) -> Any:
     return [one.run.name if isinstance(one, Scored) else one for one in _listed(models)]
 
 
-def gather(benchmark: Any, models: Any, given: CompareParameters) -> tuple[list[dict[str, Scored]], list[str]]:
+def select_runs(benchmark: Any, models: Any, given: CompareParameters) -> tuple[dict[str, dict[str, Scored]], list[Note]]:
     """For each benchmark its scored runs, by label; and notes on those that were left out."""
     names = _benchmark_names(models, given)
     at_hand = {name: _at_hand(name if given.benchmark == "all" else benchmark, given) for name in names}
     if _scored_among(models):
-        scored, notes = _as_given(models, at_hand, given), list[str]()
+        scored, notes = _as_given(models, at_hand, given), list[Note]()
     else:
         runs = _stored(at_hand, given)
         runs, notes = _of_one_kind(_named(runs, given.models) if given.models else runs, given.models)
         if given.benchmark == "all":
             runs = [run for run in runs if _can_be_scored(run, notes)]
-        scored = [rescore(run, given, _ROOM // len(runs), at_hand[run.about["benchmark"]]) for run in runs]
+        # Abridged: the whole replies of many runs would fill the memory.
+        scored = [rescore(run, given, True, at_hand[run.about["benchmark"]]) for run in runs]
     labels = dict(zip(map(id, models.values()), map(str, models), strict=True)) if isinstance(models, Mapping) else {}
     by_benchmark = ([one for one in scored if one.benchmark.name == name] for name in names)
     labelled = [_labelled(held, labels) for held in by_benchmark if held]
     for held in labelled:
-        _check_same_questions(held)
+        check_same_questions(held)
         if len(_scored_among(models)) < len(scored):
             _check_same_answers(held)
-    return [_with_common_facets(held, notes) for held in labelled], notes
+    return {next(iter(held.values())).benchmark.name: held for held in labelled}, notes
 
 
 def _at_hand(benchmark: Any, given: CompareParameters) -> Benchmark | None:
@@ -77,17 +77,17 @@ def _benchmark_names(models: Any, given: CompareParameters) -> list[str]:
     return [given.benchmark]
 
 
-def _can_be_scored(run: Run, notes: list[str]) -> bool:
+def _can_be_scored(run: Run, notes: list[Note]) -> bool:
     """One benchmark whose code is gone does not stop the comparison of all the others."""
     try:
         definitions.benchmark_of(run)
     except InputError as error:
-        notes.append(f"Left out: {error}")
+        notes.append(Note("left_out", {"why": str(error)}, (run.name,)))
         return False
     return True
 
 
-def _check_same_questions(scored: dict[str, Scored]) -> None:
+def check_same_questions(scored: dict[str, Scored]) -> None:
     """Two tables or logs may share a name and their ids. Their runs must not pass for runs on the same questions."""
     (first_label, first), *others = scored.items()
     if not isinstance(first.benchmark, DeclaredBenchmark):
@@ -103,12 +103,6 @@ def _check_same_questions(scored: dict[str, Scored]) -> None:
                 f"{some_of(shared['item_id'][differs].tolist())}. Name runs on one version of {first.benchmark.title} "
                 "with `-p models A,B`; `analysis runs` lists them."
             )
-        is_assigned = "cluster" in (*first.assigned, *other.assigned)
-        if not is_assigned and (shared["cluster_x"] != shared["cluster_y"]).any():
-            raise InputError(
-                f"{first_label} and {label} give their questions different source videos, so they cannot be paired. "
-                "Evaluate both on the same table, which asks no stored question again, or name others with `-p models`."
-            )
 
 
 def _check_same_answers(scored: dict[str, Scored]) -> None:
@@ -122,25 +116,6 @@ def _check_same_answers(scored: dict[str, Scored]) -> None:
             f"The runs {some_of(list(scored))} have different right answers for {some_of(differing)}. Give compare the "
             "table whose answers count, in place of its name, or name other runs with `-p models A,B`."
         )
-
-
-def _with_common_facets(scored: dict[str, Scored], notes: list[str]) -> dict[str, Scored]:
-    """A table's facets may have been recoded between two runs. Those would put one item into different groups."""
-    first, *others = scored.values()
-    if not isinstance(first.benchmark, DeclaredBenchmark):
-        return scored
-    recoded = set()
-    for other in others:
-        shared = first.items.merge(other.items, on="item_id")
-        for facet in {*first.benchmark.facets} & {*other.benchmark.facets} - {*first.assigned, *other.assigned}:
-            if facet in first.items and (shared[f"{facet}_x"].map(str) != shared[f"{facet}_y"].map(str)).any():
-                recoded.add(facet)
-    if not recoded:
-        return scored
-    notes.append(f"There is no breakdown by {', '.join(sorted(recoded))}, whose values differ between the runs.")
-    benchmark = copy.copy(first.benchmark)
-    benchmark.facets = [facet for facet in benchmark.facets if facet not in recoded]
-    return {label: replace(one, data=replace(one.data, benchmark=benchmark)) for label, one in scored.items()}
 
 
 def _listed(models: Any) -> list[Any]:
@@ -232,7 +207,7 @@ def _named(runs: list[Run], names: list[str]) -> list[Run]:
     return list(chosen.values())
 
 
-def _of_one_kind(runs: list[Run], names: list[str] | None) -> tuple[list[Run], list[str]]:
+def _of_one_kind(runs: list[Run], names: list[str] | None) -> tuple[list[Run], list[Note]]:
     """Synthetic and real runs never mix: the real ones win, unless a name that was asked for would be lost."""
     real = [run for run in runs if not run.synthetic]
     if len(real) in (0, len(runs)):
@@ -241,4 +216,4 @@ def _of_one_kind(runs: list[Run], names: list[str] | None) -> tuple[list[Run], l
         raise InputError(
             f"{', '.join(lost)} ran on synthetic data and {real[0].name} on real data. Give `-p models` one kind only."
         )
-    return real, [f"Left out, since they are synthetic: {', '.join(run.name for run in runs if run.synthetic)}."]
+    return real, [Note("left_out_synthetic", runs=tuple(run.name for run in runs if run.synthetic))]

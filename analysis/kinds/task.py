@@ -1,36 +1,14 @@
-"""A scored task."""
+"""A scored task: the units that its metrics are over, beside its baselines."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from analysis.stats.groups import Groups
-from analysis.stats.sums import Metric, share
+from analysis.stats.sums import Groups, Metric, share
 
 DOUBTS = ("unread", "cut_off", "failed")
-
-
-class Deferred(Mapping[str, pd.DataFrame]):
-    """Tables that are made when they are first looked at. A comparison never looks at a run's constant answers."""
-
-    def __init__(self, make: Callable[[], Mapping[str, pd.DataFrame]]) -> None:
-        self._made = cache(make)
-
-    def __getitem__(self, name: str) -> pd.DataFrame:
-        return self._made()[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._made())
-
-    def __len__(self) -> int:
-        return len(self._made())
-
-    def __reduce__(self) -> tuple[type, tuple[dict[str, pd.DataFrame]]]:
-        return dict, (dict(self),)
 
 
 @dataclass(frozen=True)
@@ -68,14 +46,7 @@ class Task:
         """Each unit's value in a column of the items, or else of the units."""
         if name not in self.items:
             return units[name]
-        places = self._places if units is self.units else self.items.index.get_indexer(units["item_id"])
-        values = self.items[name].array.take(places, allow_fill=True)
-        return pd.Series(values, units.index, object if self.items[name].dtype == object else None, name)
-
-    @cached_property
-    def _places(self) -> np.ndarray:
-        """Each unit's row in `items`."""
-        return self.items.index.get_indexer(self.units["item_id"])
+        return self.items[name].reindex(units["item_id"]).set_axis(units.index)
 
     def groups(self, facets: Sequence[str], units: pd.DataFrame | None = None) -> Groups:
         """The groups of these facets, among the task's own units or among others on the same items."""
@@ -85,14 +56,8 @@ class Task:
     def has(self, facet: str) -> bool:
         """Whether any unit has a value for this facet."""
         if facet in self.items or facet in self.units:
-            return bool(self.is_known(facet).any())
+            return bool(self.column(facet, self.units).notna().any())
         return facet in self.variants
-
-    def is_known(self, name: str) -> np.ndarray:
-        """For each unit, whether it has a value in this `column`."""
-        if name not in self.items:
-            return np.asarray(pd.notna(self.units[name].array))
-        return np.asarray(pd.notna(self.items[name].array))[self._places] & (self._places >= 0)
 
     def mean_of(self, *columns: str) -> "Task":
         """A task on the same items, whose metrics are the means of columns of theirs. Missing values stay out."""
@@ -123,18 +88,13 @@ class Task:
             repeats=[task.changed(change) for task in self.repeats],
         )
 
-    def on(self, item_ids: set[str]) -> "Task":
+    def on(self, item_ids: Collection[str]) -> "Task":
         """Only the units of these items."""
-        return self.changed(lambda units: rows_of(units, item_ids))
+        return self.changed(lambda units: units[units["item_id"].isin(item_ids)])
 
 
-def with_columns(table: pd.DataFrame, columns: Mapping[str, Any]) -> pd.DataFrame:
-    """As `assign`, for many columns at once, which is several times as fast. A column that is replaced moves last."""
-    kept = table.drop(columns=held) if (held := [name for name in columns if name in table]) else table
-    return pd.concat([kept, pd.DataFrame(columns, table.index)], axis=1)
-
-
-def rows_of(table: pd.DataFrame, item_ids: set[str]) -> pd.DataFrame:
-    """The rows that have one of these ids. Often those are all, and then nothing is copied."""
-    is_kept = [name in item_ids for name in table["item_id"].tolist()]
-    return table if all(is_kept) else table.loc[is_kept]
+def second_bins(seconds: pd.Series, edges: Sequence[float]) -> pd.Series:
+    """Bins that hold their lower bound. Rounding first keeps 1.14 - 0.64 in the bin that starts at 0.5."""
+    between = [f"{low:g}–{high:g} s" for low, high in zip(edges, edges[1:], strict=False)]
+    labels = [f"under {edges[0]:g} s", *between, f"{edges[-1]:g} s or more"]
+    return pd.cut(seconds.astype(float).round(6), [-np.inf, *edges, np.inf], right=False, labels=labels)

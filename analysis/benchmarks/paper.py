@@ -1,17 +1,9 @@
-"""What a benchmark's own paper prints: its table's columns, its published rows, and its citation.
-
-Each of the package's benchmarks has a `paper.py` in its folder. Any other benchmark gets the defaults of `Paper`.
-"""
+"""What a benchmark's own paper prints: its table's columns, its published rows, and its citation."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from importlib import import_module
-from importlib.util import find_spec
 
 import pandas as pd
-
-from analysis.benchmarks import all_benchmarks
-from analysis.benchmarks.base import Benchmark
 
 
 @dataclass(frozen=True)
@@ -57,26 +49,11 @@ class Citation:
         return f"@{'article' if self.arxiv else 'misc'}{{{self.key},\n{lines}}}\n"
 
 
+@dataclass(frozen=True)
 class Paper:
     """With no `columns`, a table has each facet's groups and the headline metrics."""
 
     columns: Sequence[Column] = ()
     citation: Citation | None = None
-    note = ""  # For the table's caption.
-    size = 0  # The items of the whole release, if known.
-
-    @property
-    def has_published(self) -> bool:
-        """Whether any published scores are at hand."""
-        return type(self).published is not Paper.published
-
-    def published(self, items: pd.DataFrame, judge: str) -> Published | str:
-        """The published scores that may stand beside runs on `items`, or else why there are none."""
-        return ""
-
-
-def paper_of(benchmark: Benchmark) -> Paper:
-    """What is known of a benchmark's paper."""
-    module = f"analysis.benchmarks.{benchmark.name}"
-    is_folder = benchmark.name in all_benchmarks() and hasattr(import_module(module), "__path__")
-    return import_module(f"{module}.paper").PAPER if is_folder and find_spec(f"{module}.paper") else Paper()
+    note: str = ""  # For the table's caption.
+    size: int = 0  # The items of the whole release, if known.

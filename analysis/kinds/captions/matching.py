@@ -11,7 +11,8 @@ import pandas as pd
 import scipy
 
 from analysis.judges.captions import FIELDS
-from analysis.metrics.intervals import SLACK, intersection, iou
+from analysis.kinds.base import SLACK
+from analysis.kinds.intervals import intersection, iou
 from analysis.stats.sums import Metric, Ratio, share
 
 THRESHOLD = 0.5
