@@ -159,10 +159,12 @@ def _declared(benchmark: DeclaredBenchmark, parameters: DataParameters) -> Quest
         base, root = shared, root if parameters.video_root else shared  # The user's root holds a copy of that folder.
     else:
         base = root.absolute()
-    items = [
-        item | {"video": Path(item["video"]).relative_to(base).as_posix()} if "video" in item else item
-        for item in questions.items
-    ]
+    items = [item.copy() for item in questions.items]
+    for item in items:
+        if "video" in item:
+            relative = Path(item["video"]).relative_to(base).as_posix()
+            item["cluster"] = relative if item["cluster"] == item["video"] else item["cluster"]
+            item["video"] = relative
     return replace(questions, items=items, video_root=root)
 
 

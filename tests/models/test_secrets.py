@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import httpx
+import pandas as pd
 import pytest
 
 import analysis
@@ -196,3 +197,14 @@ def test_a_users_model_is_asked_again_when_a_file_that_it_names_changes_but_not_
         Path("last/weights.pt").write_text(letter)
         answers += set(run(FromFile(named), limit=limit).items["answer"])
     assert answers == list("AAAB") and Path("calls.txt").read_text().count("asked") == 15
+
+
+def test_a_tables_absolute_video_paths_are_not_stored(tmp_path_factory):
+    outside = tmp_path_factory.mktemp("private")
+    rows = [
+        {"question": f"Q{n}?", "A": "x", "B": "y", "answer": "A", "video": f"{outside}/{n % 2}/a.mp4"} for n in range(4)
+    ]
+    pd.DataFrame(rows).to_csv("q.csv", index=False)
+    scored = analysis.evaluate("q.csv", "baseline:longest", n_boot=20)
+    assert list(scored.items["cluster"]) == ["0/a.mp4", "1/a.mp4"] * 2
+    assert str(outside) not in (scored.run.folder / "items.jsonl").read_text()

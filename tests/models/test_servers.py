@@ -307,6 +307,8 @@ def test_a_clip_that_does_not_reach_the_model_stops_the_run_and_no_reply_is_kept
         run(server, frames=8, frame_size=448, **parameters)
     assert analysis.list_runs().empty
     assert len(run(server, frames=8, frame_size=448, check_tokens=False, **parameters).items) == 5
+    with pytest.raises(analysis.InputError):  # The unchecked replies are not taken for checked ones.
+        run(server, frames=8, frame_size=448, **parameters)
 
 
 def test_a_prompt_that_fills_a_usual_window_by_chance_is_answered(server):

@@ -41,12 +41,17 @@ def test_two_copies_of_a_local_model_in_a_kernel_reply_as_one_does():
 
 
 def test_a_scripted_server_and_no_key_in_any_output(server):
-    server.script = lambda request: failure(500, "bad key-that-is-secret") if "faces" in prompt_of(request) else "B"
+    def script(request):
+        is_first = prompt_of(request) == prompt_of(server.requests[0])
+        return failure(500, "bad key-that-is-secret") if is_first else "B"
+
+    server.script = script
     env = os.environ | {"OPENAI_API_KEY": "key-that-is-secret"}
     served = {"model": "openai:m", "base_url": server.url, "retries": 0, "frames": 1}
+    served |= {"api_key_env": "OPENAI_API_KEY", "missing": "skip"}
     done = papermill("actionlens", env=env, data="demo", rotate="true", n_boot=20, out_dir="out", **served)
     assert "circular_accuracy" in set(check_report(done, "out", synthetic=True)["metric"])
-    assert pd.read_csv("out/items.csv")["error"].str.contains("HTTP 500").any()
+    assert "HTTP 500" in done.stderr
     written = [path.read_bytes() for path in Path().rglob("*") if path.is_file()]
     assert not any(b"key-that-is-secret" in content for content in [*written, done.stderr.encode()])
 
@@ -65,7 +70,8 @@ def test_a_dry_run_and_then_gpt_5_with_its_tokens_and_cost(server):
     check_report(papermill("fitaqa", **served), "out", synthetic=True)
     items, provenance = pd.read_csv("out/items.csv"), json.loads(Path("out/provenance.json").read_text())
     assert set(items["response"]) == {"B", "[[1, 2]]"} and f"{len(items)} requests" in done.stderr
-    assert (provenance["answered_by"], provenance["settings"]["reasoning"]) == (["gpt-5-2025-08-07"], "low")
+    assert provenance["answered_by"] == ["gpt-5-2025-08-07"]
+    assert provenance["requested_but_not_applied"] == {"temperature": 0, "reasoning": "low"}  # No reply has reasoned.
     assert provenance["cost_usd"] == pytest.approx(len(items) * (10 * 1.25 + 2 * 10) / 1e6)  # OpenAI's list prices.
     assert f"{10 * len(items)} input tokens" in Path("out/report.html").read_text()
 

@@ -134,5 +134,7 @@ def episodes():
         models = {"a server": f"'openai:m', base_url='{server.url}'", "a model of one's own": "Slow()"}
         slow = "class Slow:\n  name = 'slow'\n  def generate(self, frames, prompt): return time.sleep(5) or 'A'"
         for name, model in models.items():
-            took, peak = alone(f"import analysis\n{slow}", f"analysis.evaluate('episodes.csv', {model}, fps=2)")
+            took, peak = alone(
+                f"import analysis\n{slow}", f"analysis.evaluate('episodes.csv', {model}, fps=2, check_tokens=False)"
+            )
             result(f"Peak memory in GB on long episodes, with {name}", f"{took:.0f} s", peak / 1024, 1.5, at_most=True)

@@ -22,7 +22,9 @@ def test_each_kind_is_counted_in_its_group(server):
     script += [completion(f"The answer is {wrong} because", "length"), *items["gold"][5:]]
     server.script = lambda request: script[len(server.requests) - 1]
     served = {"base_url": server.url, "concurrency": 1, "retries": 0, "max_tokens": 8}
-    scored = analysis.evaluate("actionlens", "openai:m", data="demo", limit=10, n_boot=20, **served)
+    with pytest.raises(analysis.InputError):  # One request in ten has failed.
+        analysis.evaluate("actionlens", "openai:m", data="demo", limit=10, n_boot=20, **served)
+    scored = analysis.evaluate("actionlens", analysis.list_runs()["run"].item(), data="demo", limit=10, n_boot=20)
     # The fifth reply was cut off after a clear, wrong answer, so nothing hangs on it.
     assert scored.breakdown(metric="accuracy")[STAKES].to_numpy().tolist() == [[50, 2, 1, 1, 90]]
     assert items["diagnostic"].tolist() == [f"D{n // 2 + 1}" for n in range(10)]

@@ -48,6 +48,8 @@ class Hosted(Backend):
         self.concurrency = parameters.concurrency
         self.sends_video = parameters.video_input == "video" and parameters.frames != 0
         self.identity = {"base_url": self.endpoint.address} | self.generation.identity()
+        if not parameters.check_tokens:  # Such replies may have been given without the clip.
+            self.identity |= {"check_tokens": False}
         if self.sends_video:
             self.identity |= {"video_input": "video", "server_sampling": "off"}
 

@@ -51,8 +51,9 @@ class Endpoint:
         if not endpoint.name:
             raise InputError(f"openai: needs the model's name on the server. Type `-p {role} openai:NAME`.")
         if not _is_plain(address or _OPENAI):
+            source = endpoint.url_parameter if base_url else "OPENAI_BASE_URL"
             raise InputError(
-                f"{endpoint.url_parameter} must look like http://127.0.0.1:8000/v1, with no key in it and no query but "
+                f"{source} must look like http://127.0.0.1:8000/v1, with no key in it and no query but "
                 f"Azure's ?api-version=. {endpoint.key_advice}."
             )
         return endpoint
@@ -140,7 +141,7 @@ class Endpoint:
         """A server's complaint in one line. Servers quote the key that they refuse, whole or with stars in it."""
         words = self.without_secrets(words).replace(self.name, public.name(self.name))
         in_address = [part for part in urlsplit(self.url).path.split("/") if not _USUAL_IN_A_PATH.fullmatch(part)]
-        for secret in filter(None, (self.key, *(part for part in in_address if part != self.name))):
+        for secret in filter(None, (self.key, *self.secrets, *(part for part in in_address if part != self.name))):
             words = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "[key]", words)
         return " ".join(re.sub(r"\bsk-[\w*-]+|[\w-]*\*{3,}[\w-]*", "[key]", words[:2000]).split())[:400]
 

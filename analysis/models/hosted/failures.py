@@ -99,7 +99,7 @@ def stop_if_hopeless(failure: Failure, endpoint: Endpoint, request: dict[str, An
             f"The credit or quota at {server} is spent {said}. Add credit, and run the same command again."
         )
     if failure.status == 401 or (failure.status in (400, 403) and failure.says(_KEY)):
-        fault = "refused the key" if endpoint.key else "refused the key, since there is none for it"
+        fault = "refused the key" if endpoint.key else "wants a key, and none is set for it"
         raise InputError(f"{server} {fault} {said}. {endpoint.key_advice}, and run again.")
     if 300 <= (failure.status or 0) < 400:
         raise InputError(f"{server} has moved {said}. Give `-p {endpoint.url_parameter}` the address that it has now.")
