@@ -9,11 +9,10 @@ import math
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import NamedTuple
 
 from analysis.parsing.reasoning import final_text
-from analysis.parsing.times import seconds
+from analysis.parsing.times import TOO_LONG, seconds
 
 HANDS = ("left", "right", "both")
 
@@ -22,9 +21,7 @@ _DOUBLE_QUOTED = r'"(?:[^"\\\n]|\\.)*+"?'
 _SINGLE_QUOTED = r"(?<!\w)'(?:[^'\\\n]|\\.)*+'?"
 _UNQUOTED = r'[^\s"{}\[\],:]++(?::\d[\d:.]*+)?'  # A word, a number, or a time such as 00:05.
 _BRACKET = r"[{}\[\]]"
-# An object's fields just as the prompt asks for them. Taken with its bracket, they are read twice as fast.
-_AS_ASKED = r'(?<=\{)\s*+"start": ?([\d.]++),\s*+"end": ?([\d.]++),\s*+"caption": ?"([^"\\\n]*+)"(?=\s*+\})'
-_TOKEN = re.compile(rf"({_DOUBLE_QUOTED}|{_SINGLE_QUOTED}|{_UNQUOTED})(\s*+:)?|({_BRACKET})(?:{_AS_ASKED})?")
+_TOKEN = re.compile(rf"({_DOUBLE_QUOTED}|{_SINGLE_QUOTED}|{_UNQUOTED})(\s*+:)?|({_BRACKET})")
 _HAND = re.compile(r"(left|right|both)[_ -]?(?:hands?)?")
 # The whole reply, since amid prose a pair of brackets may be anything.
 _EMPTY_LIST = re.compile(r'(?:```(?:json)?)?\s*+(?:\[\s*+\]|\{\s*+"actions"\s*+:\s*+\[\s*+\]\s*+\})\s*+(?:```)?')
@@ -73,15 +70,15 @@ def parse_actions(reply: str) -> Actions | None:
             lists[name] = (block, [])
         return lists[name][1]
 
-    for token in _TOKEN.finditer(answer := final_text(reply)):
-        top, (text, colon, bracket, start, end, caption) = stack[-1] if stack else None, token.groups()
+    answer = final_text(reply)
+    for token in _TOKEN.finditer(answer):
+        text, colon, bracket = token.groups()
+        top = stack[-1] if stack else None
         if bracket in ("{", "["):
             if top is None:
                 block += 1
             stack.append(_Container(bracket == "[", "" if top is None or top.is_array else top.key))
-            if start:
-                stack[-1].fields = {"start": start, "end": end, "caption": caption}
-            elif bracket == "[" and _hand(stack[-1].name) in HANDS:
+            if bracket == "[" and _hand(stack[-1].name) in HANDS:
                 list_for(stack[-1].name)
         elif top is None:
             continue
@@ -99,7 +96,7 @@ def parse_actions(reply: str) -> Actions | None:
             # A value without quotes may come in pieces, as "3 s" does.
             value = _unquoted(text)
             top.fields[top.key] = f"{top.fields[top.key][:1000]} {value}" if top.key in top.fields else value
-        elif _hand(top.name) in HANDS and text[0] in "\"'" and token.end() < len(token.string):
+        elif _hand(top.name) in HANDS and text[0] in "\"'" and token.end() < len(answer):
             list_for(top.name).append(_action({"caption": _unquoted(text)}, top.name))
     if not lists and not _EMPTY_LIST.fullmatch(answer.strip()):
         return None
@@ -116,23 +113,22 @@ def _unquoted(text: str) -> str:
     return "" if text in ("null", "None") else text
 
 
-@lru_cache(maxsize=256)
 def _key(text: str) -> str:
     return _unquoted(text).strip().lower().removesuffix("_time")
 
 
-@lru_cache(maxsize=256)
 def _hand(name: str) -> str:
     match = _HAND.fullmatch(name.strip().lower())
     return match[1] if match else name
 
 
 def _time(text: str) -> float:
+    """A JSON number, which may have a sign or an exponent, or else a time as people write it."""
     try:
         value = float(text)
     except ValueError:
         return seconds(text)
-    return value if abs(value) < 1e9 else seconds(text)
+    return value if abs(value) < TOO_LONG else seconds(text)
 
 
 def _action(fields: dict[str, str], owner: str) -> Action:

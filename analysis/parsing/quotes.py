@@ -8,21 +8,12 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 
-from analysis.parsing.choice import parse_choice
-from analysis.parsing.choice.claims import Role
-from analysis.parsing.choice.descriptions import descriptions
-from analysis.parsing.choice.mentions import mentions
-from analysis.parsing.choice.options import Options
-from analysis.parsing.choice.statements import statements
-from analysis.parsing.choice.tidy import tidy
-from analysis.parsing.intervals.number_words import in_digits
-from analysis.parsing.intervals.spans import find_spans
-from analysis.parsing.intervals.tidy import tidy as tidy_intervals
-from analysis.parsing.intervals.units import in_seconds
-from analysis.parsing.markup import plain
-from analysis.parsing.sentences import sentence_after, sentence_before
-from analysis.parsing.stance import DENIAL, refuses
-from analysis.parsing.times import amount_and_scale, times_in
+from analysis.parsing import multiple_choice, temporal_grounding
+from analysis.parsing.claims import Role, announced_claims, label_claims, text_claims
+from analysis.parsing.mentions import Options
+from analysis.parsing.multiple_choice import parse_choice
+from analysis.parsing.times import amount_and_scale, find_spans, in_digits, in_seconds, times_in
+from analysis.parsing.wording import DENIAL, refuses, sentence_after, sentence_before, strip_markup
 
 _NOTHING = re.compile(r"\b(?:absent|free of|fine|good|correct|proper|perfect|clean)|没有|未")
 
@@ -59,8 +50,8 @@ def names_only(reply: str, label: str, options: Mapping[str, str]) -> bool:
 def _named(words: str, options: Mapping[str, str]) -> tuple[set[str], set[str]]:
     """The labels that `words` leave in play, and those that they rule out."""
     known = Options(list(options), list(options.values()))
-    text = tidy(words, known)
-    claims = [*statements(text, known), *mentions(text, known), *descriptions(text, known)]
+    text = multiple_choice.normalize(words, known)
+    claims = [*announced_claims(text, known), *label_claims(text, known), *text_claims(text, known)]
     in_play = {label for claim in claims if claim.role is not Role.DISMISSED for label in claim.labels}
     return in_play, {label for claim in claims if claim.role is Role.DISMISSED for label in claim.labels}
 
@@ -76,8 +67,9 @@ def supports_intervals(reply: str, quote: str, intervals: Sequence[tuple[float, 
         return False
     if not intervals:
         return bool(DENIAL.occur_in(sentence) or _NOTHING.search(sentence))
-    text = tidy_intervals(sentence)
-    if (spans := find_spans(text).spans) and not in_seconds(text, spans):
+    text = temporal_grounding.normalize(sentence)
+    spans, _ = find_spans(text)
+    if spans and not in_seconds(text, spans):
         return False  # They count frames, degrees or repetitions.
     written = [amount_and_scale(time) for time in times_in(in_digits(_folded(quote)))]
     # In "1 to 2 minutes" a unit serves both numbers. "From the start" is 0.
@@ -91,15 +83,15 @@ def supports_intervals(reply: str, quote: str, intervals: Sequence[tuple[float, 
 
 
 def _folded(text: str) -> str:
-    return re.sub(r"[ \t]+", " ", plain(text)).lower()
+    return re.sub(r"[ \t]+", " ", strip_markup(text)).lower()
 
 
 def _sentence_of(reply: str, quote: str) -> str | None:
     """The sentences that the quote is a part of. Case, spacing and mark-up may differ, but no word may."""
-    words = re.findall(r"\w+", plain(quote))
+    words = re.findall(r"\w+", strip_markup(quote))
     if not words:
         return None
-    text = plain(reply)
+    text = strip_markup(reply)
     # A lone letter keeps its case: the label A is not the word "a".
     pattern = r"\W+".join(re.escape(word) if len(word) == 1 else f"(?i:{re.escape(word)})" for word in words)
     found = re.search(rf"(?<![A-Za-z0-9]){pattern}(?![A-Za-z0-9])", text)

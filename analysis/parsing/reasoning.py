@@ -16,7 +16,6 @@ _MARKERS = (
 )
 _OPEN = re.compile("|".join(opening for opening, _ in _MARKERS), re.I)
 _CLOSE = re.compile("|".join(closing for _, closing in _MARKERS), re.I)
-_MARKER_START = re.compile(r"[<\[◁]")
 
 # Markers in plain words count only where the reply starts with the opening one.
 _WORDED_MARKERS = (
@@ -42,19 +41,14 @@ def final_text(reply: str) -> str:
     ''
     """
     text = _after_worded_marker(reply)
-    openings, closings = _markers(_OPEN, text), _markers(_CLOSE, text)
+    openings, closings = list(_OPEN.finditer(text)), list(_CLOSE.finditer(text))
     start = closings[-1].end() if closings else 0
     end = next((opening.start() for opening in openings if opening.start() >= start), len(text))
-    answer = _before_end_of_turn(text[start:end])
+    answer = _END_OF_TURN.split(text[start:end])[0]
     if not answer.strip() and openings and closings and openings[0].start() < closings[0].start():
         before = text[: openings[0].start()]
         return "" if "<|start|>" in before else before
     return answer
-
-
-def _markers(pattern: re.Pattern[str], text: str) -> list[re.Match[str]]:
-    found = (pattern.match(text, start.start()) for start in _MARKER_START.finditer(text))
-    return [marker for marker in found if marker]
 
 
 def _after_worded_marker(reply: str) -> str:
@@ -63,7 +57,3 @@ def _after_worded_marker(reply: str) -> str:
         if opening.match(text):
             return text.partition(closing)[2]
     return reply
-
-
-def _before_end_of_turn(text: str) -> str:
-    return _END_OF_TURN.split(text, maxsplit=1)[0]

@@ -1,9 +1,152 @@
-"""Whether a reply means what it says: the words that deny, suppose, take back or refuse."""
+"""What the parsers of choices and of intervals know of English: mark-up, sentences, and words that deny or suppose."""
 
 import re
+import unicodedata
 
-from analysis.parsing.phrases import Phrases, any_of
-from analysis.parsing.sentences import last_clause, last_thought
+# --- Lists of phrases
+
+
+def any_of(phrases: str) -> str:
+    """A pattern for any of some comma-separated phrases, each of which may be a pattern itself.
+
+    >>> any_of("not, rule[ds]? out")
+    '(?:not|rule[ds]? out)'
+    """
+    return "(?:" + "|".join(" ".join(phrase.split()) for phrase in phrases.split(", ")) + ")"
+
+
+class Phrases:
+    """Lower-case phrases, as for `any_of`, that are looked for as whole words in text of either case.
+
+    >>> Phrases("not, never").occur_in("Never again"), Phrases("not, never").occur_in("nothing")
+    (True, False)
+    """
+
+    def __init__(self, phrases: str) -> None:
+        self._pattern = re.compile(rf"\b{any_of(phrases)}\b")
+
+    def occur_in(self, text: str) -> bool:
+        """Whether `text` holds any of the phrases."""
+        return bool(self._pattern.search(text.lower()))
+
+    def removed_from(self, text: str) -> str:
+        """`text` in lower case, without the phrases."""
+        return self._pattern.sub("", text.lower())
+
+
+# --- Markdown, LaTeX and tags
+
+_ANSWER_OPENS = re.compile(r"\\boxed ?\{|<(?:final[_ ]?)?(?:answer|ANSWER|Answer)>|<\|begin_of_box\|>")
+_ANSWER_CLOSES = re.compile(r"</(?:final[_ ]?)?answer>|<\|end_of_box\|>", re.I)
+_STRUCK_OUT = re.compile(r"~~[^~\n]{1,200}~~")
+_LATEX = re.compile(r"\\(?:text\w{0,2}\b|math\w{2}\b|left\b|right\b|[()\[\]])")
+_LATEX_SPACE = re.compile(r"\\[ ,;!]")
+_FENCE = re.compile(r"```(?:json|python|text|yaml|xml|plaintext|markdown)?")
+_TAG = re.compile(r"<[/|]?[A-Za-z][A-Za-z_]{1,24}[|/]?>|</?[biup]>")
+_SPELLINGS = {
+    "’": "'",
+    "‘": "'",
+    "“": '"',
+    "”": '"',
+    "−": "-",
+    "‐": "-",
+    "İ": "I",  # Its lower case is two characters long, which would shift positions.
+    "\u200b": "",
+    "\ufeff": "",
+    "*": "",
+    "`": "",
+    "$": "",
+    "_": " ",
+    "e.g.": "for example",
+    "i.e.": "that is",
+    "approx.": "about",
+}
+
+
+def strip_markup(text: str) -> str:
+    r"""`text` without mark-up, with single spaces, and with its lines kept. A boxed answer becomes a stated one.
+
+    >>> strip_markup("**It’s**   $\\text{B}$")
+    "It's {B}"
+    >>> strip_markup("<answer>B</answer>")
+    'Final answer: B'
+    """
+    text = unicodedata.normalize("NFKC", text)
+    text = _ANSWER_OPENS.sub(" Final answer: ", text)
+    text = _ANSWER_CLOSES.sub("\n", text)
+    for markup in (_STRUCK_OUT, _LATEX, _FENCE):
+        text = markup.sub("", text)
+    for markup in (_LATEX_SPACE, _TAG):
+        text = markup.sub(" ", text)
+    for written, usual in _SPELLINGS.items():
+        text = text.replace(written, usual)
+    return "\n".join(" ".join(line.split()) for line in text.splitlines()).strip()
+
+
+# --- The words around a place. Nothing here looks further than `REACH`, which keeps the time linear
+
+REACH = 240
+# A model that is stuck in a loop repeats itself thousands of times. Only this many places are weighed.
+MOST_PLACES = 50
+
+_SENTENCE_END = re.compile(r"[.!?][)\"']?(?: |$)|[\n。]")
+_NEW_CLAUSE = re.compile(r"[,;:—–]| - | and (?=it |the answer )")
+_NEW_THOUGHT = re.compile(r";|\b(?:so|thus|therefore|hence|but|however|which means|which leaves|leaving)\b", re.I)
+
+
+def sentence_before(text: str, position: int) -> str:
+    """The part of the sentence that comes before `position`.
+
+    >>> sentence_before("He jumps. So it is B.", 19)
+    'So it is '
+    """
+    return _SENTENCE_END.split(text[max(0, position - REACH) : position])[-1]
+
+
+def sentence_after(text: str, position: int) -> str:
+    """The rest of the sentence from `position`, with its closing mark.
+
+    >>> sentence_after("Is it B then? No.", 7)
+    ' then?'
+    """
+    rest = text[position : position + REACH]
+    end = _SENTENCE_END.search(rest)
+    return rest[: end.end()].rstrip() if end else rest
+
+
+def is_in_first_sentence(text: str, position: int) -> bool:
+    """Whether no sentence ends before `position`."""
+    return len(sentence_before(text, position)) == position
+
+
+def last_thought(words: str) -> str:
+    """What follows the last "so" or "but" of a sentence: a doubt before such a word does not reach past it.
+
+    >>> last_thought("I first thought A, but it is")
+    ' it is'
+    """
+    return _NEW_THOUGHT.split(words)[-1]
+
+
+def last_clause(words: str) -> str:
+    """What follows the last comma, or the like, of the last thought.
+
+    >>> last_clause("As he does not move, the answer is")
+    ' the answer is'
+    """
+    return _NEW_CLAUSE.split(last_thought(words))[-1]
+
+
+def ends_mid_sentence(text: str) -> bool:
+    """Whether `text` stops without a closing mark.
+
+    >>> ends_mid_sentence("This needs a jump, and"), ends_mid_sentence("This needs a jump.")
+    (True, False)
+    """
+    return not text.rstrip("\"')]").endswith((".", "!", "。"))
+
+
+# --- Whether a reply means what it says: the words that deny, suppose, take back or refuse
 
 # These reach to the end of their clause.
 DENIAL = Phrases(
@@ -25,11 +168,11 @@ RIVAL = Phrases(
 SUPPOSITION = Phrases(
     r"(?<!as )if(?! i (?:had|have|must|were) (?:to )?(?:guess|choose|pick)| you look), unless, whether, suppos\w+, "
     r"assum\w+, imagine, otherwise, in (?:that )?case, had (?:the|he|she|it|they|there) \w+, ^were, hypothetical\w*, "
-    r"for example, for instance, such as, example, format"
+    r"for instance, such as, example, format"
 )
 _UNCOMMITTED = Phrases(
     r"doubt\w*(?<!no doubt)(?<!without doubt)(?<!without a doubt), unsure, unclear, uncertain, wonder\w*, "
-    r"(?:not|\w+n't|cannot) (?:\w+ )?(?:think|believe|say|sure|convinced|claim|conclude|confirm|agree), "
+    r"(?:not|\w+n't|cannot) (?:\w+ )?(?:think|believe|say|sure|convinced|conclude|confirm|agree), "
     r"(?:hard|difficult) to, far from, "
     r"deny, disagree, claims?, claimed, you (?:said|say|suggested), "
     r"at first, first glance, initial\w*, originally, previously, (?:i|had) thought, (?:was|am) going to"
@@ -86,8 +229,6 @@ def is_meant(lead: str) -> bool:
     >>> is_meant("If the legs moved, the answer would be"), is_meant("I doubt that")
     (False, False)
     """
-    if not lead:
-        return True
     if is_dismissed(lead):
         return False
     return not (_UNCOMMITTED.occur_in(last_thought(lead)) or _HEDGE.occur_in(last_clause(lead)))
@@ -99,14 +240,12 @@ def is_dismissed(lead: str) -> bool:
     >>> is_dismissed("The legs are split, unlike in"), is_dismissed("A tempting answer is"), is_dismissed("Maybe")
     (True, True, False)
     """
-    if not lead:
-        return False
     thought = last_thought(_EMPHASIS.removed_from(lead)).strip()
     thought = _OPENING_REASON.sub("", thought)
     clause = last_clause(thought.rstrip(":"))  # A heading speaks for what follows it: "Ruled out: A".
     if DENIAL.occur_in(clause) or _DENIAL_WITHOUT_SPACES.search(clause):
         return True
-    return bool(RIVAL.occur_in(thought) or SUPPOSITION.occur_in(thought))
+    return RIVAL.occur_in(thought) or SUPPOSITION.occur_in(thought)
 
 
 def retracts(text: str) -> bool:
@@ -127,13 +266,13 @@ def revises(text: str) -> bool:
     return retracts(text) or _SECOND_LOOK.occur_in(text)
 
 
-def turns(text: str) -> bool:
-    """Whether `text` changes direction, which may or may not be a change of mind.
+def changes_direction(text: str) -> bool:
+    """Whether `text` has a "but" or the like, which may or may not be a change of mind.
 
-    >>> turns("On a second look, he rows."), turns("He rows.")
+    >>> changes_direction("On a second look, he rows."), changes_direction("He rows.")
     (True, False)
     """
-    return bool(_CONTRAST.occur_in(text) or _SECOND_LOOK.occur_in(text))
+    return _CONTRAST.occur_in(text) or _SECOND_LOOK.occur_in(text)
 
 
 def refuses(text: str) -> bool:
