@@ -21,7 +21,7 @@ from analysis.core.records import Grade, Item, items_of
 from analysis.core.row import Row, column_name
 from analysis.metrics.choice import accuracy_task
 from analysis.metrics.task import Task
-from analysis.parsing.choice import parse_choice
+from analysis.parsing import parse_choice
 
 # Parameters of features that the package has for all, and that make sense for some benchmarks only.
 OPTIONAL_PARAMETERS = ("rotate", "option_order", "allow_mismatch", "judge", "given_perception")

@@ -10,7 +10,7 @@ from analysis.core.records import Grade, Item
 from analysis.metrics import intervals
 from analysis.metrics.bins import second_bins
 from analysis.metrics.task import Task
-from analysis.parsing.intervals import parse_intervals
+from analysis.parsing import parse_intervals
 from analysis.stats.sums import share
 
 TASK = "temporal_grounding"

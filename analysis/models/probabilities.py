@@ -8,7 +8,7 @@ from typing import NamedTuple
 from analysis.core.records import Item
 from analysis.models.backend import Answer
 from analysis.models.room import has_reasoned
-from analysis.parsing.choice import parse_choice
+from analysis.parsing import parse_choice
 from analysis.parsing.reasoning import final_text
 
 _END_MARKS = re.compile(r"(?:\s|<[^<>]*>)*")  # Such as <|im_end|>, which some servers list among the tokens.

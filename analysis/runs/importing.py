@@ -13,7 +13,7 @@ from analysis.core.files import digest, slug
 from analysis.core.parameters import DataParameters, ImportParameters
 from analysis.core.records import Item, Reply, items_of
 from analysis.core.row import Row, as_reply
-from analysis.parsing.choice import parse_choice
+from analysis.parsing import parse_choice
 from analysis.runs import store
 from analysis.runs.importers import inspect_logs, joining, keeping, labelling, plain, reading, repeated
 from analysis.runs.importers.exact_results import WRONG_QUESTION

@@ -10,7 +10,7 @@ import pytest
 
 import analysis
 from analysis.benchmarks.demos.drawing import save_json_lines
-from analysis.parsing.choice import parse_choice
+from analysis.parsing import parse_choice
 from analysis.report import findings
 from analysis.report.views import replies
 from analysis.runs.importers.reading import read

@@ -11,7 +11,7 @@ from analysis.core.errors import InputError
 from analysis.core.parameters import ImportParameters
 from analysis.core.records import Item, extended
 from analysis.core.row import Row, composed
-from analysis.parsing.choice import parse_choice
+from analysis.parsing import parse_choice
 from analysis.runs.importers import exact_results, plain
 
 _SAMPLE = 200  # Replies that are enough to tell letters from numbers.
