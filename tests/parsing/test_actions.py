@@ -3,7 +3,7 @@ from itertools import permutations
 
 import pytest
 
-from analysis.parsing.actions import Action, parse_actions
+from analysis.parsing import Action, parse_actions
 
 HOLD, CUT = {"start": 0, "end": 1.5, "caption": 'hold the "cup" {x}'}, {"start": 2, "end": 3, "caption": "cut it"}
 REPLY = json.dumps({"left_hand": [HOLD], "right_hand": [CUT], "both_hands": []})

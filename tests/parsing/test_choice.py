@@ -2,7 +2,7 @@
 
 import pytest
 
-from analysis.parsing.choice import parse_choice
+from analysis.parsing import parse_choice
 from tests.support import ROOT, read_json_lines
 
 OPTIONS = ["squatting", "lunging", "jumping", "standing still"]

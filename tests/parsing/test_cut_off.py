@@ -5,8 +5,7 @@ import math
 import pytest
 
 from analysis import benchmarks
-from analysis.parsing.choice import parse_choice
-from analysis.parsing.intervals import parse_intervals
+from analysis.parsing import parse_choice, parse_intervals
 
 OPTIONS = ["lunging", "skipping rope", "rowing", "planking"]
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from analysis.parsing.intervals import parse_intervals
+from analysis.parsing import parse_intervals
 from tests.support import ROOT, read_json_lines
 
 CASES = [(case["reply"], case["answer"]) for case in read_json_lines(ROOT / "tests/fixtures/intervals.jsonl")] + [

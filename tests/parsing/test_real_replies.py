@@ -6,10 +6,10 @@ import re
 from collections import Counter
 from string import ascii_uppercase
 
+import pandas as pd
 import pytest
 
-from analysis.parsing.choice import parse_choice
-from analysis.parsing.intervals import parse_intervals
+from analysis.parsing import parse_choice, parse_intervals
 from tests.support import read_json_lines
 
 
@@ -26,6 +26,7 @@ def mmmu_pro(shared):
     return rows
 
 
+@pytest.mark.slow
 def test_mmmu_pro(mmmu_pro):
     readings = [choose(row["response"], row["options"]) for row in mmmu_pro]
     differing = {number: ours for number, ours in enumerate(readings) if ours != mmmu_pro[number]["pred_indexs"]}
@@ -37,12 +38,33 @@ def test_mmmu_pro(mmmu_pro):
     assert len(readings) == 1730
 
 
+@pytest.mark.slow
 def test_the_first_half_of_a_long_reply_is_never_read_as_another_answer(mmmu_pro):
     outcomes = Counter()
     for row in mmmu_pro:
         half = choose(row["response"][: len(row["response"]) // 2], row["options"], cut_off=True)
         outcomes["unread" if half is None else "same" if half == row["pred_indexs"] else "another"] += 1
     assert outcomes == {"unread": 1724, "same": 6}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("model", "fewest_read", "most_differing"),
+    [
+        ("gemini-2.5-pro-preview-06-05_1fps", 1371, 0),
+        ("gpt-4o_32frame", 1370, 0),
+        ("Phi-4-multimodal-instruct_16frame", 1177, 0),  # These two often answer in prose.
+        ("InternVideo2-Chat-8B_1fps", 850, 2),
+    ],
+)
+def test_vlm4d_is_read_down_to_a_floor_and_as_its_authors_judge_it(shared, model, fewest_read, most_differing):
+    questions = {row["id"]: row for row in json.loads((shared / "vlm4d/real_mc.json").read_text("utf-8"))}
+    agrees = []
+    for row in pd.read_parquet(shared / "vlm4d/replies.parquet").query("model == @model").itertuples():
+        choices, answer = questions[row.id]["choices"], questions[row.id]["answer"]
+        if label := choose(row.response, [str(choice) for choice in choices.values()]):
+            agrees.append((choices[label] == answer) == row.correct)
+    assert len(agrees) >= fewest_read and agrees.count(False) <= most_differing
 
 
 def test_ovo_bench(shared):

@@ -1,9 +1,6 @@
 import pytest
 
-from analysis.parsing.actions import parse_actions
-from analysis.parsing.choice import parse_choice
-from analysis.parsing.intervals import parse_intervals
-from analysis.parsing.reasoning import final_text
+from analysis.parsing import final_text, parse_actions, parse_choice, parse_intervals
 
 MARKERS = [
     ("<think>", "</think>"),
