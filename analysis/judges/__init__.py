@@ -11,7 +11,7 @@ from analysis.core import public
 from analysis.core.errors import InputError
 from analysis.core.parameters import ScoringParameters
 from analysis.judges import embedded
-from analysis.judges.captions import FIELDS, Reference
+from analysis.judges.embedded import FIELDS, Reference
 
 EMBEDDED_CAVEAT = "Scores from the embedded judge cannot be compared with published ones."
 

@@ -8,8 +8,7 @@ from typing import Any
 
 from analysis.core.parameters import ScoringParameters
 from analysis.judges.asking import ask_each
-from analysis.judges.captions import Reference
-from analysis.judges.embedded import Verdict
+from analysis.judges.embedded import Reference, Verdict
 from analysis.models.hosted.endpoint import Endpoint, public_address
 from analysis.parsing.reasoning import final_text
 
