@@ -10,8 +10,7 @@ from sklearn.metrics import cohen_kappa_score
 
 import analysis
 from analysis.benchmarks.demos.drawing import save_json_lines
-from analysis.judges.captions import derive
-from analysis.judges.embedded import verdict
+from analysis.judges.embedded import derive, verdict
 
 
 def agreement(path, size=2000):

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from analysis.judges.captions import FIELDS
+from analysis.judges.embedded import FIELDS
 from analysis.metrics.intervals import SLACK, intersection, iou
 from analysis.stats.sums import Metric, Ratio, share
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.benchmarks.egoactionbench import dense, outcomes
-from analysis.judges.captions import Reference, derive
+from analysis.judges.embedded import Reference, derive
 from analysis.metrics.bins import second_bins
 from analysis.parsing.actions import HANDS, Action
 from analysis.stats.sums import tally
