@@ -12,7 +12,7 @@ from analysis.core.errors import InputError
 from analysis.core.notes import Note
 from analysis.core.parameters import ScoringParameters
 from analysis.judges import embedded
-from analysis.judges.captions import FIELDS, Reference
+from analysis.judges.embedded import FIELDS, Reference
 
 
 

@@ -11,7 +11,7 @@ from analysis.core.parameters import ScoringParameters
 from analysis.core.records import Grade, Item
 from analysis.kinds.base import ACCURACY, NO_ANSWER, Kind, Outcome
 from analysis.kinds.task import Task
-from analysis.parsing.choice import parse_choice
+from analysis.parsing import parse_choice
 from analysis.stats.sums import Metric
 
 PLACES = {label: place for labels in (ascii_uppercase[:9], "123456789") for place, label in enumerate(labels)}

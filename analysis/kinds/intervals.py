@@ -25,7 +25,7 @@ from analysis.core.records import Grade, Item
 from analysis.core.row import as_text
 from analysis.kinds.base import NO_ANSWER, RIGHT, SLACK, Kind, Outcome, Span
 from analysis.kinds.task import Task, second_bins
-from analysis.parsing.intervals import parse_intervals
+from analysis.parsing import parse_intervals
 from analysis.stats.sums import Metric, share
 
 Pairs = Sequence[Sequence[float]] | np.ndarray

@@ -6,7 +6,7 @@ the benchmark's site.
 
 import pandas as pd
 
-from analysis.judges.captions import FIELDS
+from analysis.judges.embedded import FIELDS
 from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.egoactionbench.annotations import TASK, read_episodes
 from analysis.benchmarks.paper import Citation, Column, Paper, Published

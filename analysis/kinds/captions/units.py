@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.kinds.captions import matching
-from analysis.judges.captions import Reference, derive
+from analysis.judges.embedded import Reference, derive
 from analysis.kinds.task import second_bins
 from analysis.parsing.actions import HANDS, Action
 from analysis.stats.sums import share, tally
