@@ -2,6 +2,7 @@
 
 import io
 import textwrap
+from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
@@ -9,10 +10,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.transforms import offset_copy
+from matplotlib.text import Text
+from matplotlib.ticker import ScalarFormatter
+from matplotlib.transforms import Bbox, offset_copy
 
 from analysis.core.caveats import joined
-from analysis.report.theme import fine_print, scale, themed, widths
+from analysis.report.theme import drawable, fine_print, scale, themed, widths
 
 SCREEN_DPI = 125
 PRINT_DPI = 200
@@ -120,3 +123,38 @@ def finished(ax: Axes, keys: list[Any], caveat: str, note: str = "") -> Any:
         place: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points", "ha": "center"}
         ax.annotate("\n".join(lines), (0.5, 1), (0, lift), size=fine_print(), **place, **CAVEAT_STYLE)
     return ax
+
+
+def save(figure: Figure, caveat: str, png: Path, pdf: Path) -> float:
+    """Write any figure with nothing cut off, under what it does not yet say of `caveat`. Returns its inches across."""
+    _spell_out_missing_glyphs(figure)
+    figure.draw_without_rendering()
+    box = Bbox.union([figure.bbox_inches, figure.get_tightbbox().padded(0.03)])
+    said = caveat_on(figure)
+    lines = textwrap.wrap(joined([said, caveat]).removeprefix(said).strip(), int(box.width * CHARACTERS_AN_INCH))
+    place = (box.x0 + box.width / 2) / figure.get_figwidth(), (box.y1 + 0.03) / figure.get_figheight()
+    stamp = figure.text(*place, "\n".join(lines), ha="center", va="bottom", size=6.5, **CAVEAT_STYLE)
+    if lines:
+        box = Bbox.union([box, stamp.get_window_extent().transformed(figure.dpi_scale_trans.inverted()).padded(0.02)])
+    try:
+        with mpl.rc_context({"pdf.fonttype": 42}):
+            figure.savefig(pdf, dpi=PRINT_DPI, bbox_inches=box, metadata={"CreationDate": None})
+            figure.savefig(png, dpi=PRINT_DPI, bbox_inches=box)
+    finally:
+        stamp.remove()
+    return box.width
+
+
+def caveat_on(figure: Figure) -> str:
+    """What our plots have stamped on a figure."""
+    return joined(" ".join(text.get_text().split()) for text in figure.findobj(Text) if text.get_gid() == "caveat")
+
+
+def _spell_out_missing_glyphs(figure: Figure) -> None:
+    for axis in (axis for ax in figure.axes for axis in (ax.xaxis, ax.yaxis)):
+        if not isinstance(axis.get_major_formatter(), ScalarFormatter):  # Drawing would write a tick's name anew.
+            names = [text.get_text() for text in axis.get_ticklabels()]
+            if any(drawable(name) != name for name in names):
+                axis.set_ticks(axis.get_ticklocs(), [drawable(name) for name in names])
+    for text in figure.findobj(Text):
+        text.set_text(drawable(text.get_text()))

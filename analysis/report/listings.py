@@ -4,7 +4,6 @@ import gzip
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,7 @@ from analysis.results.reviewing import by_first_reply
 from analysis.results.scored import Scored
 
 _REPLY, _TAGS = "Reply", "Reviewed as"
-_LONGEST_REPLY, _SHORTEST_REPLY = 4000, 20  # Characters.
+LONGEST_REPLY = 1000  # Characters.
 _MOST_CHOICES = 100  # A column with more values can be searched, and has no menu.
 
 
@@ -90,7 +89,9 @@ def _items(scored: Scored, groups: dict[str, pd.Series], questions: dict[str, pd
     if questions:  # Else the answers are in the listing of units.
         by = items["read_by"].map({"reader": " (by the reader)", "review": " (by the review)"}).fillna("")
         columns |= questions | {"Read as": items["answer"].map(_answer, na_action="ignore").astype("str") + by}
-    return pd.DataFrame(columns | {_REPLY: items["response"].fillna(items["error"])})
+    return pd.DataFrame(
+        columns | {_REPLY: items["response"].fillna(items["error"]).map(_shortened, na_action="ignore")}
+    )
 
 
 def _distinct(texts: pd.Series) -> tuple[str, ...]:
@@ -146,34 +147,10 @@ def _rounded(values: pd.Series) -> pd.Series:
     return rounded.map({value: f"{value:g}" for value in rounded.dropna().unique()})
 
 
-class Packer:
+def packed(listings: list[Listing]) -> bytes:
     """The listings as gzipped JSON. A column is its distinct values, and for each row its value's place, or -1."""
-
-    def __init__(self, listings: list[Listing]) -> None:
-        self._named: list[Any] = [{"name": one.name, "columns": _columns(one)} for one in listings]
-        self._replies = [column for one in self._named for column in one["columns"] if column["name"] == _REPLY]
-        self._whole = [column["values"] for column in self._replies]
-        self._lengths = np.array([len(text) for texts in self._whole for text in texts], int)
-        self._with_replies_up_to = cache(self._packed)
-
-    def within(self, room: int) -> tuple[bytes, str]:
-        """At most `room` bytes, if shorter replies can achieve that; and what was shortened."""
-        if not self._named:
-            return b"", ""
-        limit = _LONGEST_REPLY
-        while limit > _SHORTEST_REPLY and (self._lengths > _SHORTEST_REPLY).any():
-            may_fit = np.minimum(self._lengths, limit).sum() < 5 * room  # Text seldom packs to less than a fifth.
-            if may_fit and len(self._with_replies_up_to(limit)) <= room:
-                break
-            limit = max(limit // 2, _SHORTEST_REPLY)
-        note = f"Replies of over {limit:,} characters are shortened here, at […]. "
-        note += "items.csv and the stored run have more."
-        return self._with_replies_up_to(limit), note if (self._lengths > limit).any() else ""
-
-    def _packed(self, limit: int) -> bytes:
-        for column, texts in zip(self._replies, self._whole, strict=True):
-            column["values"] = [_shortened(text, limit) for text in texts]
-        return gzip.compress(json.dumps(self._named, separators=(",", ":")).encode(), 4, mtime=0)
+    named = [{"name": listing.name, "columns": _columns(listing)} for listing in listings]
+    return gzip.compress(json.dumps(named, separators=(",", ":")).encode(), 6, mtime=0)
 
 
 def _columns(listing: Listing) -> list[dict[str, Any]]:
@@ -190,6 +167,6 @@ def _columns(listing: Listing) -> list[dict[str, Any]]:
     return columns
 
 
-def _shortened(text: str, limit: int) -> str:
+def _shortened(text: str, limit: int = LONGEST_REPLY) -> str:
     """The middle gives way, since the answer is at one end."""
     return text if len(text) <= limit else f"{text[: limit // 2]} […] {text[-(limit // 2) :]}"

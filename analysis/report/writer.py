@@ -9,11 +9,9 @@ import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import partial
 from importlib import metadata
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 import numpy as np
 import pandas as pd
@@ -28,12 +26,10 @@ from analysis.core.caveats import joined
 from analysis.core.errors import InputError
 from analysis.core.files import slug, write_text
 from analysis.core.frontend import as_typed
-from analysis.report import folders, page, saving, tables
-from analysis.report.figures import SCREEN_DPI
+from analysis.report import figures, folders, page, tables
 from analysis.report.fragments import bullets, image, protected, small
-from analysis.report.helper import Helper
 from analysis.report.listings import Listing
-from analysis.report.page import Block, Picture
+from analysis.report.page import Block
 from analysis.report.showing import Shown
 from analysis.report.words import title
 from analysis.results.marks import SYNTHETIC, caveat_of, marked
@@ -69,7 +65,6 @@ class Report:
         self.terms = ""  # Said under the page's title: what the benchmark's codes stand for.
         self.listings: list[Listing] = []  # The items that the page can search.
         self.models: list[str] = []  # A heading that is one of these is a name, and stays as it is.
-        self.helper: Helper | None = None  # With one, the figures are in place only after `finish`.
         self._files: dict[str, None] = {}
         self._sections: dict[str, dict[str, Block]] = {}
         self._heading, self._published = "Findings", False
@@ -105,11 +100,11 @@ class Report:
         if not is_shown:
             self._display(html, name)
 
-    def _display(self, html: Markup, name: str, **where: Any) -> None:
+    def _display(self, html: Markup, name: str) -> None:
         if get_ipython():  # A script has nowhere to show it.
             data = {"text/html": str(protected(html)), "text/plain": html.striptags()[:2000] or name}
             about = {"run": self._provenance.get("run")}  # A sweep reads which run this is.
-            display(data, raw=True, metadata=about, **where)
+            display(data, raw=True, metadata=about)
 
     def csv(self, table: pd.DataFrame, name: str) -> None:
         """Save a table in the report's folder, marked with what must be said of it."""
@@ -177,25 +172,12 @@ class Report:
                 self._figure(_figure_of(thing), name, caption)
 
     def _figure(self, figure: Figure, name: str, caption: str) -> None:
-        png, pdf = (self._path(f"figures/{name}.{suffix}").absolute() for suffix in ("png", "pdf"))
-        blocks, key = self._sections.setdefault(self._heading, {}), f"figure {name}"
-
-        def show(saved: saving.Saved, **where: Any) -> None:
-            picture = Picture(saved.for_screens, round(saved.inches * SCREEN_DPI), caption or name, saved.has_photos)
-            blocks[key] = Block(small(caption), [f"figures/{name}.pdf"], picture)
-            self._display(image(picture.png, "png", picture.width, picture.alt) + small(caption), key, **where)
-
-        if figure.canvas.manager:  # Else pyplot would show it a second time.
-            pyplot.close(figure)
-        if self.helper and self.helper.holds(png):
-            self.helper.wait()
-        if self.helper and (job := saving.for_later(figure, self._caveat, png, pdf)):
-            place = uuid4().hex
-            blocks[key] = Block(small(f"figures/{name}.png appears here after report.finish()."))
-            self._display(blocks[key].html, key, display_id=place)
-            self.helper.take(png, job, partial(show, display_id=place, update=True))
-        else:
-            show(saving.save(figure, self._caveat, png, pdf))
+        png, pdf = (self._path(f"figures/{name}.{suffix}") for suffix in ("png", "pdf"))
+        pyplot.close(figure)  # Else pyplot would show it a second time.
+        inches = figures.save(figure, self._caveat, png, pdf)
+        picture = image(png.read_bytes(), "png", round(inches * figures.SCREEN_DPI), caption or name)
+        on_page = Block(page.enlargeable(picture) + small(caption), [f"figures/{name}.pdf"])
+        self._show(f"figure {name}", picture + small(caption), on_page=on_page)
 
     def _table(self, table: tables.Table, name: str, caption: str) -> None:
         if table.text.empty:
@@ -232,15 +214,11 @@ class Report:
 
     def finish(self) -> None:
         """Write report.html, and put the whole report in the place of the last one in its folder."""
-        items = page.packed_ahead(self.listings)  # While a helper saves the last figures.
-        if self.helper:
-            with self._writing():
-                self.helper.close()
-            self.helper = None
         sections = {heading: list(blocks.values()) for heading, blocks in self._sections.items()}
         provenance = json.dumps(self._provenance, indent=2, ensure_ascii=False)
         with self._writing():
-            html = page.render(self._draft, sections, items, title=self._title, terms=self.terms, provenance=provenance)
+            texts = {"title": self._title, "terms": self.terms, "provenance": provenance}
+            html = page.render(self._draft, sections, self.listings, **texts)
         self._write("report.html", html)
         if self._draft != self.folder:
             with self._writing():

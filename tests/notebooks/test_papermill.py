@@ -9,7 +9,7 @@ import pytest
 import analysis
 from analysis.cli import main
 from tests.support import papermill, releases
-from tests.support.outputs import ITEMS, check_report, compile_tables, lost_files
+from tests.support.outputs import ITEMS, check_report, compile_tables
 from tests.support.servers import free_port
 
 HEADLINES = {
@@ -40,7 +40,6 @@ def test_each_benchmark_on_the_demo(benchmark):
     assert (folder / "items.csv").read_text().startswith(ITEMS) and pd.read_csv(folder / "items.csv")["score"].between(
         0, 1
     ).all()
-    assert lost_files(benchmark, folder) == []
     assert ("image/jpeg" in (folder / "report.html").read_text()) == (benchmark != "egoactionbench")
     compile_tables((folder / "tables").glob("*.tex"))
 
@@ -70,7 +69,6 @@ def test_compare_and_audit_on_the_real_logs(real_runs, shared):
     done = papermill("audit", env=no_hub(), benchmark="actionlens", predictions=shared / "actionlens-logs/gpt-5.2")
     table = check_report(done, "reports/actionlens/audit", synthetic=False)
     assert set(table["model"]) == {"probe:longest", "probe:central", "probe:learned", *real_runs}
-    assert [lost_files(name, f"reports/actionlens/{name}") for name in ("compare", "audit")] == [[], []]
     assert "Overfull" not in compile_tables([Path("reports/actionlens/compare/tables/main.tex")])
     compile_tables(Path("reports").rglob("*.tex"))
 

@@ -39,7 +39,7 @@ def test_a_figure_axes_and_a_seaborn_grid_are_saved_stamped_once_and_closed(scor
         assert b"/FontFile2" in Path(f"out/figures/{name}.pdf").read_bytes()
         top = Image.open(f"out/figures/{name}.png").convert("RGB").crop((0, 0, 2000, 30))
         assert (0xB0, 0x3A, 0x00) in {colour for _, colour in top.getcolors(100_000)}, name
-    assert len(figure.texts) == 1 and not plt.get_fignums()
+    assert not figure.texts and not plt.get_fignums()
 
 
 def test_a_png_has_the_figures_size_and_colours(report):

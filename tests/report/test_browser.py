@@ -147,7 +147,7 @@ def test_the_page_lists_actions_shortens_long_replies_and_fits_wide_tables(chrom
     report.finish()
 
     page = opened(chromium, "out")
-    expect(page.locator("#items")).to_contain_text("Replies of over 4,000 characters are shortened")
+    expect(page.locator(".listing").last.locator(".entry")).to_contain_text("[…]")
     actions = page.locator(".listing").first
     actions.get_by_label("Outcome").select_option("missed action")
     expect(actions.locator(".entry")).to_contain_text("rinse the pan")

@@ -9,7 +9,7 @@ import analysis
 from analysis.report import plots
 from analysis.report.theme import themed
 from analysis.report.views import egoactionbench_paper as paper
-from analysis.report.views import exact, fitaqa, grounding, replies
+from analysis.report.views import exact, fitaqa, grounding
 from tests.support import releases
 
 
@@ -42,12 +42,10 @@ def test_no_label_is_clipped_or_overlaps_at_the_real_sizes():
         plots.intervals(fit.breakdown()),
         plots.intervals(fitaqa.taxonomy(fit, "form_error")),
         plots.counts(fit.items, "form_error", "dimension"),
-        fitaqa.exercise_by_dimension(fit),
-        fitaqa.pair_outcomes(fit, "form_error"),
-        fitaqa.by_video(fit, "exercise"),
+        plots.heatmap(fit.breakdown("exercise", "dimension", task="perception")),
+        plots.stacked(fit.breakdown("form_error", task="paired", metric=list(fitaqa.OUTCOMES))),
+        plots.intervals(fit.breakdown("exercise").query("task != 'paired'")),
         grounding.timelines(fit),
-        replies.position_bias(fit),
-        exact.overview(ex),
         exact.published_figure(ex),
         plots.intervals(ex.breakdown("activity", "feedback"), chance=20),
         *(draw() for draw in (paper.leaderboard, paper.field_profile, paper.duration_heatmaps, paper.adaptation)),

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgb
@@ -65,8 +66,6 @@ def histogram(
     values: pd.Series, name: str, unit: str, bins: Sequence[float] | str = "auto", *, ax: Axes | None = None
 ) -> Any:
     """The distribution of `values`, whose axis is labelled `name`. `unit` is what is counted, as in "Clips"."""
-    import seaborn as sns
-
     if (known := values.dropna()).empty:
         return None
     ax = PaperFigure(1.9).panels.subplots() if ax is None else ax

@@ -1,16 +1,11 @@
 """Heat maps with a number in each cell."""
 
 import textwrap
-from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.collections import PathCollection
-from matplotlib.path import Path
-from matplotlib.textpath import TextPath
-from matplotlib.transforms import IdentityTransform
 
 from analysis.core.errors import InputError
 from analysis.report import doubts
@@ -21,9 +16,7 @@ from analysis.report.words import label, labels
 from analysis.results.marks import caveat_of
 from analysis.stats.paired import LEVEL
 
-_MOST_TEXTS = 200  # More are drawn as outlines, all at once, which is many times as fast.
 _MOST_WITH_ARROWS = 12  # More columns leave a cell no room for a second number.
-_FINENESS = 60  # The size in points at which an outline's curves become straight lines.
 PERCENT = {"vmin": 0, "vmax": 100}
 
 
@@ -123,32 +116,10 @@ def cells(ax: Axes, values: pd.DataFrame, texts: pd.DataFrame, **colours: Any) -
     places = np.argwhere(~np.isnan(numbers))
     written = [str(text) for text in texts.to_numpy()[tuple(places.T)]]
     inks = ["white" if is_dark[row, column] else INK for row, column in places]
-    if len(places) <= _MOST_TEXTS:
-        for (row, column), text, ink in zip(places, written, inks, strict=True):
-            ax.text(column + 0.5, row + 0.5, text, color=ink, **style)
-    else:
-        size = min(
-            fine_print(),
-            72 * 0.65 * ax.figure.bbox.width / ax.figure.dpi / values.shape[1] / (0.55 * max(map(len, written))),
-        )
-        middles = pd.DataFrame(places[:, ::-1] + 0.5)
-        for (text, ink), same in middles.groupby([np.array(written), np.array(inks)]):  # A PDF holds each shape once.
-            outlines = PathCollection([_outline(str(text))], [size**2], facecolors=str(ink), linewidths=0)
-            outlines.set(offsets=same.to_numpy(), offset_transform=ax.transData, transform=IdentityTransform())
-            ax.add_collection(outlines, autolim=False).set_in_layout(False)
+    for (row, column), text, ink in zip(places, written, inks, strict=True):
+        ax.text(column + 0.5, row + 0.5, text, color=ink, **style)
     ax.set_xticks(np.arange(values.shape[1]) + 0.5, labels(values.columns, 58), parse_math=False)
     ax.set_yticks(np.arange(len(values)) + 0.5, labels(values.index, 60), parse_math=False)
     ax.set_ylim(len(values), 0)
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
-
-
-@cache
-def _outline(text: str) -> Path:
-    """A text at a size of 1, around its middle."""
-    if not text.strip():
-        return Path(np.empty((0, 2)))
-    # As straight lines, since matplotlib is slow to find the extent of curves.
-    loops = [np.asarray(loop) / _FINENESS for loop in TextPath((0, 0), text, size=_FINENESS).to_polygons()]
-    middle = np.concatenate(loops)[:, 0].max() / 2, 0.36
-    return Path.make_compound_path(*(Path(loop - middle, closed=True) for loop in loops))

@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from markupsafe import Markup, escape
 from pandas.io.formats.style import Styler
@@ -24,9 +23,7 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
     safe = table.rename(columns=defused)
     for place, kind in enumerate(table.dtypes):
         cells = table.iloc[:, place]
-        if kind == "float64":  # Several times as fast as pandas's `float_format`.
-            safe.isetitem(place, np.array([f"{n:.8g}" if n == n else "" for n in cells.tolist()], object))
-        elif not pd.api.types.is_numeric_dtype(kind) and (kind != "str" or any(map(is_risky, cells.unique().tolist()))):
+        if not pd.api.types.is_numeric_dtype(kind):
             safe.isetitem(place, cells.astype(object).map(defused))
     text = safe.to_csv(index=False, float_format="%.8g", lineterminator="\r\n")
     write_text(path, text.replace("\0", "\ufffd"), sync=False)  # pandas and spreadsheets end a cell at a NUL.

@@ -5,7 +5,6 @@ import pandas as pd
 from analysis.benchmarks.actionlens import BENCHMARK, DIAGNOSTICS, SIZES
 from analysis.benchmarks.actionlens.paper import nearest_set, published_rows
 from analysis.report import findings as common
-from analysis.report import plots
 from analysis.report.figures import PaperFigure
 from analysis.report.views import published as beside
 from analysis.results.scored import Scored
@@ -58,18 +57,3 @@ def published_without_video(scored: Scored) -> pd.DataFrame | None:
     if scored.run.settings.get("frames") != 0:
         return None
     return beside.with_run(BENCHMARK.published("text-only"), scored, "diagnostic", "micro")
-
-
-# Released calls. The notebooks of earlier versions make them; today's do the same in their cells.
-
-
-def by_diagnostic(scored: Scored) -> PaperFigure | None:
-    """Accuracy on each diagnostic, under its name."""
-    table = scored.breakdown("diagnostic")
-    table["group"] = table["group"] + " " + table["group"].map(DIAGNOSTICS)
-    return plots.intervals(table)
-
-
-def by_other_fields(scored: Scored) -> dict[str, PaperFigure | None]:
-    """The release's own metadata, where it has any with few enough values."""
-    return {facet: plots.intervals(scored.breakdown(facet)) for facet in scored.benchmark.facets_of(scored.items)[1:]}

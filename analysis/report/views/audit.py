@@ -4,8 +4,6 @@ import pandas as pd
 
 from analysis.core.errors import some_of
 from analysis.report import findings as common
-from analysis.report import plots
-from analysis.report.figures import PaperFigure
 from analysis.report.views.replies import label_shares
 from analysis.results.auditing import Audit
 
@@ -77,36 +75,3 @@ def duplicate_items(audit: Audit) -> pd.DataFrame:
 def position_shares(audit: Audit) -> pd.DataFrame:
     """How often the right answer stands at each position, with intervals."""
     return label_shares(audit.items, {"": "gold"}, audit.parameters.seed, audit.parameters.n_boot)
-
-
-# Released calls. The notebooks of earlier versions make them; today's do the same in their cells.
-
-
-def positions(audit: Audit) -> PaperFigure:
-    """Where the right answer stands."""
-    return plots.intervals(position_shares(audit), zoom=True)
-
-
-def cluster_sizes(audit: Audit) -> PaperFigure | None:
-    """How many questions the source videos have."""
-    return plots.histogram(audit.items["cluster"].value_counts(), "Questions on a source video", "Videos")
-
-
-def probe_table(audit: Audit) -> pd.DataFrame:
-    """The probes' scores overall and by the benchmark's main facet, with p against chance."""
-    table = audit.probes.merge(audit.leaks[["model", "task", "facet", "group", "p_holm"]])
-    table = table[table["facet"].isin(["overall", audit.data.benchmark.stratum])]
-    return table.sort_values(["task", "facet", "group"], kind="stable")
-
-
-def probes(audit: Audit) -> dict[str, PaperFigure]:
-    """A figure for each facet, with the overall score on top."""
-    table = audit.probes
-    facets = table["facet"].drop_duplicates()[1:]
-    return {facet: plots.intervals(table[table["facet"].isin(["overall", facet])]) for facet in facets}
-
-
-def runs_where_probes_fail(audit: Audit) -> PaperFigure | None:
-    """Each stored run's accuracy on the questions that all probes get wrong, and on the others."""
-    names = {"failed": "All probes fail", "passed": "A probe passes"}
-    return plots.intervals(audit.runs.replace({"group": names}), y="model", hue="group")

@@ -10,7 +10,6 @@ from matplotlib.patches import Patch, Rectangle
 from analysis.benchmarks.egoactionbench import BENCHMARK, TASK, dense, outcomes
 from analysis.parsing.actions import HANDS, Action
 from analysis.report import findings as common
-from analysis.report import plots
 from analysis.report.figures import PaperFigure
 from analysis.report.theme import COLOURS, GREY, themed
 from analysis.report.views import published as beside
@@ -158,30 +157,3 @@ def _lane(ax: Any, segments: pd.DataFrame, top: float, duration: float) -> None:
             words = words if len(words) <= room else words[: room - 2] + "…"
             ink = "white" if segment["colour"] in ("#000000", COLOURS[5], COLOURS[2]) else "black"
             ax.text((start + end) / 2, y + 0.21, words, ha="center", va="center", size=5.5, color=ink, in_layout=False)
-
-
-# Released calls. The notebooks of earlier versions make them; today's do the same in their cells.
-
-FACETS = {
-    "duration_bin": "length of action",
-    "hand": "hand",
-    "source": "source",
-    "threshold": "threshold of eligibility",
-}
-
-
-def action_lengths(scored: Scored) -> PaperFigure | None:
-    """The lengths of the gold actions."""
-    lengths = actions(scored)["end"] - actions(scored)["start"]
-    return plots.histogram(
-        lengths.clip(upper=10),
-        "Length of an action (s; longer ones at 10)",
-        "Actions",
-        np.arange(0, 10.1, 0.25).tolist(),
-    )
-
-
-def losses(scored: Scored) -> PaperFigure:
-    """The points lost to each outcome, through each part of the score."""
-    parts = lost_points(scored).melt(["outcome", "n"], ["Semantic", "m_tIoU", "F1"], "part", "points")
-    return plots.stacked(parts, x="points", y="outcome", hue="part", xlabel="Points of EgoActionScore lost")

@@ -8,7 +8,6 @@ from matplotlib.colors import to_rgb
 
 from analysis.benchmarks.exact import BENCHMARK, DOMAIN_OF, DOMAINS, SIZE
 from analysis.report import findings as common
-from analysis.report import plots
 from analysis.report.figures import PaperFigure
 from analysis.report.theme import COLOURS, GREY, themed
 from analysis.report.views import published as beside
@@ -86,19 +85,3 @@ def published_figure(scored: Scored) -> PaperFigure:
 def published_table(scored: Scored) -> pd.DataFrame:
     """The published scores by domain, with the run on top."""
     return beside.with_run(BENCHMARK.published().drop(columns=["frames", "source"]), scored, "domain", "overall")
-
-
-# Released calls. The notebooks of earlier versions make them; today's do the same in their cells.
-
-
-@themed
-def overview(scored: Scored) -> PaperFigure:
-    """The rings, beside the clips' lengths and the questions on each activity."""
-    figure = PaperFigure(3.6, wide=True)
-    axes = figure.panels.subplot_mosaic("RL;RA", height_ratios=(1, 2))
-    rings(scored.items, ax=axes["R"])
-    if plots.histogram(scored.items["duration"], "Clip length (s)", "Clips", ax=axes["L"]) is None:
-        axes["L"].set_axis_off()
-    counts = scored.items.value_counts(["activity", "feedback"]).reset_index()
-    plots.stacked(counts, x="count", y="activity", hue="feedback", xlabel="Questions", ax=axes["A"])
-    return figure

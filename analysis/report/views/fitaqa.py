@@ -4,8 +4,6 @@ import pandas as pd
 
 from analysis.benchmarks.fitaqa.form_errors import DIMENSION_OF, TAXONOMY
 from analysis.report import findings as common
-from analysis.report import plots
-from analysis.report.figures import PaperFigure
 from analysis.report.views import grounding
 from analysis.report.words import number, title, with_interval
 from analysis.results.scored import Scored
@@ -88,34 +86,3 @@ def taxonomy_table(scored: Scored) -> pd.DataFrame | None:
     wide = wide.rename(columns=lambda name: f"{title(name)} (n)").reset_index(names="Form error")
     wide.insert(0, "Dimension", wide["Form error"].map(DIMENSION_OF))
     return wide.rename_axis(columns=None)
-
-
-# Released calls. The notebooks of earlier versions make them; today's do the same in their cells.
-
-
-def option_counts(scored: Scored) -> pd.DataFrame:
-    """The multiple-choice items, with the number of options and whether the form is correct, for `plots.counts`."""
-    items = scored.items[scored.items["labels"].map(len) > 0]
-    return items.assign(options=items["labels"].map(len))
-
-
-def exercise_by_dimension(scored: Scored) -> PaperFigure | None:
-    """Perception in each exercise and dimension."""
-    return plots.heatmap(scored.breakdown("exercise", "dimension", task="perception"))
-
-
-def by_video(scored: Scored, facet: str) -> PaperFigure | None:
-    """Each asked task's score, by source or by exercise."""
-    return plots.intervals(scored.breakdown(facet).query("task != 'paired'"))
-
-
-def pair_scores(scored: Scored) -> pd.DataFrame:
-    """The four outcomes of a pair, and the accuracy of judgement given each outcome of perception."""
-    metrics = [*OUTCOMES, "judgement_given_perception", "judgement_given_misperception"]
-    return scored.breakdown(task="paired", metric=metrics)
-
-
-def pair_outcomes(scored: Scored, facet: str) -> PaperFigure | None:
-    """The four outcomes of a pair, overall and in each group."""
-    overall, groups = (scored.breakdown(*by, task="paired", metric=list(OUTCOMES)) for by in ([], [facet]))
-    return plots.stacked(pd.concat([overall, in_taxonomy_order(groups)]).replace({"metric": OUTCOMES}))

@@ -5,7 +5,6 @@ import pandas as pd
 from matplotlib.patches import Patch
 
 from analysis.benchmarks.fitaqa import GROUNDING
-from analysis.report import plots
 from analysis.report.figures import PaperFigure
 from analysis.report.theme import COLOURS, fine_print, themed
 from analysis.report.words import count, label
@@ -64,29 +63,3 @@ def timelines(scored: Scored) -> PaperFigure | None:
     figure.key([Patch(color=colour, label=name) for name, colour in parts.items()])
     figure.note(f"{len(shown)} of {len(items):,} questions, evenly spread from the best scored to the worst.")
     return figure
-
-
-# Released calls. The notebooks of earlier versions make them; today's do the same in their cells.
-
-
-def readings(scored: Scored) -> pd.DataFrame:
-    """Our metrics, then precision and the other readings of the matching protocol."""
-    return scored.breakdown(
-        task=GROUNDING, metric=list(scored.tasks[GROUNDING].metrics) if GROUNDING in scored.tasks else None
-    )
-
-
-def gold_lengths(scored: Scored) -> PaperFigure | None:
-    """The lengths of the gold intervals."""
-    lengths = [end - start for gold in _items(scored)["gold"] for start, end in gold]
-    return plots.histogram(pd.Series(lengths, dtype=float), "Length of a gold interval (s)", "Intervals")
-
-
-def iou_distribution(scored: Scored) -> PaperFigure | None:
-    """Each gold interval's IoU with its match."""
-    if GROUNDING not in scored.tasks:
-        return None
-    overlaps = scored.tasks[GROUNDING].units["iou"]
-    return plots.histogram(
-        overlaps, "IoU of a gold interval with its match", "Intervals", np.linspace(0, 1, 11).tolist()
-    )

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from analysis.report import plots
 from analysis.report.figures import PaperFigure
 from analysis.report.items import card
 from analysis.report.theme import COLOURS, GREY, fine_print, themed
@@ -82,9 +81,6 @@ def calibration(scored: Scored) -> PaperFigure | None:
     return figure
 
 
-# Released calls. The notebooks of earlier versions make them; today's do the same in their cells.
-
-
 def statuses(scored: Scored) -> pd.DataFrame:
     """How many of each task's items have each status."""
     items = scored.items
@@ -115,18 +111,3 @@ def disagreements(scored: Scored) -> pd.DataFrame:
         "logged_correct": "they say right",
     }
     return rows[["item_id", "response", *names]].rename(columns=names)
-
-
-def position_bias(scored: Scored) -> PaperFigure | None:
-    """Each label's share of the model's answers, and of the right ones."""
-    if (items := _choices(scored)).empty:
-        return None
-    columns = {"Picked by the model": "answer", "Right answer": "gold"}
-    return plots.intervals(label_shares(items, columns, scored.scoring.seed, scored.scoring.n_boot), zoom=True)
-
-
-def rotation(scored: Scored) -> PaperFigure | None:
-    """Accuracy as released, on average over the rotations, and in every rotation."""
-    if "circular" not in scored.items:
-        return None
-    return plots.intervals(scored.breakdown(metric=["accuracy", "rotation_accuracy", "circular_accuracy"]))
