@@ -9,7 +9,6 @@ dependencies:
   - av>=18
   - datasets>=5
   - filelock>=3.13
-  - fonttools>=4.40
   - huggingface_hub>=1
   - ipython>=8
   - jinja2>=3.1
@@ -27,7 +26,6 @@ dependencies:
   - pydantic>=2.9
   - pydantic-core>=2.23
   - pylatexenc>=2.10
-  - pypdfium2>=5
   - scikit-learn>=1.6
   - scipy>=1.15
   - seaborn>=0.13

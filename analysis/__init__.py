@@ -3,7 +3,6 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from analysis.core import libraries
 from analysis.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -52,8 +51,7 @@ _HOMES = {
 
 def __getattr__(name: str) -> Any:
     if name == "notebook":
-        with libraries.for_good("analysis.notebook"):
-            return import_module("analysis.notebook")
+        return import_module("analysis.notebook")
     if name == "plots":
         return import_module("analysis.report.plots")
     if name not in _HOMES:

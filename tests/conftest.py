@@ -7,7 +7,6 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import analysis
-from analysis.core import libraries
 from tests.support import SHARED
 from tests.support.servers import ChatServer
 
@@ -19,12 +18,6 @@ settings.load_profile("seeded")
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "needs(*programs): skip, before any work, unless these programs are installed")
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_collection():
-    with libraries.for_good("torch"):
-        return (yield)
 
 
 def pytest_collection_modifyitems(items):

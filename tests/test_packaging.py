@@ -60,14 +60,6 @@ def test_every_library_that_the_package_imports_is_declared():
     assert undeclared == [] and {"PIL", "torch"} <= modules
 
 
-def test_a_notebook_can_start_decoding_before_the_slow_libraries_are_imported():
-    script = "import sys; from analysis import notebook; print(*sys.modules)"
-    loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
-    slow = {"matplotlib", "seaborn", "statsmodels", "datasets", "openai", "torch"}
-    slow |= {"scipy.stats", "scipy.optimize", "scipy.sparse", "scipy.special"}
-    assert "analysis.runs.pipeline" in loaded and not loaded & slow
-
-
 def test_a_wheel_lays_out_a_workspace_on_its_own():
     subprocess.run(
         [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", Path("dist").absolute()], cwd=ROOT, check=True

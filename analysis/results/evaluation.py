@@ -11,7 +11,7 @@ from analysis.benchmarks import BenchmarkLike, dataset
 from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.dataset import Dataset
 from analysis.benchmarks.tabular import TableBenchmark, questions_now
-from analysis.core import chores, tables
+from analysis.core import tables
 from analysis.core.caveats import joined
 from analysis.core.errors import InputError
 from analysis.core.parameters import DataParameters, Group, ScoringParameters
@@ -62,11 +62,9 @@ def evaluate(benchmark: BenchmarkLike, model: str | Model = "baseline:random", *
     check(given, definition)
 
     if given.importing.predictions:
-        chores.do(chores.once_a_core_is_free)
         run = import_run(definition, given.data, given.importing, table)
         return _score_stored(run, stored_data(run, given.scoring, definition), given)
     if custom_model is None and (stored := store.named(given.data.store, definition.name, given.model.model)):
-        chores.do(chores.once_a_core_is_free)
         return _open(stored, definition, given)
     return _ask(definition, given, custom_model)
 

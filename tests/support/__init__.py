@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-import analysis.demo
+from analysis.benchmarks import demos
 
 ROOT = Path(__file__).parents[2]
 SHARED = ROOT.parent / "shared"
@@ -20,7 +20,7 @@ def read_json_lines(path):
 
 def demo_copy(benchmark):
     """A copy of a demo release that a test may change."""
-    return Path(shutil.copytree(analysis.demo.folder(benchmark), f"own-{benchmark}"))
+    return Path(shutil.copytree(demos.folder(benchmark), f"own-{benchmark}"))
 
 
 def papermill(notebook, *, env=None, **parameters):

@@ -64,9 +64,3 @@ def check_report(done, folder, synthetic):
 def streams(notebook):
     cells = json.loads(Path(notebook).read_text())["cells"]
     return ["".join(output.get("text", "")) for cell in cells for output in cell.get("outputs", ())]
-
-
-def lost_files(notebook, folder):
-    """The files that the released notebook of this name wrote on the same input, and that `folder` lacks."""
-    released = json.loads((Path(__file__).parents[1] / "fixtures/released-notebooks/files.json").read_text())
-    return [name for name in released[notebook] if not Path(folder, name).exists()]

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from analysis.core import libraries
 from analysis.core.errors import require
 from analysis.core.files import Cache
 from analysis.core.parameters import ModelParameters
@@ -44,9 +43,8 @@ class Local(Backend):
 
     def load(self) -> None:
         require("local", "A local model", "torch", "torchvision", "transformers")
-        with libraries.for_good("torch"):
-            from analysis.models.local.engine import Engine
-            from analysis.models.local.loading import load
+        from analysis.models.local.engine import Engine
+        from analysis.models.local.loading import load
 
         self.engine = Engine(load(self.checkpoint, self.load_args), self.generation, self.wanted_batch_size)
         self.batch_size = self.engine.batch_size if self.engine.batches_clips else 1
