@@ -31,5 +31,5 @@ def summary(result: Dataset | Scored | Comparison | Audit) -> Markup:
 
 
 def _page(result: object, sentences: Sequence[str], table: pd.DataFrame) -> Markup:
-    body = bullets([sentence for sentence in sentences if sentence]) + tables.html(tables.as_table(table))
+    body = bullets([sentence for sentence in sentences if sentence]) + tables.html(tables.as_styler(table))
     return protected(Markup("<b>{}</b>{}").format(repr(result).strip("<>"), body))

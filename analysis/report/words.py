@@ -1,5 +1,6 @@
 """Names and numbers as a reader would write them."""
 
+import math
 from collections.abc import Iterable
 from itertools import accumulate
 from os.path import commonprefix
@@ -9,6 +10,7 @@ import pandas as pd
 
 from analysis.report.theme import drawable
 
+PERCENT = "%"
 _SPELLED = {
     "f1": "F1",
     "miou": "mIoU",
@@ -71,10 +73,33 @@ def number(value: float, signed: bool = False, digits: int = 1) -> str:
     return f"{rounded:+.{digits}f}" if signed else f"{rounded:.{digits}f}"
 
 
+def units_of(table: pd.DataFrame) -> pd.Series:
+    """Each score's unit, such as "%", "repetitions" or "". A table without the column `unit` is in percent."""
+    return table["unit"].astype(object).fillna("").map(str) if "unit" in table else pd.Series(PERCENT, table.index)
+
+
+def with_unit(name: str, unit: str, is_difference: bool = False) -> str:
+    """An axis's or a column's name, as in "Accuracy (%)". A difference of percentages is in points."""
+    unit = "points" if is_difference and unit == PERCENT else unit
+    return f"{name} ({unit})" if unit else name
+
+
+def decimals(row: Any, value: str = "estimate") -> int:
+    """For the numbers of one score: one in percent, and in any other unit enough for three figures."""
+    sizes = [abs(row[name]) for name in (value, "ci_low", "ci_high") if pd.notna(row.get(name))]
+    size = max(filter(math.isfinite, sizes), default=0)
+    if row.get("unit", PERCENT) == PERCENT or size < 1e-9:
+        return 1
+    return max(1, 2 - math.floor(math.log10(size)))
+
+
 def with_interval(row: Any, value: str = "estimate") -> str:
-    """As in "61.6 [58.3, 64.8]"."""
-    text = number(row[value], signed=value == "difference")
-    return text if pd.isna(row["ci_low"]) else f"{text} [{number(row['ci_low'])}, {number(row['ci_high'])}]"
+    """As in "61.6 [58.3, 64.8]", with the decimals that the row's unit calls for."""
+    digits = decimals(row, value)
+    text = number(row[value], value == "difference", digits)
+    if pd.isna(row["ci_low"]):
+        return text
+    return f"{text} [{number(row['ci_low'], digits=digits)}, {number(row['ci_high'], digits=digits)}]"
 
 
 def p_value(p: float) -> str:

@@ -8,7 +8,6 @@ import tempfile
 import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -20,13 +19,14 @@ from IPython.display import display
 from markupsafe import Markup
 from matplotlib import pyplot
 from matplotlib.figure import Figure
+from pandas.io.formats.style import Styler
 
 from analysis.core import progress
 from analysis.core.caveats import joined
 from analysis.core.errors import InputError
 from analysis.core.files import slug, write_text
 from analysis.core.frontend import as_typed
-from analysis.report import figures, folders, page, tables
+from analysis.report import figures, folders, latex, page, tables
 from analysis.report.fragments import bullets, image, protected, small
 from analysis.report.listings import Listing
 from analysis.report.page import Block
@@ -166,7 +166,7 @@ class Report:
         elif isinstance(thing, Markup):
             self._show(name, small(caption) + thing, is_shown=isinstance(thing, Shown))
         elif tables.is_table(thing):
-            self._table(tables.as_table(thing), name, caption or name)
+            self._table(tables.as_styler(thing), name, caption or name)
         else:
             with self._writing():
                 self._figure(_figure_of(thing), name, caption)
@@ -179,31 +179,33 @@ class Report:
         on_page = Block(page.enlargeable(picture) + small(caption), [f"figures/{name}.pdf"])
         self._show(f"figure {name}", picture + small(caption), on_page=on_page)
 
-    def _table(self, table: tables.Table, name: str, caption: str) -> None:
-        if table.text.empty:
+    def _table(self, table: Styler, name: str, caption: str) -> None:
+        if (text := tables.cells_of(table).text).empty:
             return
-        self.csv(table.data, f"tables/{name}.csv")
-        caveat = joined([self._caveat, caveat_of(table.data)])
+        tidy = tables.tidy_of(table)
+        self.csv(tidy, f"tables/{name}.csv")
+        caveat = joined([self._caveat, caveat_of(tidy)])
         # The run's stakes are not those of a table on other items, which its own caveat gives away.
-        stakes = "" if self._published or "if_right" in table.data or caveat != self._caveat else self.stakes
-        rest = " ".join(filter(None, [table.note, stakes, caveat]))
+        stakes = "" if self._published or "if_right" in tidy or caveat != self._caveat else self.stakes
+        note = table.caption if isinstance(table.caption, str) else ""
+        rest = " ".join(filter(None, [note, stakes, caveat]))
         caption = f"{caption.rstrip('.')}. {rest}" if rest else caption
-        self._write(f"tables/{name}.tex", tables.latex(table, caption, name))
-        html = self._first_rows(table, _SHOWN_ROWS, caption, name)
+        self._write(f"tables/{name}.tex", latex.table(table, caption, name))
+        html = self._first_rows(table, len(text), _SHOWN_ROWS, caption, name)
         self._show(f"table {name}", html, on_page=Block(html, [f"tables/{name}.tex", f"tables/{name}.csv"]))
 
     def rows(self, table: pd.DataFrame, name: str, caption: str) -> None:
         """A list of items, which is no table for a paper: the first few are shown, and all are saved as CSV."""
         if len(table):
             self.csv(table, f"tables/{slug(name)}.csv")
-            first = replace(tables.as_table(table.head(_LISTED_ROWS)), data=table)
-            html = self._first_rows(first, _LISTED_ROWS, f"{caption} {self._caveat}", slug(name))
+            first = tables.as_styler(table.head(_LISTED_ROWS))
+            html = self._first_rows(first, len(table), _LISTED_ROWS, f"{caption} {self._caveat}", slug(name))
             self._show(f"rows {name}", html, on_page=Block(html, [f"tables/{slug(name)}.csv"]))
 
-    def _first_rows(self, table: tables.Table, most: int, caption: str, name: str) -> Markup:
-        if len(table.data) > most:
-            caption += f" The first {most} of {len(table.data):,} rows; all are in tables/{name}.csv."
-        return tables.html(replace(table, text=table.text.rename(columns=self._in_words)), caption, most)
+    def _first_rows(self, table: Styler, n_rows: int, most: int, caption: str, name: str) -> Markup:
+        if n_rows > most:
+            caption += f" The first {most} of {n_rows:,} rows; all are in tables/{name}.csv."
+        return tables.html(table, caption, most, self._in_words)
 
     def _in_words(self, heading: str) -> str:
         """A column's name as a heading: `most_picked` is "Most picked"."""

@@ -9,7 +9,7 @@ import pytest
 
 import analysis
 from analysis.benchmarks.demos.drawing import save_json_lines
-from analysis.report import tables
+from analysis.report import latex, tables
 from tests.support import papermill
 from tests.support.outputs import check_report, compile_tables, page_in_browser
 
@@ -59,7 +59,7 @@ def test_latex_takes_any_character():
         "答案 Ж 😀",
         "–—‘’“”…−≤≥",
     ]
-    Path("t.tex").write_text(tables.latex(tables.as_table(pd.DataFrame({"[x] %": texts})), r"\end{table} 100%", "t"))
+    Path("t.tex").write_text(latex.table(tables.as_styler(pd.DataFrame({"[x] %": texts})), r"\end{table} 100%", "t"))
     compile_tables([Path("t.tex")])
 
 

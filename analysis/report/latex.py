@@ -1,0 +1,307 @@
+"""Text and tables as LaTeX that needs only booktabs.
+
+A table is fitted to the venue's page without running LaTeX: it shrinks, and then it is split. Widths are in ems of
+Computer Modern, LaTeX's default, which is wider than the Times of most venues.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from itertools import groupby, pairwise, product
+from pathlib import Path
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+from matplotlib.font_manager import get_font
+from matplotlib.ft2font import LoadFlags
+from pandas.io.formats.style import Styler
+from pylatexenc.latexencode import UnicodeToLatexEncoder
+
+from analysis.report.tables import Cells, cells_of, emphases
+from analysis.report.theme import Venue, table_room
+from analysis.results.marks import SYNTHETIC
+
+_LONGEST_WORD = 28
+_ENCODER = UnicodeToLatexEncoder(replacement_latex_protection="braces-all", unknown_char_warning=False)
+# The characters that plain LaTeX can set: most of Latin, Greek, and the usual signs. A test compiles them all.
+_SETTABLE = re.compile(
+    "(?![«»¸ÐÞðþĄąĐđĘęĮįŉŊŋŲų\u03a2])[ -žΑ-ΩΆΈΉΊΌΎΏά-ώϑϕϵ]"
+    "|[‐–—‘’“”†‡•…‰′″€™←↑→↓↔⇒⇔∀∂∃∆∇∈∉∏∑−∓∗∘√∝∞∧∨∩∪∫∼≈≠≡≤≥≪≫⊂⊃⊆⊇⊕⊗⋅⁰⁴-⁻₀-₉]"
+)
+_MARKS = "↑↓*†"  # After a number they hang into the gap between the columns.
+_SMALLER = 0.85  # The size of a line below a cell.
+_BOLD = 1.16
+_WIDER = {9: 1.04, 8: 1.08, 7: 1.16}  # Small sizes of Computer Modern have wider letters.
+# From the best to the worst: whether it spans the page, the type's size and the columns' gap in points, and the most
+# ems of a column of text.
+_TRIES = (
+    *((False, size, gap, 30) for size, gap in ((9, 10), (8, 6))),
+    *((True, size, gap, 30) for size, gap in ((9, 10), (8, 8), (8, 6))),
+    *((True, size, 5, most) for size, most in ((8, 16), (7, 16), (7, 10))),
+)
+_WHEN_SPLIT = (True, 8, 6, 12)
+_SIGNS = dict(zip(_MARKS, (r"\uparrow", r"\downarrow", "*", r"\dagger"), strict=True))
+# Styler's styles for LaTeX. Each is a command, and how it takes the cell's text.
+_EMPHASES = {"b": "textbf:--rwrap;", "i": "textit:--rwrap;", "u": "underline:--rwrap;"}
+_RULE_ABOVE = "midrule:--nowrap;"
+_FLOATS_IN_WAITING = 10  # LaTeX stops if too many floats wait for their page.
+
+
+def _settable(text: str) -> str:
+    """A character that plain LaTeX lacks is written as its code, so that two names stay distinct."""
+    return "".join(
+        character if _SETTABLE.match(character) else f"<U+{ord(character):04X}>"
+        for character in text
+        if character.isprintable()
+    )
+
+
+def tex(text: str) -> str:
+    """One line of text, as LaTeX."""
+    line = _settable(unicodedata.normalize("NFC", " ".join(text.split())))
+    return str(_ENCODER.unicode_to_latex(line)).replace("|", r"\textbar{}").replace("--", "-{}-")
+
+
+def running_text(text: str) -> str:
+    """As `tex`, for a paragraph or a caption, in which a long name or path may break at the end of a line."""
+    words = []
+    for word in unicodedata.normalize("NFC", text).split():
+        is_long = len(_settable(word)) > _LONGEST_WORD
+        parts = re.findall(r"[^ -ž]|[ -ž]{1,11}?[-/_.]|[ -ž]{1,12}", word) if is_long else [word]
+        words.append(r"\allowbreak{}".join(map(tex, parts)))
+    return " ".join(words)
+
+
+def label_of(name: str) -> str:
+    """A file's name as the name of a \\label."""
+    return name.encode("ascii", "backslashreplace").decode().replace("\\", "")
+
+
+@dataclass(frozen=True)
+class _Layout:
+    """`columns` and `rows` hold the places that each float shows. There are several where one cannot hold them."""
+
+    is_wide: bool
+    size: int
+    gap: float
+    widths: list[float]
+    columns: list[list[int]]
+    rows: list[range]
+
+
+def table(styler: Styler, caption: str, name: str) -> str:
+    """A float with the label `tab:<name>`. What one float cannot hold goes on in `tab:<name>:2`, and so on."""
+    cells, label = cells_of(styler), f"tab:{label_of(name)}"
+    layout = _fit(cells, caption, table_room())
+    continued = rf"Table~\ref{{{label}}}, continued." + (f" {SYNTHETIC}" if SYNTHETIC in caption else "")
+    floats = []
+    for number, (columns, rows) in enumerate(product(layout.columns, layout.rows), 1):
+        part = _part(cells, layout, columns, rows)
+        if number == 1:
+            floats.append(_float(part, layout, running_text(caption), label))
+        else:
+            floats.append(_float(part, layout, continued, f"{label}:{number}"))
+        if number % _FLOATS_IN_WAITING == 0:
+            floats.append("\\clearpage\n")
+    return "".join(floats)
+
+
+def _float(styler: Styler, layout: _Layout, caption: str, label: str) -> str:
+    commands = {
+        "label": f"{{{label}}}",
+        "smallskip": "",
+        "fontsize": rf"{{{layout.size}}}{{{layout.size + 2}}}\selectfont",
+        "setlength": rf"{{\tabcolsep}}{{{layout.gap / 2:.1f}pt}}",
+    }
+    styles: list[Any] = [{"selector": command, "props": [("", rest)]} for command, rest in commands.items()]
+    return styler.set_table_styles(styles, overwrite=False).to_latex(
+        environment="table*" if layout.is_wide else "table",
+        position="tp",
+        position_float="centering",
+        caption=caption,
+        hrules=True,
+        sparse_columns=True,
+        multicol_align="c",
+    )
+
+
+def _part(cells: Cells, layout: _Layout, columns: list[int], rows: range) -> Styler:
+    """One float's part of the table. Its cells are LaTeX already: Styler's own escaping leaves Δ and ± as they are."""
+    texts, styles = zip(*_rows(cells, layout, columns, rows), strict=True)
+    sides = ["r" if is_numeric else "l" for is_numeric in cells.are_numeric]
+    body = pd.DataFrame(texts, columns=_headings(cells, layout, columns, sides), dtype=object)
+    column_format: Any = {"selector": "column_format", "props": [("", "".join(sides[place] for place in columns))]}
+    styler = Styler(body, table_styles=[column_format]).format(str).format_index(str, axis="columns")
+    return styler.apply(lambda _: np.array(styles, object), axis=None).hide().hide(axis="columns", level="place")
+
+
+def _headings(cells: Cells, layout: _Layout, columns: list[int], sides: list[str]) -> pd.MultiIndex:
+    """Any shared headings, and each column's own. Its place stands between, or Styler would join two of one name."""
+    headings, spans, rules = list(cells.text.columns), list[str](), ""
+    for span, places in groupby(columns, lambda place: headings[place][0]):
+        widths = [layout.widths[place] for place in places]
+        if span:
+            rules += rf"\cmidrule(lr){{{len(spans) + 1}-{len(spans) + len(widths)}}}"
+        spans += [_stacked(_wrapped(span, _across(widths, layout)), "c")] * len(widths)
+    names = [_stacked(_wrapped(headings[place][1], layout.widths[place]), sides[place]) for place in columns]
+    names[0] = rules + names[0]
+    levels = {"span": spans, "place": columns, "name": names} if rules else {"place": columns, "name": names}
+    return pd.MultiIndex.from_frame(pd.DataFrame(levels))
+
+
+def _rows(cells: Cells, layout: _Layout, columns: list[int], rows: range) -> Iterator[tuple[list[str], list[str]]]:
+    """Each line's cells and their styles: the rows, a rule and a heading above each group, and the second lines."""
+    are_numeric, starts_group, empty = cells.are_numeric, cells.starts_group, [""] * (len(columns) - 1)
+    for row in rows:
+        rule = _RULE_ABOVE if starts_group[row] and row != rows.start else ""
+        # A float that starts inside a group repeats its heading.
+        if (group := cells.text.index[row]) and (starts_group[row] or row == rows.start):
+            room = _across([layout.widths[place] for place in columns], layout)
+            heading = _wrapped_cell(_wrapped(group, room / 1.1))
+            yield [rf"\multicolumn{{1}}{{l}}{{\rlap{{\textit{{{heading}}}}}}}", *empty], [rule, *empty]
+            rule = ""
+        texts, styles, below = [], [], []
+        for place in columns:
+            first, _, second = cells.text.iat[row, place].partition("\n")
+            tags, width = emphases(cells.css.iat[row, place]), layout.widths[place]
+            texts.append(_number(first) if are_numeric[place] else _wrapped_cell(_wrapped(first, width, "b" in tags)))
+            styles.append("".join(_EMPHASES[tag] for tag in tags))
+            below.append(_wrapped_cell(_wrapped(second, width / _SMALLER)))
+        yield texts, [rule + styles[0], *styles[1:]]
+        if any(below):
+            size = rf"\fontsize{{{round(layout.size * _SMALLER)}}}{{{layout.size}}}\selectfont"
+            yield [f"{{{size} {text}}}" for text in below], ["", *empty]
+
+
+def _across(widths: list[float], layout: _Layout) -> float:
+    return sum(widths) + (len(widths) - 1) * 0.8 * layout.gap / layout.size
+
+
+def _number(text: str) -> str:
+    """Its marks take no room, so that the digits of a column stay in line."""
+    bare = text.rstrip(_MARKS)
+    marks = "".join(_SIGNS[mark] for mark in text[len(bare) :])
+    return _line(bare) + (rf"\rlap{{$^{{{marks}}}$}}" if marks else "")
+
+
+def _stacked(lines: list[str], side: str) -> str:
+    stack = r"\\".join(map(_line, lines))
+    return stack if len(lines) == 1 else rf"\shortstack[{side}]{{{stack}}}"
+
+
+def _wrapped_cell(lines: list[str]) -> str:
+    texts = [_line(line) for line in lines]
+    return texts[0] if len(texts) == 1 else r"\vtop{" + "".join(rf"\hbox{{\strut {text}}}" for text in texts) + "}"
+
+
+def _line(text: str) -> str:
+    """After `\\\\` or a rule, LaTeX would take a leading [ or * for an argument. Braces prevent that."""
+    line = tex(text)
+    return f"{{{line}}}" if line.startswith(("[", "*")) else line
+
+
+def _fit(cells: Cells, caption: str, venue: Venue) -> _Layout:
+    """The largest type at which a table fits a column or else the page."""
+    are_numeric = cells.are_numeric
+    needed = [_needed(cells, place, is_numeric) for place, is_numeric in enumerate(are_numeric)]
+    for attempt in (*_TRIES, _WHEN_SPLIT):
+        is_wide, size, gap, most = attempt
+        widths = [width if are_numeric[place] else min(width, most) for place, width in enumerate(needed)]
+        points = [width * size * _WIDER[size] + gap for width in widths]
+        room = 72 * (venue.page if is_wide else venue.column)
+        if sum(points) <= room:
+            break
+    lines_of_caption = 1 + 10.5 * _width_of(caption) / room
+    lines = max(12, (72 * venue.height - 12 * lines_of_caption) / (size + 2) - 7)
+    columns = _split_columns(cells, points, room)
+    spare = min((room - sum(points[place] for place in part)) / len(part) for part in columns)
+    gap = max(gap, min(10, int(gap + spare)))
+    return _Layout(is_wide and venue.page > venue.column, size, gap, widths, columns, _split_rows(cells, widths, lines))
+
+
+def _needed(cells: Cells, place: int, is_numeric: bool) -> float:
+    """A long heading is stacked above its column, and widens it only by its longest word."""
+    span, name = cells.text.columns[place]
+    shared = sum(other == span for other, _ in cells.text.columns)
+    widths = [min(_width_of(word), 9) for word in name.split()]
+    widths.append(min(_width_of(name) * 0.6, 4.5))
+    widths += [min(_width_of(word), 9) / shared for word in span.split()]
+    for text, css in zip(cells.text.iloc[:, place], cells.css.iloc[:, place], strict=True):
+        first, _, second = text.partition("\n")
+        widths.append(_width_of(first.rstrip(_MARKS) if is_numeric else first) * (_BOLD if "b" in emphases(css) else 1))
+        widths.append(_width_of(second) * _SMALLER * 1.1)
+    return max(widths)
+
+
+def _split_columns(cells: Cells, points: list[float], room: float) -> list[list[int]]:
+    """Each part repeats the columns that name the rows. Columns under one heading stay together where they can."""
+    if sum(points) <= room:
+        return [list(range(len(points)))]
+    names = [0, 1] if len(points) > 2 and not any(cells.are_numeric[:2]) else [0]
+    spans, parts = cells.text.columns.get_level_values("span"), [list(names)]
+
+    def fit(places: list[int]) -> bool:
+        return sum(points[place] for place in places) <= room
+
+    for span, group in groupby(range(len(names), len(points)), lambda place: spans[place]):
+        places = list(group)
+        for together in [places] if span and fit(names + places) else [[place] for place in places]:
+            if parts[-1] != names and not fit(parts[-1] + together):
+                parts.append(list(names))
+            parts[-1] += together
+    return parts
+
+
+def _split_rows(cells: Cells, widths: list[float], most_lines: float) -> list[range]:
+    def lines_of(text: str, width: float) -> int:
+        return sum(len(_wrapped(line.rstrip(_MARKS), width)) for line in text.split("\n", 1))
+
+    starts, used = [0], 0.0
+    for row, (texts, starts_group) in enumerate(zip(cells.text.to_numpy(), cells.starts_group, strict=True)):
+        needed = max(map(lines_of, texts, widths)) + 1.5 * starts_group
+        if used and used + needed > most_lines:
+            starts.append(row)
+            used = 0
+        used += needed
+    return [range(start, end) for start, end in pairwise([*starts, len(cells.text)])]
+
+
+def _wrapped(text: str, room: float, is_bold: bool = False) -> list[str]:
+    """The lines of a text in `room` ems. A word that is too long for a line is broken."""
+    room = (room + 0.01) / (_BOLD if is_bold else 1)
+    if _width_of(text) <= room:
+        return [text]
+    lines = [""]
+    for word in re.findall(r" ?[^ -]*-+| ?[^ -]+", " ".join(text.split())):  # A line may also end after a hyphen.
+        if lines[-1] and _width_of(lines[-1] + word) <= room:
+            lines[-1] += word
+            continue
+        if lines[-1]:
+            lines.append("")
+        for character in word.lstrip():
+            if lines[-1] and _width_of(lines[-1] + character) > room:
+                lines.append("")
+            lines[-1] += character
+    return lines
+
+
+def _width_of(text: str) -> float:
+    """About how many ems LaTeX takes for a text, and rather more than less."""
+    return sum(map(_width_of_character, text))
+
+
+@cache
+def _width_of_character(character: str) -> float:
+    if len(written := _settable(character)) != 1:
+        return _width_of(written)
+    if character.isspace():
+        return 0.34
+    if not (character.isascii() and (character.isalnum() or character in ".,:;()[]-/%+=*'?!")):
+        return 0.8 if character.islower() or character in "<>−–_" else 1
+    font = get_font(Path(mpl.get_data_path(), "fonts", "ttf", "cmr10.ttf"))
+    font.set_size(100, 72)
+    return font.load_char(ord(character), LoadFlags.NO_HINTING).linearHoriAdvance / 65536 / 100
