@@ -6,9 +6,9 @@ import pytest
 
 import analysis
 from analysis.benchmarks.demos.drawing import save_json_lines
-from analysis.report import tables
 from analysis.report.views import ablations, agreement, audit, compare
 from tests.support import read_json_lines, releases
+from tests.support.outputs import emphases, shown
 
 
 def test_real_runs_match_the_known_differences(real_runs):
@@ -22,8 +22,8 @@ def test_real_runs_match_the_known_differences(real_runs):
             values, abs=0.15
         )
         assert (pairs.at[pair, "p_holm"] < 0.05) == ("gemini" in pair)
-    table = tables.as_table(compare.main_table(compared))
-    assert {name: table.emphases(row, 1) for row, name in enumerate(table.text["Model"])} == {
+    table = compare.main_table(compared)
+    assert {name: emphases(table)[row][1] for row, name in enumerate(shown(table)["Model"])} == {
         "gpt": ["b"],
         "qwen": ["u"],
         "gemini": [],

@@ -13,7 +13,7 @@ from scipy.stats import spearmanr
 from statsmodels.stats.multitest import multipletests
 
 import analysis
-from analysis.report import paper, tables
+from analysis.report import latex, paper, tables
 from analysis.report.paper import prose
 from analysis.report.paper.macros import macros
 from analysis.report.paper.objections import objections
@@ -22,7 +22,7 @@ from analysis.report.words import labels, number
 from analysis.results.study import conduct, price
 from analysis.results.study.parameters import StudyParameters
 from tests.support import ROOT, logs, releases
-from tests.support.outputs import compile_tables
+from tests.support.outputs import compile_tables, emphases, shown
 
 
 def study(**values):
@@ -72,7 +72,9 @@ def test_a_run_on_part_of_the_items_is_set_apart_and_holm_is_over_the_references
     assert pairs["p_holm"].tolist() == pytest.approx(multipletests(pairs["p"], method="holm")[1])
     table = paper.table(paper.score_cells(done, "actionlens"))
     rows = {"n": "60", "Ours-8B": "83.3", "Ours 8B": "70.0↓", "Far": "50.0↓", "Trial (n = 12)": "100.0"}
-    assert table.text.set_index("Model")["Avg."].to_dict() == rows and {row for row, _ in table.css} == {1}
+    assert shown(table).set_index("Model")["Avg."].to_dict() == rows and {
+        n for n, row in enumerate(emphases(table)) if any(row)
+    } == {1}
     commands = [macro.name for macro in macros(done).values()]
     assert len(set(commands)) == len(commands) and all(name.isascii() and name.isalpha() for name in commands)
     said = compare.findings(analysis.compare("actionlens", "ours,near,far", reference="near", n_boot=50))[0]
@@ -84,7 +86,7 @@ def test_a_sure_difference_that_unread_replies_could_explain_says_so_in_the_tabl
     store("mute", "?" * 40 + "A" * 20)
     done = conduct(study(models=["ours", "mute"], reference="ours"))
     table = paper.table(paper.score_cells(done, "actionlens"))
-    assert table.text.set_index("Model").at["mute", "Avg."] == "33.3↓†" and "†" in table.note
+    assert shown(table).set_index("Model").at["mute", "Avg."] == "33.3↓†" and "†" in table.caption
     assert "could explain its difference from mute" in prose.findings(done)[0]
 
 
@@ -113,9 +115,9 @@ def test_each_column_has_the_n_that_its_scores_count():
     table = paper.table(pd.concat([paper.score_cells(done, "fitaqa"), paper.context_cells(done, "fitaqa")]))
     asked = data.items.query("task == 'judgement'")
     erroneous = (asked["gold"] != asked["correct_form_option"]).sum()
-    sizes = table.text.iloc[0][["Recall", "Spec.", "Prec.", "F1"]].astype(int).tolist()
+    sizes = shown(table).iloc[0][["Recall", "Spec.", "Prec.", "F1"]].astype(int).tolist()
     assert sizes == [erroneous, len(asked) - erroneous, len(asked), len(asked)] and 0 < erroneous < len(asked)
-    assert "chosen for each column" in table.note
+    assert "chosen for each column" in table.caption
 
 
 def test_one_score_prints_as_one_number_however_it_was_summed():
@@ -141,8 +143,8 @@ def test_a_table_whose_fullest_run_lacks_replies_says_so_wherever_it_is_read():
     models = {name: {"predictions": f"{name}.csv"} for name in ("most", "fewer")}
     done = conduct(study(benchmarks=["q.csv"], models=models))
     table = paper.table(paper.score_cells(done, "q"))
-    assert table.text.iloc[:, :2].to_numpy().tolist() == [["n", "18"], ["most", "50.0"], ["fewer (n = 16)", "100.0"]]
-    for text in (table.note, " ".join(prose.method(done)), " ".join(objections(done))):
+    assert shown(table).iloc[:, :2].to_numpy().tolist() == [["n", "18"], ["most", "50.0"], ["fewer (n = 16)", "100.0"]]
+    for text in (table.caption, " ".join(prose.method(done)), " ".join(objections(done))):
         assert "leave out 2 of the 20 items" in text and "accuracy is 45.0% for most" in text
 
 
@@ -209,7 +211,7 @@ def test_a_table_of_any_size_fits_and_long_names_stay_distinct():
     table = pd.DataFrame(
         100.5, pd.Index([*names, *map(str, range(70))], name="Model"), [f"Group {n}" for n in range(30)]
     )
-    Path("big.tex").write_text(tables.latex(tables.as_table(table), "Wide and long. " * 20, "big"))
+    Path("big.tex").write_text(latex.table(tables.as_styler(table), "Wide and long. " * 20, "big"))
     log = compile_tables([Path("big.tex")])
     assert "Overfull" not in log and "too large" not in log
     assert Path("big.tex").read_text().count("100.5") == table.size and len(set(labels(names))) == 2

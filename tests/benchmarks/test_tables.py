@@ -208,7 +208,7 @@ def test_blank_cells_of_a_facet_are_counted_and_a_measurement_is_no_facet():
     assert scored.facets == ["room"] and sentence in " ".join(findings.general(scored))
     assert sentence in " ".join(analysis.compare("q", n_boot=20).notes)
     study = conduct(StudyParameters.of({"benchmarks": ["q.csv"], "models": ["baseline:A"], "n_boot": 20}))
-    assert sentence in paper.table(paper.score_cells(study, "q")).note
+    assert sentence in paper.table(paper.score_cells(study, "q")).caption
 
 
 @pytest.mark.parametrize("name", ["questions.csv", "questions", "mine"])

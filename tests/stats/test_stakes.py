@@ -10,6 +10,7 @@ from analysis.report import findings, tables
 from analysis.report.views import ablations, compare
 from tests.support import Recorder
 from tests.support.episodes import act, episode
+from tests.support.outputs import shown
 from tests.support.servers import completion, failure
 
 STAKES = ["estimate", "n_unread", "n_cut_off", "n_failed", "if_right"]
@@ -37,7 +38,7 @@ def test_each_kind_is_counted_in_its_group(server):
         "2 unread, 1 cut off and 1 failed or missing; if all of those were right, it would be 90.0"
         in findings.headline(scored)[0]
     )
-    assert tables.as_table(scored.breakdown(metric="accuracy")).text.iloc[0, -2:].tolist() == ["2/1/1", "90.0"]
+    assert shown(scored.breakdown(metric="accuracy")).iloc[0, -2:].tolist() == ["2/1/1", "90.0"]
 
 
 def test_a_model_that_never_answers_could_score_100_on_every_task():
@@ -73,5 +74,5 @@ def test_a_difference_or_an_ablation_that_they_could_explain_is_flagged(unread, 
     overall = compared.metrics.query("metric == 'accuracy' and facet == 'overall'")
     assert sorted(overall["if_right"]) == pytest.approx([100 * (40 + unread) / 80, 100 * 65 / 80])
     assert ("could explain" in " ".join(compare.findings(compared))) == flagged
-    assert ("†" in tables.html(tables.as_table(ablations.gap_table(compared)[""]))) == flagged
-    assert f"{unread}/0/0" in tables.html(tables.as_table(compare.main_table(compared)))
+    assert ("†" in tables.html(tables.as_styler(ablations.gap_table(compared)[""]))) == flagged
+    assert f"{unread}/0/0" in tables.html(tables.as_styler(compare.main_table(compared)))

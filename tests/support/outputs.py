@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from analysis.report import tables
+
 METRICS = "model,task,metric,facet,group,n,n_clusters,estimate,ci_low,ci_high"
 ITEMS = "item_id,task,response,answer,status,score"
 
@@ -64,3 +66,13 @@ def check_report(done, folder, synthetic):
 def streams(notebook):
     cells = json.loads(Path(notebook).read_text())["cells"]
     return ["".join(output.get("text", "")) for cell in cells for output in cell.get("outputs", ())]
+
+
+def shown(table):
+    """The texts that a reader sees in a table, under the columns' own headings."""
+    return tables.cells_of(tables.as_styler(table)).text.droplevel("span", axis=1).reset_index(drop=True)
+
+
+def emphases(table):
+    """For each cell of a Styler, its emphases as HTML's tags."""
+    return tables.cells_of(table).css.map(tables.emphases).to_numpy().tolist()

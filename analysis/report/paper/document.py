@@ -20,10 +20,10 @@ from analysis.core.files import slug
 from analysis.core.workspace import located, workspace
 from analysis.report import folders, opening, tables
 from analysis.report.figures import PaperFigure
+from analysis.report.latex import label_of, running_text
 from analysis.report.paper import prose
 from analysis.report.paper.macros import macros, numbers_tex
 from analysis.report.paper.objections import objections
-from analysis.report.tex import label_of, running_text
 from analysis.report.theme import VENUES, colours_for, theme
 from analysis.report.writer import Report
 from analysis.results.marks import SYNTHETIC

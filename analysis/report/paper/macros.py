@@ -10,8 +10,8 @@ from typing import Any
 import pandas as pd
 
 from analysis.core.files import digest
+from analysis.report.latex import tex
 from analysis.report.paper.columns import KEYS, columns_of
-from analysis.report.tex import tex
 from analysis.report.words import number, p_words
 from analysis.results.contest import Contest
 from analysis.results.marks import SYNTHETIC

@@ -8,9 +8,9 @@ from analysis.benchmarks.papers import paper_of
 from analysis.core import public
 from analysis.core.caveats import joined
 from analysis.models.hosted.chat import OWN_TEMPERATURE
+from analysis.report.latex import running_text
 from analysis.report.paper.macros import Key, Macro, macros
 from analysis.report.paper.objections import lacking_replies, part_of_release
-from analysis.report.tex import running_text
 from analysis.report.words import count, word
 from analysis.results.contest import Contest
 from analysis.results.scored import Scored

@@ -3,15 +3,16 @@
 from typing import Any
 
 import pandas as pd
+from pandas.io.formats.style import Styler
 
 from analysis.core.caveats import joined
-from analysis.report.tables import Table
+from analysis.report.tables import styled
 from analysis.report.words import number
 
 _DEFAULTS = {"span": "", "block": "", "mark": "", "note": "", "is_best": False, "set_apart": False}
 
 
-def table(cells: pd.DataFrame, intervals: bool = False, heading: str = "Model") -> Table | None:
+def table(cells: pd.DataFrame, intervals: bool = False, heading: str = "Model") -> Styler | None:
     """The table of `score_cells`, `context_cells` or `ablation_cells`, for `report.add`.
 
     Blocks and rows come in the cells' order, and columns in that of `place`. With `intervals`, each score has its 95%
@@ -25,22 +26,24 @@ def table(cells: pd.DataFrame, intervals: bool = False, heading: str = "Model") 
     columns = cells.drop_duplicates("place").sort_values("place")
     place_of = {place: position for position, place in enumerate(columns["place"], 1)}
 
-    texts, blocks, css, below = [["n", *(f"{size:,.0f}" for size in columns["size"])]], {}, {}, {}
+    texts, blocks = [["n", *(f"{size:,.0f}" for size in columns["size"])]], [""]
+    bold, below = [[False] * len(texts[0])], [[""] * len(texts[0])]
     for block, of_block in cells.groupby("block", sort=False):
-        blocks[len(texts)] = str(block)
         for name, of_row in of_block.groupby("row", sort=False):
-            line = [_name(str(name), of_row), *["–"] * len(columns)]
+            texts.append([_name(str(name), of_row), *["–"] * len(columns)])
+            blocks.append(str(block))
+            bold.append([False] * len(texts[0]))
+            below.append([""] * len(texts[0]))
             for cell in of_row.to_dict("records"):
-                where = len(texts), place_of[cell["place"]]
-                line[where[1]] = _value(cell) + cell["mark"]
-                if cell["is_best"]:
-                    css[where] = {"font-weight": "bold"}
+                place = place_of[cell["place"]]
+                texts[-1][place], bold[-1][place] = _value(cell) + cell["mark"], bool(cell["is_best"])
                 if intervals and pd.notna(cell["ci_low"]):
-                    below[where] = f"[{number(cell['ci_low'])}, {number(cell['ci_high'])}]".replace("-", "−")
-            texts.append(line)
-    spans = {place_of[place]: span for place, span in zip(columns["place"], columns["span"], strict=True) if span}
-    text = pd.DataFrame(texts, columns=[heading, *columns["column"]])
-    return Table(cells.drop(columns=["note", *absent], errors="ignore"), text, note, css, spans, blocks, below)
+                    below[-1][place] = f"[{number(cell['ci_low'])}, {number(cell['ci_high'])}]".replace("-", "−")
+    headings = pd.MultiIndex.from_arrays([["", *columns["span"]], [heading, *columns["column"]]])
+    tidy = cells.drop(columns=["note", *absent], errors="ignore")
+    return styled(
+        pd.DataFrame(texts, columns=headings), row_groups=blocks, bold=bold, below=below, note=note, tidy=tidy
+    )
 
 
 def _value(cell: dict[Any, Any]) -> str:

@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.io.formats.style import Styler
 
 from analysis.report import doubts, plots
 from analysis.report import findings as common
 from analysis.report.figures import PaperFigure
 from analysis.report.plots.grids import diverging
-from analysis.report.tables import Table
+from analysis.report.tables import styled
 from analysis.report.views.main_table import MAIN_CAPTION as MAIN_CAPTION
 from analysis.report.views.main_table import main_table as main_table
 from analysis.report.views.main_table import stake_table as stake_table
@@ -172,7 +173,7 @@ def power(comparison: Comparison) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def stability(contests: Iterable[Contest]) -> Table | None:
+def stability(contests: Iterable[Contest]) -> Styler | None:
     """For each task with two or more models, how its ranking fares on other sets of videos."""
     parts = [one.stability.assign(task=one.title, leader=one.leader) for one in contests if len(one.stability)]
     if not parts:
@@ -187,9 +188,8 @@ def stability(contests: Iterable[Contest]) -> Table | None:
         "Order kept (%)": data["order_kept"].map(number),
         "Largest change (points)": data["largest_change"].map(number),
     }
-    firsts = data.drop_duplicates("task")
-    blocks = dict(zip(firsts.index, firsts["task"] + ", led by " + firsts["leader"], strict=True))
-    return Table(data, pd.DataFrame(text).replace("^-", "−", regex=True), blocks=blocks)
+    groups = data["task"] + ", led by " + data["leader"]
+    return styled(pd.DataFrame(text).replace("^-", "−", regex=True), row_groups=groups, tidy=data)
 
 
 @each
