@@ -5,6 +5,7 @@ from functools import cache, wraps
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 import matplotlib as mpl
+from matplotlib import pyplot
 from matplotlib.colors import to_hex
 from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.rcsetup import cycler
@@ -89,6 +90,7 @@ def themed(draw: Callable[P, T]) -> Callable[P, T]:
 
     @wraps(draw)
     def inside(*args: P.args, **kwargs: P.kwargs) -> T:
+        pyplot.draw_if_interactive()  # It starts Jupyter's display of figures, which the context below would undo.
         look = theme() if kwargs.get("ax") is None else {"axes.prop_cycle": _LOOK["axes.prop_cycle"]}
         # A `$` in a model's name or reply is a dollar sign.
         settings: dict[Any, Any] = _still_default(look, mpl.rcParams) | {"text.parse_math": False}

@@ -7,13 +7,12 @@ from matplotlib.text import Text
 
 import analysis
 from analysis.report import plots
-from analysis.report.theme import themed
+from analysis.report.figures import caveat_on
 from analysis.report.views import egoactionbench_paper as paper
 from analysis.report.views import exact, fitaqa, grounding
 from tests.support import releases
 
 
-@themed
 def misplaced(figure):
     """Texts that leave the figure, and pairs of upright texts that overlap."""
     drawn, draw = [], Text.draw
@@ -47,10 +46,10 @@ def test_no_label_is_clipped_or_overlaps_at_the_real_sizes():
         plots.intervals(fit.breakdown("exercise").query("task != 'paired'")),
         grounding.timelines(fit),
         exact.published_figure(ex),
-        plots.intervals(ex.breakdown("activity", "feedback"), chance=20),
+        plots.intervals(ex.breakdown("activity", "feedback"), y="activity", hue="feedback", chance=20),
         *(draw() for draw in (paper.leaderboard, paper.field_profile, paper.duration_heatmaps, paper.adaptation)),
     ]
-    assert [misplaced(figure.stamp(fit.caveat)) for figure in figures] == [[]] * len(figures)
+    assert [misplaced(figure) for figure in figures] == [[]] * len(figures)
 
 
 def test_a_plot_draws_the_tables_numbers_says_synthetic_and_leaves_matplotlib_alone():
@@ -62,7 +61,7 @@ def test_a_plot_draws_the_tables_numbers_says_synthetic_and_leaves_matplotlib_al
     assert [list(line[:, 0]) for line in ax.collections[0].get_segments()] == table[
         ["ci_low", "ci_high"]
     ].to_numpy().tolist()
-    assert [text.get_text() for text in ax.texts] == ["n = 16"] * 5 and "Synthetic" in figure.get_suptitle()
+    assert [text.get_text() for text in ax.texts] == ["n = 16"] * 5 and "Synthetic" in caveat_on(figure)
     assert dict(mpl.rcParams) == before
 
 

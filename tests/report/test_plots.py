@@ -5,17 +5,18 @@ import pandas as pd
 import pytest
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
+from matplotlib.legend import Legend
 
 import analysis
 from analysis import plots
+from analysis.report.figures import caveat_on
 from analysis.report.tables import write_csv
 from analysis.report.theme import MARKERS
 
 
 def drawn(figure):
     """{(row, colour's name, axis): value} for every point."""
-    legends = [*figure.legends, *(legend for part in figure.subfigs for legend in part.legends)]
-    legends += [ax.get_legend() for ax in figure.axes if ax.get_legend()]
+    legends = figure.findobj(Legend)
     keys = [pair for legend in legends for pair in zip(legend.legend_handles, legend.get_texts(), strict=True)]
     names = {to_hex(key.get_color()): text.get_text() for key, text in keys if key.get_linestyle() == "-"}
     rows, points = [label.get_text() for label in figure.axes[0].get_yticklabels()], {}
@@ -44,7 +45,7 @@ def test_two_breakdowns_together_a_comparison_and_a_file_read_back_draw_the_same
     tables = [pd.concat(run.breakdown("diagnostic") for run in runs), compared, pd.read_csv(tmp_path / "metrics.csv")]
     for table in tables:
         for figure in (plots.intervals(table), plots.intervals(table, y="diagnostic", hue="model")):
-            assert drawn(figure) == by_group_and_model(runs) and "Synthetic" in figure.get_suptitle()
+            assert drawn(figure) == by_group_and_model(runs) and "Synthetic" in caveat_on(figure)
 
 
 def test_a_whole_table_keeps_its_metrics_facets_and_models_apart(runs):
@@ -58,9 +59,10 @@ def test_a_whole_table_keeps_its_metrics_facets_and_models_apart(runs):
 
 def test_rows_that_would_fall_on_one_place_are_told_apart_or_refused(runs):
     parts = [runs[0].where(diagnostic=name).breakdown(metric="accuracy") for name in ("D1", "D2")]
-    assert [row[-3:] for row, _, _ in drawn(plots.intervals(pd.concat(parts)))] == ["D1)", "D2)"]
-    with pytest.raises(analysis.InputError, match="name it in hue="):
-        plots.intervals(pd.concat([parts[0], parts[0]]))
+    table = pd.concat(parts).assign(part=["first", "second"])
+    assert list(drawn(plots.intervals(table, y="part")).values()) == table["estimate"].tolist()
+    with pytest.raises(analysis.InputError, match="hue="):
+        plots.intervals(table)
 
 
 def test_differences_are_drawn_around_zero_under_their_pairs(runs):
@@ -104,7 +106,7 @@ def test_one_pair_is_named_and_one_models_selection_is_not_said_of_the_other(run
     by_facet = analysis.compare("actionlens", n_boot=50).pairs_by_facet
     assert {pair for _, pair, _ in drawn(plots.intervals(by_facet))} == {"baseline:A − baseline:B"}
     table = pd.concat([runs[0].where(diagnostic="D1,D2").breakdown("gold"), runs[1].breakdown("gold")])
-    assert "For baseline:A: Covers 32 of the 80" in " ".join(plots.intervals(table).get_suptitle().split())
+    assert "For baseline:A: Covers 32 of the 80" in caveat_on(plots.intervals(table))
 
 
 def test_a_heat_map_of_a_single_column_or_cell_names_it(runs):
@@ -113,4 +115,39 @@ def test_a_heat_map_of_a_single_column_or_cell_names_it(runs):
 
     assert columns(runs[0].breakdown("diagnostic", "answer")) == ["A"]
     assert columns(runs[0].where(diagnostic="D1").breakdown("diagnostic", "answer")) == ["A"]
-    assert columns(runs[0].breakdown("diagnostic")) == [""]
+    assert columns(runs[0].breakdown("diagnostic")) == ["baseline:A"]
+
+
+def test_a_plot_is_an_ordinary_figure_whose_stamp_stays_beside_a_users_title(runs):
+    figure = plots.intervals(pd.concat(run.breakdown("diagnostic") for run in runs))
+    heading = figure.suptitle("Mine")
+    figure.supxlabel("Mine too")
+    figure.draw_without_rendering()
+    [stamp] = figure.findobj(lambda artist: artist.get_gid() == "caveat")
+    assert type(figure) is Figure and "Synthetic" in stamp.get_text()
+    assert figure.axes[0].bbox.y1 < stamp.get_window_extent().y0
+    assert stamp.get_window_extent().y1 < heading.get_window_extent().y0
+
+
+def test_the_caller_names_the_panels_and_the_direction_is_still_said():
+    pairs = pd.DataFrame({"model_a": "Ours", "model_b": list("aabb"), "task": list("xyxy"), "difference": [1, 2, 3, 4]})
+    figure = plots.intervals(pairs, y="model_b", col="task")
+    assert [list(ax.lines[0].get_xdata()) for ax in figure.axes] == [[1, 3], [2, 4]]
+    assert figure.findobj(lambda artist: artist.get_gid() == "note")[0].get_text().startswith("Ours minus")
+
+
+def test_each_unit_has_its_own_axis_and_only_percent_runs_to_100():
+    scores = {
+        "metric": ["accuracy", "error", "spearman"],
+        "unit": ["%", "repetitions", None],
+        "estimate": [60, 231, -0.4],
+    }
+    table = pd.DataFrame(scores).assign(model="m")
+    percent, counted, plain = plots.intervals(table).axes
+    assert [ax.get_xlabel() for ax in (percent, counted, plain)] == ["Score (%)", "Score (repetitions)", "Score"]
+    assert percent.get_xlim() == (-2, 102) and counted.get_xlim()[1] > 231 and -1 < plain.get_xlim()[0] < -0.4
+
+    errors = pd.DataFrame({"model": ["a", "b"], "group": "g", "metric": "error", "estimate": [2.314, 0.5]})
+    grid, bar = plots.heatmap(errors.assign(unit="s")).axes
+    assert [text.get_text() for text in grid.texts] == ["2.31", "0.50"]
+    assert bar.get_ylabel() == "Error (s)" and grid.collections[0].get_clim() == (0.5, 2.314)

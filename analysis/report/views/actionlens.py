@@ -1,11 +1,11 @@
 """ActionLens."""
 
 import pandas as pd
+from matplotlib.figure import Figure
 
 from analysis.benchmarks.actionlens import BENCHMARK, DIAGNOSTICS, SIZES
 from analysis.benchmarks.actionlens.paper import nearest_set, published_rows
 from analysis.report import findings as common
-from analysis.report.figures import PaperFigure
 from analysis.report.views import published as beside
 from analysis.results.scored import Scored
 
@@ -37,7 +37,7 @@ def differences(scored: Scored) -> str:
     return f"Published scores: {scope}, n = {size:,}. " + beside.differences(scored, size, "32", "")
 
 
-def published_figure(scored: Scored) -> PaperFigure:
+def published_figure(scored: Scored) -> Figure:
     """The run among the published scores."""
     table = published_rows(scored.items).rename(columns={"micro": "estimate"})
     if nearest_set(scored.items) == ("full", sum(SIZES["full"])):

@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.collections import PatchCollection
+from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 
 from analysis.benchmarks.egoactionbench import BENCHMARK, TASK, dense, outcomes
 from analysis.parsing.actions import HANDS, Action
 from analysis.report import findings as common
-from analysis.report.figures import PaperFigure
+from analysis.report.figures import finished, new_panels
 from analysis.report.theme import COLOURS, GREY, themed
 from analysis.report.views import published as beside
 from analysis.report.words import count, label, with_interval
@@ -77,7 +78,7 @@ def differences(scored: Scored) -> str:
     return beside.differences(scored, _EPISODES, "2 a second", "our wording of the prompt") + judge
 
 
-def beside_published(scored: Scored) -> PaperFigure | None:
+def beside_published(scored: Scored) -> Figure | None:
     """Only the paper's judge gives scores that may stand beside the paper's."""
     if "qwen3-32b" not in scored.scoring.judge.lower():
         return None
@@ -115,15 +116,15 @@ def not_judged(scored: Scored) -> pd.DataFrame:
 
 
 @themed
-def timelines(scored: Scored) -> PaperFigure | None:
+def timelines(scored: Scored) -> Figure | None:
     """The best, the median and the worst episode: on each hand's track, truth above and prediction below."""
     ranked = scored.items.dropna(subset="score").sort_values("score", ascending=False, kind="stable")
     if ranked.empty:
         return None
     shown = ranked.iloc[np.unique([0, len(ranked) // 2, len(ranked) - 1])]
-    figure = PaperFigure(0.2 + 1.55 * len(shown), wide=True)
+    panels = new_panels(0.2 + 1.55 * len(shown), wide=True)
     gold = actions(scored)
-    for ax, item in zip(figure.panels.subplots(len(shown), squeeze=False)[:, 0], shown.to_dict("records"), strict=True):
+    for ax, item in zip(panels.subplots(len(shown), squeeze=False)[:, 0], shown.to_dict("records"), strict=True):
         truth = gold[gold["item_id"] == item["item_id"]]
         guesses = pd.DataFrame([guess for guess in item["actions"][:400] if not guess.fault], columns=Action._fields)
         _lane(ax, truth.assign(colour=truth["outcome"].map(_OUTCOME_COLOURS)), -0.42, item["duration"])
@@ -135,12 +136,14 @@ def timelines(scored: Scored) -> PaperFigure | None:
         ax.set_title(subject if len(guesses) else f"{subject} ({why_bare})", loc="left")
         ax.tick_params(axis="y", length=0)
     keys = [Patch(color=_OUTCOME_COLOURS[name], label=name.capitalize()) for name in outcomes.OUTCOMES]
-    figure.key([*keys, Patch(color="#d9d9d9", label="Prediction")])
-    figure.note(
-        "The best, the median and the worst episode. On each track the truth is above, coloured by outcome, and "
-        "the prediction below."
+    return finished(
+        panels,
+        [*keys, Patch(color="#d9d9d9", label="Prediction")],
+        note=(
+            "The best, the median and the worst episode. On each track the truth is above, coloured by outcome, and "
+            "the prediction below."
+        ),
     )
-    return figure
 
 
 def _lane(ax: Any, segments: pd.DataFrame, top: float, duration: float) -> None:

@@ -2,12 +2,13 @@
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from analysis.benchmarks.egoactionbench import BENCHMARK
-from analysis.report.figures import PaperFigure
-from analysis.report.plots.grids import cells
+from analysis.report.figures import finished, new_panels
+from analysis.report.plots import cells
 from analysis.report.theme import COLOURS, GREY, INK, fine_print, themed
 
 _FIELDS = ["Hand", "Verb", "Objects", "Tools", "Motion"]
@@ -46,14 +47,14 @@ def identities() -> list[str]:
 
 
 @themed
-def leaderboard() -> PaperFigure:
+def leaderboard() -> Figure:
     """Each model's EgoActionScore, and its gap to the human expert."""
     table = results()
     human = table["EgoActionScore"][table["group"] == "Human"].item()
     colours = dict(zip(table["group"].unique(), _GROUP_COLOURS, strict=False))
     y = table.index + 0.5 * pd.factorize(table["group"])[0]
-    figure = PaperFigure(4, width=4.8)
-    ax = figure.panels.subplots()
+    panels = new_panels(4, width=4.8)
+    ax = panels.subplots()
     ax.hlines(y, table["EgoActionScore"], human, "#dddddd", linewidth=0.7)
     drawn = ax.barh(y, table["EgoActionScore"], 0.75, color=table["group"].map(colours))
     ax.bar_label(
@@ -65,17 +66,15 @@ def leaderboard() -> PaperFigure:
     ax.set_yticks(y, table["model"])
     ax.set(xlim=(0, 100), ylim=(y[-1] + 0.7, -0.7), xlabel="EgoActionScore, and the gap to the human expert")
     ax.tick_params(axis="y", length=0)
-    figure.key([Patch(color=colour, label=name) for name, colour in colours.items()])
-    figure.note(_SOURCE)
-    return figure
+    return finished(panels, [Patch(color=colour, label=name) for name, colour in colours.items()], note=_SOURCE)
 
 
 @themed
-def field_profile() -> PaperFigure:
+def field_profile() -> Figure:
     """Every model in grey, and each group's best in colour."""
     table = results()
-    figure = PaperFigure(2.5, width=4.8)
-    ax = figure.panels.subplots()
+    panels = new_panels(2.5, width=4.8)
+    ax = panels.subplots()
     ax.plot(_FIELDS, table[_FIELDS].T.to_numpy(), color="#dddddd", linewidth=0.6)
     best = table.drop_duplicates("group").set_index("model")[_FIELDS]
     styles = zip(best.iterrows(), _GROUP_COLOURS, "osD^vP", strict=False)
@@ -84,17 +83,19 @@ def field_profile() -> PaperFigure:
         for (name, row), c, m in styles
     ]
     ax.set(ylim=(0, 100), ylabel="Score (%)")
-    figure.key([*lines, Line2D([], [], color="#dddddd", label="Other models")])
-    figure.note(f"In colour, the best of each group. {_SOURCE}")
-    return figure
+    return finished(
+        panels,
+        [*lines, Line2D([], [], color="#dddddd", label="Other models")],
+        note=f"In colour, the best of each group. {_SOURCE}",
+    )
 
 
 @themed
-def duration_heatmaps() -> PaperFigure:
+def duration_heatmaps() -> Figure:
     """Four published metrics, by model and length of action."""
     table = by_duration()
-    figure = PaperFigure(3.5, wide=True)
-    axes = figure.panels.subplots(2, 2, sharex=True, sharey=True)
+    panels = new_panels(3.5, wide=True)
+    axes = panels.subplots(2, 2, sharex=True, sharey=True)
     for ax, (metric, rows) in zip(axes.flat, table.groupby("metric", sort=False), strict=True):
         values = rows.set_index("model").drop(columns="metric")
         values = values.rename(
@@ -104,21 +105,20 @@ def duration_heatmaps() -> PaperFigure:
         ax.set_title(str(metric), loc="left")
     for ax in axes[1]:
         ax.set_xlabel("Length of the action (s)")
-    figure.panels.colorbar(
-        axes[0, 0].collections[0], ax=axes, label="Score (%)", aspect=30, pad=0.02
-    ).outline.set_visible(False)
-    figure.note(_SOURCE)
-    return figure
+    panels.colorbar(axes[0, 0].collections[0], ax=axes, label="Score (%)", aspect=30, pad=0.02).outline.set_visible(
+        False
+    )
+    return finished(panels, note=_SOURCE)
 
 
 @themed
-def adaptation() -> PaperFigure:
+def adaptation() -> Figure:
     """Each adapted model against the backbone that its name gives in brackets."""
     table = results().set_index("model")
     adapted, scores = table.index[table["group"] == "Adapted"], table.drop(columns="group")
-    figure = PaperFigure(2.4, wide=True)
+    panels = new_panels(2.4, wide=True)
     y = np.arange(scores.shape[1])
-    for ax, name in zip(figure.panels.subplots(1, len(adapted), sharey=True), adapted, strict=True):
+    for ax, name in zip(panels.subplots(1, len(adapted), sharey=True), adapted, strict=True):
         backbone = name.partition("(")[2].rstrip(")")
         before, after = scores.loc[backbone], scores.loc[name]
         ax.hlines(y, before, after, "#bbbbbb", linewidth=1.2)
@@ -131,6 +131,4 @@ def adaptation() -> PaperFigure:
         ax.set(xlim=(0, 100), ylim=(len(y) - 0.4, -0.6), xlabel="Score (%)")
         ax.set_title(backbone, loc="left")
         ax.tick_params(axis="y", length=0)
-    figure.key(keys)
-    figure.note(_SOURCE)
-    return figure
+    return finished(panels, keys, note=_SOURCE)

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
 
 from analysis.benchmarks.exact import BENCHMARK, DOMAIN_OF, DOMAINS, SIZE
 from analysis.report import findings as common
-from analysis.report.figures import PaperFigure
 from analysis.report.theme import COLOURS, GREY, themed
 from analysis.report.views import published as beside
 from analysis.report.words import label
@@ -74,7 +74,7 @@ def differences(scored: Scored) -> str:
     return beside.differences(scored, SIZE, "32", "our wording of the prompt") + " Each run has its own option order."
 
 
-def published_figure(scored: Scored) -> PaperFigure:
+def published_figure(scored: Scored) -> Figure:
     """The run among the published scores."""
     table = BENCHMARK.published().rename(columns={"overall": "estimate"})
     kinds = table["model"].str.split().str[0].map({"Human": "Human", "Random": "Chance"}).fillna("Published model")

@@ -7,11 +7,12 @@ from typing import Any, cast
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from analysis.benchmarks.mistakes import Span
 from analysis.core.errors import InputError
 from analysis.core.records import Grade, Item, items_of
-from analysis.report.figures import PaperFigure
+from analysis.report.figures import finished, new_panels
 from analysis.report.footage import Footage
 from analysis.report.theme import COLOURS, INK, fine_print, scale, themed, widths
 from analysis.report.words import label
@@ -45,7 +46,7 @@ class _Example:
     duration: float | None
 
 
-def figures(errors: Errors, item_ids: Sequence[str], models: Sequence[str] = ()) -> dict[str, PaperFigure]:
+def figures(errors: Errors, item_ids: Sequence[str], models: Sequence[str] = ()) -> dict[str, Figure]:
     """The items with their frames, question and replies, three to a figure. `models` is by default the first four."""
     starts = range(0, len(item_ids), _PER_FIGURE)
     parts = [_figure(errors, item_ids[start : start + _PER_FIGURE], models) for start in starts]
@@ -53,7 +54,7 @@ def figures(errors: Errors, item_ids: Sequence[str], models: Sequence[str] = ())
 
 
 @themed
-def _figure(errors: Errors, item_ids: Sequence[str], models: Sequence[str]) -> PaperFigure:
+def _figure(errors: Errors, item_ids: Sequence[str], models: Sequence[str]) -> Figure:
     width = widths()[1]
     shown = [_example(errors, item_id, models, int(width * _CHARACTERS_AN_INCH / scale())) for item_id in item_ids]
     rows: list[tuple[Any, _Example, float]] = []
@@ -64,17 +65,16 @@ def _figure(errors: Errors, item_ids: Sequence[str], models: Sequence[str]) -> P
         if example.tracks:
             rows.append((_draw_tracks, example, 1.15 * _LINE * (len(example.tracks) + 2)))
     heights = [height for _, _, height in rows]
-    figure = PaperFigure(sum(heights) + 0.1, wide=True)
-    panels = figure.panels.subfigures(len(rows), squeeze=False, height_ratios=heights, hspace=0)[:, 0]
-    for panel, (draw, example, _) in zip(panels, rows, strict=True):
+    panels = new_panels(sum(heights) + 0.1, wide=True)
+    strips = panels.subfigures(len(rows), squeeze=False, height_ratios=heights, hspace=0)[:, 0]
+    for panel, (draw, example, _) in zip(strips, rows, strict=True):
         draw(panel.subplots(), example)
     notes = []
     if not all(example.clip for example in shown):
         notes.append("An item without frames has no video at hand.")
     if not models and len(errors.runs) > _MOST_MODELS:
         notes.append(f"{_MOST_MODELS} of the {len(errors.runs)} models are shown.")
-    figure.note(" ".join(notes))
-    return figure.stamp(errors.caveat)
+    return finished(panels, [], errors.caveat, " ".join(notes))
 
 
 def _example(errors: Errors, item_id: str, models: Sequence[str], width: int) -> _Example:

@@ -2,10 +2,11 @@
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from analysis.benchmarks.fitaqa import GROUNDING
-from analysis.report.figures import PaperFigure
+from analysis.report.figures import finished, new_panels
 from analysis.report.theme import COLOURS, fine_print, themed
 from analysis.report.words import count, label
 from analysis.results.scored import Scored
@@ -36,14 +37,14 @@ def findings(scored: Scored) -> list[str]:
 
 
 @themed
-def timelines(scored: Scored) -> PaperFigure | None:
+def timelines(scored: Scored) -> Figure | None:
     """Questions spread evenly from the best scored to the worst."""
     if (items := _items(scored)).empty:
         return None
     ranked = items.sort_values("score", ascending=False, kind="stable")
     shown = ranked.iloc[np.unique(np.linspace(0, len(ranked) - 1, _TIMELINES).round().astype(int))]
-    figure = PaperFigure(0.5 + 0.25 * len(shown), wide=True)
-    ax = figure.panels.subplots()
+    panels = new_panels(0.5 + 0.25 * len(shown), wide=True)
+    ax = panels.subplots()
     ends = shown["duration"].fillna(shown["gold"].map(lambda gold: max(end for _, end in gold)))
     for place, item in enumerate(shown.to_dict("records")):
         ax.barh(place, item["duration"], 0.8, color="#eeeeee", linewidth=0)
@@ -60,6 +61,8 @@ def timelines(scored: Scored) -> PaperFigure | None:
     parts = {"Gold": COLOURS[0], "Predicted": COLOURS[1]} | (
         {"Clip": "#eeeeee"} if shown["duration"].notna().any() else {}
     )
-    figure.key([Patch(color=colour, label=name) for name, colour in parts.items()])
-    figure.note(f"{len(shown)} of {len(items):,} questions, evenly spread from the best scored to the worst.")
-    return figure
+    return finished(
+        panels,
+        [Patch(color=colour, label=name) for name, colour in parts.items()],
+        note=f"{len(shown)} of {len(items):,} questions, evenly spread from the best scored to the worst.",
+    )

@@ -1,11 +1,12 @@
 """A run beside published scores, never without the differences named."""
 
 import pandas as pd
+from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from analysis.benchmarks import prompts
 from analysis.report import findings
-from analysis.report.figures import PaperFigure
+from analysis.report.figures import finished, new_panels
 from analysis.report.theme import COLOURS, GREY, INK, fine_print, themed
 from analysis.report.words import label, word
 from analysis.results.marks import caveat_of, marked
@@ -48,11 +49,11 @@ def listed(scored: Scored, n: int, size: int, frames: str, prompt: str) -> list[
 
 
 @themed
-def ranking(table: pd.DataFrame, axis: str, note: str) -> PaperFigure:
+def ranking(table: pd.DataFrame, axis: str, note: str) -> Figure:
     """Bars from columns `model`, `kind`, `estimate`, and where known `ci_low` and `ci_high`."""
     table = table.sort_values("estimate", ascending=False, kind="stable").reset_index(drop=True)
-    figure = PaperFigure(0.5 + 0.155 * len(table))
-    ax = figure.panels.subplots()
+    panels = new_panels(0.5 + 0.155 * len(table))
+    ax = panels.subplots()
     ax.barh(table.index, table["estimate"], 0.72, color=table["kind"].map(_COLOURS))
     ax.hlines(table.index, table["ci_low"], table["ci_high"], INK, linewidth=0.8)
     for place, row in enumerate(table.to_dict("records")):
@@ -63,16 +64,11 @@ def ranking(table: pd.DataFrame, axis: str, note: str) -> PaperFigure:
     ax.set_yticks(table.index, [label(name, 26) for name in table["model"]])
     ax.set(xlim=(0, 100), ylim=(len(table) - 0.4, -0.6), xlabel=axis)
     ax.tick_params(axis="y", length=0)
-    figure.key(
-        [
-            Patch(color=colour, label=kind)
-            for kind, colour in _COLOURS.items()
-            if kind in set(table["kind"]) - {"Chance"}
-        ]
-    )
+    kinds = set(table["kind"]) - {"Chance"}
+    keys = [Patch(color=colour, label=kind) for kind, colour in _COLOURS.items() if kind in kinds]
     run = table[table["kind"] == THIS_RUN]
-    figure.note(" ".join([note, *(findings.at_stake(row) for row in run.to_dict("records"))]).strip())
-    return figure.stamp(caveat_of(run))
+    note = " ".join([note, *(findings.at_stake(row) for row in run.to_dict("records"))]).strip()
+    return finished(panels, keys, caveat_of(run), note)
 
 
 def with_run(published: pd.DataFrame, scored: Scored, facet: str, overall: str) -> pd.DataFrame:

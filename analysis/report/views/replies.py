@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 from markupsafe import Markup
+from matplotlib.figure import Figure
 
-from analysis.report.figures import PaperFigure
+from analysis.report.figures import finished, new_panels
 from analysis.report.items import card
 from analysis.report.theme import COLOURS, GREY, fine_print, themed
 from analysis.results.scored import STATUSES, Scored
@@ -61,12 +62,12 @@ def reliability(scored: Scored) -> pd.DataFrame:
 
 
 @themed
-def calibration(scored: Scored) -> PaperFigure | None:
+def calibration(scored: Scored) -> Figure | None:
     """Accuracy against the probability that the model gave to its answer."""
     if (table := reliability(scored)).empty:
         return None
-    figure = PaperFigure(2.9)
-    ax = figure.panels.subplots()
+    panels = new_panels(2.9)
+    ax = panels.subplots()
     ax.plot([0, 100], [0, 100], color=GREY, linewidth=0.8, linestyle="--")
     ax.vlines(table["confidence"], table["ci_low"], table["ci_high"], COLOURS[0], linewidth=1.1)
     ax.plot(table["confidence"], table["estimate"], "o", markersize=3.6, clip_on=False)
@@ -77,8 +78,7 @@ def calibration(scored: Scored) -> PaperFigure | None:
     ax.annotate("n", (0, 104), size=fine_print(), annotation_clip=False)
     ax.set(xlim=(0, 102), ylim=(-2, 102), xlabel="Probability given to its answer (%)", ylabel="Accuracy (%)")
     error = np.average((table["estimate"] - table["confidence"]).abs(), weights=table["n"])
-    figure.note(f"Expected calibration error {error:.1f} points, over ten bins.")
-    return figure
+    return finished(panels, note=f"Expected calibration error {error:.1f} points, over ten bins.")
 
 
 def statuses(scored: Scored) -> pd.DataFrame:
