@@ -8,6 +8,7 @@ from typing import Any
 import jinja2
 import matplotlib as mpl
 from markupsafe import Markup
+from matplotlib.figure import Figure
 from PIL import Image
 
 from analysis.benchmarks import all_benchmarks
@@ -19,7 +20,7 @@ from analysis.core.errors import InputError, some_of, suggest
 from analysis.core.files import slug
 from analysis.core.workspace import located, workspace
 from analysis.report import folders, opening, tables
-from analysis.report.figures import PaperFigure
+from analysis.report.figures import take_note
 from analysis.report.latex import label_of, running_text
 from analysis.report.paper import prose
 from analysis.report.paper.macros import macros, numbers_tex
@@ -76,8 +77,8 @@ class PaperReport(Report):
 
     def add(self, thing: Any, name: str, caption: str = "") -> None:
         """As in any report. A figure's note moves from the picture into its caption."""
-        if isinstance(thing, PaperFigure):
-            caption = " ".join(filter(None, [caption, thing.take_note()]))
+        if isinstance(thing, Figure):
+            caption = " ".join(filter(None, [caption, take_note(thing)]))
         settings: dict[Any, Any] = {"figure.figsize": (self._venue.column, 2)}  # By which a table finds the venue.
         with mpl.rc_context(settings if tables.is_table(thing) else {}):
             super().add(thing, name, caption)

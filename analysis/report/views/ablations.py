@@ -3,9 +3,10 @@
 from functools import cache, partial
 
 import pandas as pd
+from matplotlib.figure import Figure
 
 from analysis.report import doubts, plots
-from analysis.report.figures import PaperFigure
+from analysis.report.figures import finished, new_panels
 from analysis.report.theme import series_style, themed
 from analysis.report.views.compare import MOST_MODELS, each
 from analysis.report.words import label, title
@@ -54,7 +55,7 @@ def differences(contest: Contest) -> pd.DataFrame:
 
 @each
 @themed
-def frame_curves(contest: Contest) -> PaperFigure | None:
+def frame_curves(contest: Contest) -> Figure | None:
     """A curve through each set of runs that differ in nothing but their number of frames."""
     scores = contest.ranking.set_index("model")
     frames = {
@@ -85,8 +86,8 @@ def frame_curves(contest: Contest) -> PaperFigure | None:
             if frames[model] == count
         ]
         return plots.heatmap(pd.concat(cells), x="frames", y="model")
-    figure = PaperFigure(2.2)
-    ax, lines = figure.panels.subplots(), []
+    panels = new_panels(2.2)
+    ax, lines = panels.subplots(), []
     for place, family in enumerate(curves):
         x = [
             counts.index(frames[model]) + min(0.06, 0.5 / len(curves)) * (place - (len(curves) - 1) / 2)
@@ -99,14 +100,12 @@ def frame_curves(contest: Contest) -> PaperFigure | None:
         lines += ax.plot(x, points["estimate"], label=label(names[family[-1]]), **style)
     ax.set_xticks(range(len(counts)), [str(n or "no video") for n in counts])
     ax.set(xlabel="Frames a clip", ylabel=f"{title(contest.metric)} (%)", xlim=(-0.4, len(counts) - 0.6))
-    figure.key(lines)
     above = " Above a point: if unread, cut-off and failed replies were right." if doubts.has_doubts(scores) else ""
-    figure.note(f"n = {scores['n'].max():,}. 95% intervals.{above}")
-    return figure
+    return finished(panels, lines, note=f"n = {scores['n'].max():,}. 95% intervals.{above}")
 
 
 @each
-def gaps(contest: Contest) -> PaperFigure | None:
+def gaps(contest: Contest) -> Figure | None:
     """The difference that each change of one setting makes."""
     changes = differences(contest).assign(metric=contest.metric)
     if changes["model"].nunique() > MOST_MODELS or len(changes) > 70:

@@ -3,10 +3,10 @@
 from collections import Counter
 
 import pandas as pd
+from matplotlib.figure import Figure
 
 from analysis.metrics.choice import right_answers
 from analysis.report import plots
-from analysis.report.figures import PaperFigure
 from analysis.report.views.compare import each
 from analysis.results.comparison import Comparison
 from analysis.results.contest import Contest
@@ -34,7 +34,7 @@ def _has_rivals(contest: Contest) -> bool:
 
 
 @each
-def same_answer(contest: Contest) -> PaperFigure | None:
+def same_answer(contest: Contest) -> Figure | None:
     """How often each two models pick the same option."""
     if not _has_rivals(contest):
         return None
@@ -45,7 +45,7 @@ def same_answer(contest: Contest) -> PaperFigure | None:
 
 
 @each
-def models_right(contest: Contest) -> PaperFigure | None:
+def models_right(contest: Contest) -> Figure | None:
     """The questions, counted by how many models get them right."""
     if not _has_rivals(contest):
         return None

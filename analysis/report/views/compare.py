@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 from pandas.io.formats.style import Styler
 
 from analysis.report import doubts, plots
 from analysis.report import findings as common
-from analysis.report.figures import PaperFigure
-from analysis.report.plots.grids import diverging
+from analysis.report.plots import diverging
 from analysis.report.tables import styled
 from analysis.report.views.main_table import MAIN_CAPTION as MAIN_CAPTION
 from analysis.report.views.main_table import main_table as main_table
@@ -193,7 +193,7 @@ def stability(contests: Iterable[Contest]) -> Styler | None:
 
 
 @each
-def wins(contest: Contest) -> PaperFigure | None:
+def wins(contest: Contest) -> Figure | None:
     """A matrix of differences, with the sure ones starred. With a reference it would be one row, and is left out."""
     if (pairs := contest.overall(contest.pairs)).empty or contest.reference:
         return None
@@ -222,13 +222,13 @@ def ranks(ranking: pd.DataFrame) -> pd.Series:
 
 
 @each
-def leaderboard(contest: Contest) -> PaperFigure:
+def leaderboard(contest: Contest) -> Figure:
     """Each model's score, and the ranks that it may have."""
     return plots.intervals(contest.ranking.assign(ranks=ranks), y="model", beside="ranks", zoom=True)
 
 
 @each
-def forest(contest: Contest) -> PaperFigure | None:
+def forest(contest: Contest) -> Figure | None:
     """Each pair's difference with its interval. Of many pairs, only the leader's."""
     return plots.intervals(contest.claims(contest.overall(contest.pairs), MOST_MODELS))
 
@@ -240,7 +240,7 @@ def pair_table(contest: Contest) -> pd.DataFrame:
     return table[["model_a", "model_b", "difference", "ci_low", "ci_high", "n", "p", "p_holm", "unread_could_explain"]]
 
 
-def across_benchmarks(comparison: Comparison) -> PaperFigure | None:
+def across_benchmarks(comparison: Comparison) -> Figure | None:
     """For `all`: every model's score on every task."""
     if comparison.parameters.benchmark != "all":
         return None
