@@ -2,20 +2,20 @@
 
 import gzip
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from analysis.report.item_record import ItemRecord, item_records
 from analysis.report.words import title
 from analysis.results.auditing import PROBES, Audit
 from analysis.results.reviewing import by_first_reply
 from analysis.results.scored import Scored
 
 _REPLY, _TAGS = "Reply", "Reviewed as"
-LONGEST_REPLY = 1000  # Characters.
 _MOST_CHOICES = 100  # A column with more values can be searched, and has no menu.
 
 
@@ -36,16 +36,9 @@ def of_runs(runs: Mapping[str, Scored]) -> list[Listing]:
     """The items of one benchmark's runs, by label; and their units, where the benchmark lists those too."""
     benchmark = next(iter(runs.values())).benchmark
     facets = list(dict.fromkeys(facet for one in runs.values() for facet in one.facets if facet in one.items))
-    tables, last = {}, pd.DataFrame()
-    for label, one in runs.items():
-        asked = one.items.filter([*dict.fromkeys(["question", "labels", "options", "gold", *facets])])
-        if not asked.equals(last):  # As a rule, the runs have the same questions.
-            last, groups = asked, _facets(asked, facets, benchmark.long_names)
-            questions = {} if benchmark.mistakes.unit_headings else _questions(asked)
-        tables[label] = _items(one, groups, questions)
-    table = _side_by_side(tables)
+    table = _side_by_side({label: _items(one, facets) for label, one in runs.items()})
     menus = ["Model", "Result", "Status", "Kind of question", *map(_facet_heading, facets), _TAGS]
-    paragraphs = ["Question", "Options", "Right answer", "Read as", _REPLY]
+    paragraphs = ["Question", "Options", "Right answer", "Reading", _REPLY]
     listings = [Listing(f"{benchmark.title}: items", table, menus, paragraphs)]
     if headings := benchmark.mistakes.unit_headings:
         units = _side_by_side({label: _units(one) for label, one in runs.items()})
@@ -62,7 +55,7 @@ def of_audit(audited: Audit) -> list[Listing]:
     columns = {"Item": items["item_id"], "Kind of question": items["task"].map(title)}
     columns["Probes"] = items["probes"].map({"passed": "A probe passes", "failed": "All probes fail"})
     columns |= _facets(items, facets, benchmark.long_names) | {probe: _rounded(items[probe]) for probe in PROBES}
-    table = pd.DataFrame(columns | _questions(items))
+    table = pd.DataFrame(columns | _questions(item_records(benchmark, [("", items)]).values()))
     menus = ["Kind of question", "Probes", *map(_facet_heading, facets), *PROBES]
     return [Listing(f"{benchmark.title}: questions", table, menus, ["Question", "Options", "Right answer"])]
 
@@ -74,24 +67,23 @@ def _side_by_side(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     return table[["Item", *table.columns.drop("Item")]]
 
 
-def _items(scored: Scored, groups: dict[str, pd.Series], questions: dict[str, pd.Series]) -> pd.DataFrame:
+def _items(scored: Scored, facets: list[str]) -> pd.DataFrame:
     items, benchmark = scored.items, scored.benchmark
-    results = benchmark.mistakes.is_wrong(by_first_reply(items)).map({True: "wrong", False: "right"})
+    records = list(item_records(benchmark, [(scored.model, by_first_reply(items))]).values())
+    replies = [record.replies[0] for record in records]
     columns = {
         "Item": items["item_id"],
-        "Result": results.where(items["score"].notna(), "not scored"),
+        "Result": [reply.verdict for reply in replies],
         "Status": items["status"],
-        "Score": _rounded(items["score"]).mask(items["score"].isin([0, 1]) & (items["labels"].map(len) > 0)),
-        "Kind of question": items["task"].map({task: title(task) for task in items["task"].unique()}),
-        **groups,
+        "Score": [None if reply.score is None else f"{reply.score:.2f}" for reply in replies],
+        "Kind of question": items["task"].map(title),
+        **_facets(items, facets, benchmark.long_names),
         _TAGS: items["item_id"].map(scored.reviewed.review.tags().groupby("item_id")["category"].agg(_distinct)),
+        **_questions(records),
+        "Reading": [reply.reading for reply in replies],
+        _REPLY: [reply.short_text or None for reply in replies],
     }
-    if questions:  # Else the answers are in the listing of units.
-        by = items["read_by"].map({"reader": " (by the reader)", "review": " (by the review)"}).fillna("")
-        columns |= questions | {"Read as": items["answer"].map(_answer, na_action="ignore").astype("str") + by}
-    return pd.DataFrame(
-        columns | {_REPLY: items["response"].fillna(items["error"]).map(_shortened, na_action="ignore")}
-    )
+    return pd.DataFrame(columns)
 
 
 def _distinct(texts: pd.Series) -> tuple[str, ...]:
@@ -111,7 +103,7 @@ def _units(scored: Scored) -> pd.DataFrame:
 
 def _facet_heading(facet: str) -> str:
     """One that a fixed column has already is told apart."""
-    fixed = ("Item", "Model", "Result", "Status", "Score", "Question", "Options", "Probes", _REPLY)
+    fixed = ("Item", "Model", "Result", "Status", "Score", "Question", "Options", "Probes", "Reading", _REPLY)
     return f"{title(facet)} (facet)" if title(facet) in fixed else title(facet)
 
 
@@ -127,19 +119,12 @@ def _facets(items: pd.DataFrame, facets: list[str], long_names: Mapping[str, str
     return {_facet_heading(facet): column(items[facet]) for facet in facets if facet in items}
 
 
-def _questions(items: pd.DataFrame) -> dict[str, pd.Series]:
-    options = [
-        "\n".join(map("{}. {}".format, labels, texts)) or None
-        for labels, texts in zip(items["labels"].tolist(), items["options"].tolist(), strict=True)
-    ]
-    gold = items["gold"].map(_answer, na_action="ignore")
-    return {"Question": items["question"], "Options": pd.Series(options, items.index), "Right answer": gold}
-
-
-def _answer(answer: Any) -> str:
-    if isinstance(answer, list):
-        return ", ".join(f"{start:g}–{end:g} s" for start, end in answer) or "no interval"
-    return str(answer)
+def _questions(records: Collection[ItemRecord]) -> dict[str, Any]:
+    return {
+        "Question": [record.question or None for record in records],
+        "Options": ["\n".join(f"{one.label}. {one.text}" for one in record.options) or None for record in records],
+        "Right answer": [record.gold.text or None for record in records],
+    }
 
 
 def _rounded(values: pd.Series) -> pd.Series:
@@ -165,8 +150,3 @@ def _columns(listing: Listing) -> list[dict[str, Any]]:
             about = {"name": name, "menu": menu, "is_paragraph": is_paragraph}
             columns.append(about | {"values": values, "codes": codes.tolist()})
     return columns
-
-
-def _shortened(text: str, limit: int = LONGEST_REPLY) -> str:
-    """The middle gives way, since the answer is at one end."""
-    return text if len(text) <= limit else f"{text[: limit // 2]} […] {text[-(limit // 2) :]}"

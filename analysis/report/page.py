@@ -10,7 +10,8 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
-from analysis.report.listings import LONGEST_REPLY, Listing, packed
+from analysis.report.item_record import LONGEST_REPLY
+from analysis.report.listings import Listing, packed
 
 _LARGEST_CSV = 1_000_000  # In bytes. A longer list stays in the report's folder.
 _DOWNLOADS = {".pdf": ("PDF", "application/pdf"), ".tex": ("LaTeX", "text/x-tex"), ".csv": ("CSV", "text/csv")}

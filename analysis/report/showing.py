@@ -1,8 +1,10 @@
 """`analysis.show`: items in a notebook, also from inside a loop."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
+import jinja2
 import pandas as pd
 from IPython.core.getipython import get_ipython
 from IPython.display import display
@@ -12,13 +14,41 @@ from analysis import benchmarks
 from analysis.benchmarks.dataset import Dataset
 from analysis.core.errors import InputError, some_of, suggest
 from analysis.core.parameters import ScoringParameters
-from analysis.report.fragments import small
-from analysis.report.items import card
+from analysis.core.records import items_of
+from analysis.report.footage import as_jpeg
+from analysis.report.fragments import image, protected, small
+from analysis.report.item_record import item_records
 from analysis.results.evaluation import rescore
+from analysis.results.marks import SYNTHETIC
+from analysis.results.reviewing import by_first_reply
 from analysis.results.scored import Scored
 from analysis.runs import store
+from analysis.video.clip import Sampling, VideoError
+from analysis.video.reading import read_clip
 
 _MOST = 50
+_STRIP = Sampling(frames=6, size=280)
+_CARD = jinja2.Template(
+    """<div style="border:1px solid #ccc;border-radius:4px;padding:.5em .8em;margin:.5em 0;overflow-wrap:anywhere">
+<small>{{ item.id }} {{ warning }}</small>
+<div>{{ frames }}</div>
+<p>{{ item.question }}
+{% for option in item.options %}
+<br>{% if option.is_gold %}<b>{{ option.label }}. {{ option.text }} (right)</b>
+{% else %}{{ option.label }}. {{ option.text }}{% endif %}
+{% else %}
+<br><b>Right answer:</b> {{ item.gold.text }}
+{% for span in item.gold.spans if span.text %}[{{ span.lane }}, {{ span.start }}–{{ span.end }} s] {{ span.text }}
+{% endfor %}
+{% endfor %}
+</p>
+{% for reply in item.replies %}
+<p><b>{{ reply.model }}</b> {{ reply.reading }} ({{ reply.outcome }}). {{ reply.remarks | join(" ") }}
+<code style="white-space:pre-wrap">{{ reply.short_text }}</code></p>
+{% endfor %}
+</div>""",
+    autoescape=True,
+)
 
 
 class Shown(Markup):
@@ -77,3 +107,32 @@ def _opened(source: Any, ids: list[str], runs_dir: str | None) -> Iterable[Datas
     runs = [run for name in benchmarks.all_benchmarks() for run in store.stored(scoring.store, name)]
     named = [run for run in runs if str(source) in (run.name, run.model)] or store.choose(runs, [str(source)])
     return [rescore(run, scoring) for run in named if run.items()["item_id"].isin(ids).any()]
+
+
+def card(item_id: str, sources: Sequence[Dataset | Scored]) -> Markup:
+    """An item with its frames, where its video is at hand, its options, and the reply of each run among `sources`."""
+    holders = [(source, rows) for source in sources if len(rows := source.items[source.items["item_id"] == item_id])]
+    datasets = [source.data if isinstance(source, Scored) else source for source, _ in holders]
+    runs = [(source.model if isinstance(source, Scored) else "", by_first_reply(rows)) for source, rows in holders]
+    record = item_records(datasets[0].benchmark, runs)[item_id]
+    frames = next(filter(None, (_frames(data, item_id) for data in datasets)), Markup())
+    html = _CARD.render(item=record, frames=frames, warning=SYNTHETIC if datasets[0].synthetic else "")
+    return protected(Markup(html))
+
+
+def _frames(data: Dataset, item_id: str) -> Markup:
+    row = data.items[data.items["item_id"] == item_id]
+    videos = replace(data, items=row).videos().dropna()
+    try:
+        clip = read_clip(videos["path"].iloc[0], _STRIP.of(items_of(row)[0])) if len(videos) else None
+    except VideoError:
+        clip = None
+    if clip is None:
+        return Markup()
+    cells = []
+    for frame, time in zip(clip.frames, clip.times, strict=True):
+        cell = Markup('<span style="display:inline-block;margin-right:3px">{}<br><small>{:.1f} s</small></span>')
+        cells.append(cell.format(image(as_jpeg(frame), "jpeg", 140, f"The frame at {time:.1f} s"), time))
+    if videos["state"].iloc[0] == "wrong checksum":
+        cells.append(Markup("<br><small>This file's SHA-256 is not the release's.</small>"))
+    return Markup().join(cells)

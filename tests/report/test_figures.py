@@ -68,8 +68,10 @@ def test_a_plot_draws_the_tables_numbers_says_synthetic_and_leaves_matplotlib_al
 def test_an_item_is_shown_with_its_frames_options_and_each_reply():
     runs = [analysis.evaluate("exact", f"baseline:{place}", data="demo", seed=place, n_boot=50) for place in (1, 2)]
     html = analysis.show(runs[0].items["item_id"][0], *runs)
-    assert html.count("data:image/jpeg") == 6 and html.count("(right)") == 1
-    assert all(f"<b>baseline:{n + 1}</b> picks “{run.items['options'][0][n]}”" in html for n, run in enumerate(runs))
+    assert html.count("data:image/jpeg") == 6 and html.count("(right)</b>") == 1
+    assert all(
+        f"<b>baseline:{n + 1}</b> read as {n + 1} “{run.items['options'][0][n]}”" in html for n, run in enumerate(runs)
+    )
 
 
 @pytest.mark.parametrize("n_rows", [1, 3, 8])

@@ -116,7 +116,7 @@ def test_only_the_part_of_a_video_that_a_question_is_about_is_sent_and_only_on_r
     scored = analysis.evaluate(analysis.from_table(table, name="parts", task="temporal_grounding"), model, frames=3)
     viewer, sent = analysis.browse(scored), queue.Queue()
     viewer.send = lambda message, buffers=(): sent.put(buffers)
-    assert press(viewer, "step", by=0)["card"]["replies"][0]["spans"] == [(0, 2, "", "")] and sent.empty()
+    assert press(viewer, "step", by=0)["card"]["tracks"][1]["spans"] == [(0, 2, "", "")] and sent.empty()
 
     press(viewer, "media", key="", item_id="q", model="recorder", convert=False)
     Path("sent.webm").write_bytes(sent.get(timeout=60)[0])

@@ -5,21 +5,14 @@ from typing import Any, cast
 
 import pandas as pd
 
-from analysis.core.records import Grade, Item
+from analysis.core.records import Grade
+from analysis.report.item_record import describe, item_records, verdicts
 from analysis.report.viewer.desk import Desk
 from analysis.report.viewer.filters import PATTERNS, REVIEW_STATES, reviewed_rows
-from analysis.report.viewer.shown import ShownRun
 from analysis.results.marks import SYNTHETIC
 from analysis.results.review import NO_ANSWER
 
 _LISTED = 25
-_READERS = {"rules": "by the rules", "reader": "by the reader", "review": "by the review"}
-_UNREAD = {
-    "unparsed": "no answer was found in the reply",
-    "empty": "the reply is empty",
-    "error": "the request failed",
-    "missing": "there is no reply",
-}
 
 
 def page(desk: Desk) -> dict[str, Any]:
@@ -28,6 +21,8 @@ def page(desk: Desk) -> dict[str, Any]:
     facets = run.facets()
     first = desk.position // _LISTED * _LISTED
     reviewed = set(reviewed_rows(run)["item_id"])
+    outcomes = verdicts(data.benchmark, run.outcomes.loc[desk.ids[first : first + _LISTED]])
+    outcomes = outcomes.mask(outcomes.index.isin(run.excluded), "excluded")
     several = len(desk.runs) > 1
     chosen = desk.filters.facets  # A value that is chosen stays on offer, even if no item has it any more.
     choices = {name: sorted({*values.unique(), chosen.get(name, "")} - {""}) for name, values in facets.items()}
@@ -48,79 +43,34 @@ def page(desk: Desk) -> dict[str, Any]:
         "reviewed": len(reviewed.intersection(desk.ids)),
         "position": desk.position,
         "list": [
-            {"place": place, "id": name, "verdict": _verdict(run, name), "is_reviewed": name in reviewed}
-            for place, name in enumerate(desk.ids[first : first + _LISTED], first)
+            {"place": place, "id": name, "verdict": verdict, "is_reviewed": name in reviewed}
+            for place, (name, verdict) in enumerate(outcomes.items(), first)
         ],
         "card": None if desk.item_id is None else _card(desk, desk.item_id, facets),
     }
 
 
-def _verdict(run: ShownRun, item_id: str) -> str:
-    if item_id in run.excluded:
-        return "excluded"
-    if pd.isna(run.outcomes.at[item_id, "score"]):
-        return "unscored"
-    return "wrong" if run.is_wrong[item_id] else "right"
-
-
 def _card(desk: Desk, item_id: str, facets: dict[str, pd.Series]) -> dict[str, Any]:
-    run, item = desk.run, desk.run.item(item_id)
-    spans = run.scored.benchmark.mistakes.spans
-    holders = {label: one for label, one in desk.runs.items() if item_id in one.items.index}
-    replies = [_reply(label, one, item_id, item) for label, one in holders.items()]
+    run = desk.run
+    tagged_first = {desk.filters.model: run} | desk.runs
+    holders = {label: one for label, one in tagged_first.items() if item_id in one.items.index}
+    rows = [(label, pd.DataFrame([one.reviewed_item(item_id)])) for label, one in holders.items()]
+    record = item_records(run.scored.benchmark, rows)[item_id]
+    for reply, one in zip(record.replies, holders.values(), strict=True):
+        if item_id in one.corrections:
+            before = cast(Grade, one.item(item_id))
+            answer = describe(run.scored.benchmark, before, before.get("answer"))
+            reply.remarks.append(f"Before the review: {answer.text or 'no answer'}.")
     values = {name: column[column.index == item_id].unique() for name, column in facets.items()}
     values.pop("reviewed category")  # Others' categories stay folded away, for an independent second opinion.
-    options = zip(item["labels"], item["options"], strict=False)
     return {
-        "id": item_id,
+        **asdict(record),
+        "tracks": [asdict(track) for track in record.tracks],
         "facets": [(name, ", ".join(held)) for name, held in values.items() if len(held)],
-        "question": item.get("question", ""),
-        "options": [{"label": label, "text": text, "is_gold": label == item.get("gold")} for label, text in options],
-        "gold": spans(item.get("gold")),
-        "duration": item.get("duration"),
-        "answer_hint": f"{', '.join(item['labels']) or 'written as in a reply'}, or {NO_ANSWER}",
-        "replies": replies,
+        "answer_hint": f"{', '.join(one.label for one in record.options) or 'written as in a reply'}, or {NO_ANSWER}",
         "is_excluded": item_id in run.excluded,
         **_review(desk, item_id),
     }
-
-
-def _reply(label: str, run: ShownRun, item_id: str, on_show: Item) -> dict[str, Any]:
-    before = cast(Grade, run.item(item_id))
-    row = before | run.corrections.get(item_id, {})
-    reading = _reading(row)
-    if row.get("answer") != before.get("answer"):
-        reading += f", {_READERS['review']}. Before that: {_reading(before)}"
-    elif "read_by" in row:
-        reading += f", {_READERS[row['read_by']]}"
-    remarks = [
-        f"The reader's quote: “{row['reader_quote']}”" if "reader_quote" in row else "",
-        f"This is the first of {len(row['repeat_scores'])} replies." if "repeat_scores" in row else "",
-        "The reply was cut off." if row.get("cut_off") else "",
-        "This model saw the options in another order." if row["options"] != on_show["options"] else "",
-        row.get("warning", ""),
-    ]
-    return {
-        "model": label,
-        "verdict": _verdict(run, item_id),
-        "score": None if row["labels"] and row.get("score") in (0, 1) else row.get("score"),
-        "reading": reading[:1].upper() + reading[1:],
-        "remarks": " ".join(filter(None, remarks)),
-        "text": row.get("response", row.get("error", "")),
-        "spans": run.scored.benchmark.mistakes.spans(row.get("answer")),
-    }
-
-
-def _reading(row: Grade) -> str:
-    answer = row.get("answer")
-    if answer is None:
-        return _UNREAD[row["status"]]
-    if row["labels"]:
-        text = dict(zip(row["labels"], row["options"], strict=False)).get(answer)
-        return f"read as {answer} “{text}”" if text else f"read as {answer}"
-    if isinstance(answer, list):
-        return "read as " + (", ".join(f"{start:g}–{end:g} s" for start, end in answer) or "no interval")
-    return "read as on the timeline"
 
 
 def _review(desk: Desk, item_id: str) -> dict[str, Any]:

@@ -60,6 +60,11 @@ class ShownRun:
         """An item with its reply, before any review."""
         return items_of(self.items.loc[[item_id]])[0]
 
+    def reviewed_item(self, item_id: str) -> Grade:
+        """An item with its reply, as the review reads it."""
+        correction = self.corrections.get(item_id)
+        return cast(Grade, self.item(item_id)) | (correction | {"read_by": "review"} if correction else {})
+
     @cached_property
     def is_wrong(self) -> pd.Series:
         """By id, with the corrected readings."""

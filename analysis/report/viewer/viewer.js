@@ -168,20 +168,13 @@ class Player {
     return `${(100 * Math.max(0, time)) / this.length}%`;
   }
 
-  /** A row for the gold spans and for each model's, in each lane. Spans that overlap stand one below the other. */
+  /** A row for each of the item's tracks. Spans that overlap stand one below the other. */
   drawTimeline() {
-    const owners = [["Gold", this.card.gold], ...this.card.replies.map((reply) => [reply.model, reply.spans])];
-    const spans = owners.flatMap(([, held]) => held);
+    const spans = this.card.tracks.flatMap((track) => track.spans);
     const clipLength = Number.isFinite(this.video.duration) ? this.video.duration : this.card.duration;
     // Without the clip's length, the timeline ends with the last span.
     this.length = clipLength || Math.max(1, ...spans.map(([, end]) => end));
-    const lanes = [...new Set(spans.map(([, , lane]) => lane))].sort();
-    const rows = lanes.flatMap((lane) =>
-      owners.flatMap(([owner, held], place) => [
-        element("span.owner", {}, lane ? `${owner}, ${lane}` : owner),
-        this.track(held.filter((span) => span[2] === lane), place === 0),
-      ]),
-    );
+    const rows = this.card.tracks.flatMap(({ name, is_gold, spans }) => [element("span.owner", {}, name), this.track(spans, is_gold)]);
     const axis = element("div.axis", {}, ...[0, 0.5, 1].map((part) => element("span", {}, seconds(part * this.length))));
     this.timeline.replaceChildren(...(rows.length ? [...rows, element("span"), axis] : []));
   }
@@ -274,11 +267,11 @@ function questionOf(card) {
   const options = card.options.map(({ label, text, is_gold }) =>
     element(is_gold ? "li.gold" : "li", {}, `${label}. ${text}`, is_gold && element("span.badge.right", {}, "gold")),
   );
-  const listed = card.gold.map(([start, end, lane, text]) => `${seconds(start)} to ${seconds(end)} ${lane} ${text}`);
+  const listed = card.gold.spans.map(([start, end, lane, text]) => `${seconds(start)} to ${seconds(end)} ${lane} ${text}`);
   return [
     element("p.question", {}, card.question),
     element("ul.options", {}, ...options),
-    listed.length > 0 && element("pre.gold", {}, `Gold:\n${listed.join("\n")}`),
+    options.length === 0 && element("pre.gold", {}, `Gold:\n${listed.join("\n") || card.gold.text}`),
   ];
 }
 
@@ -290,7 +283,7 @@ function replyOf(reply, stored, isTagged) {
     isTagged ? "div.reply.tagged" : "div.reply",
     {},
     element("p", {}, element("b", {}, reply.model), badge),
-    element("p.remark", {}, `${reply.reading}. ${reply.remarks}`),
+    element("p.remark", {}, `${reply.reading[0].toUpperCase()}${reply.reading.slice(1)}. ${reply.remarks.join(" ")}`),
     stored?.reasoning && element("details", {}, element("summary", {}, "Reasoning"), element("pre", {}, stored.reasoning)),
     text && element("pre", {}, text),
   );
@@ -446,9 +439,7 @@ class Viewer {
   showText() {
     const { card, filters } = this.page;
     const isTagged = (reply) => reply.model === filters.model;
-    const replies = card.replies
-      .toSorted((a, b) => isTagged(b) - isTagged(a))
-      .map((reply) => replyOf(reply, this.stored.replies[reply.model], isTagged(reply)));
+    const replies = card.replies.map((reply) => replyOf(reply, this.stored.replies[reply.model], isTagged(reply)));
     this.text.replaceChildren(...questionOf(card).filter(Boolean), ...replies);
   }
 

@@ -8,8 +8,8 @@ import anywidget
 import traitlets
 
 from analysis.core.errors import InputError, brief
-from analysis.report.footage import Footage
-from analysis.report.viewer import cards, media
+from analysis.report.footage import Footage, as_jpeg, playable
+from analysis.report.viewer import cards
 from analysis.report.viewer.desk import Desk
 from analysis.report.viewer.filters import Filters
 from analysis.video.clip import VideoError
@@ -76,12 +76,10 @@ class Viewer(anywidget.AnyWidget):
         try:
             item = run.item(item_id)
             footage = Footage.of(run.scored.data, item)
-            clip, kind = media.playable(footage, request["convert"])
+            clip, kind = playable(footage, request["convert"])
             self.send(key | {"clip": {"type": kind, "warning": footage.warning}}, [clip])
             seen, caption = footage.seen(run.scored.run, _FRAME_SIZE, item.get("times"))
-            self.send(
-                key | {"frames": {"times": seen.times, "caption": caption}}, list(map(media.as_jpeg, seen.frames))
-            )
+            self.send(key | {"frames": {"times": seen.times, "caption": caption}}, list(map(as_jpeg, seen.frames)))
         except VideoError as error:
             self.send(key | {"fault": f"No clip: {error}"})
         except Exception as error:  # In a thread, nobody would see it otherwise.

@@ -1,20 +1,16 @@
 """A run on EgoActionBench."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
-from matplotlib.collections import PatchCollection
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch, Rectangle
 
 from analysis.benchmarks.egoactionbench import BENCHMARK, TASK, dense, outcomes
-from analysis.parsing.actions import HANDS, Action
+from analysis.benchmarks.mistakes import Span
 from analysis.report import findings as common
-from analysis.report.figures import finished, new_panels
-from analysis.report.theme import COLOURS, GREY, themed
+from analysis.report import tracks
+from analysis.report.theme import COLOURS, GREY
 from analysis.report.views import published as beside
-from analysis.report.words import count, label, with_interval
+from analysis.report.words import count, with_interval
 from analysis.results.scored import Scored
 
 COLUMNS = [metric.name for metric in (*dense.HEADLINE, dense.CONTENT)]
@@ -115,48 +111,12 @@ def not_judged(scored: Scored) -> pd.DataFrame:
     return units.loc[units["outcome"] == "not judged", ["item_id", "hand", "start", "end", "caption"]]
 
 
-@themed
 def timelines(scored: Scored) -> Figure | None:
-    """The best, the median and the worst episode: on each hand's track, truth above and prediction below."""
-    ranked = scored.items.dropna(subset="score").sort_values("score", ascending=False, kind="stable")
-    if ranked.empty:
-        return None
-    shown = ranked.iloc[np.unique([0, len(ranked) // 2, len(ranked) - 1])]
-    panels = new_panels(0.2 + 1.55 * len(shown), wide=True)
-    gold = actions(scored)
-    for ax, item in zip(panels.subplots(len(shown), squeeze=False)[:, 0], shown.to_dict("records"), strict=True):
-        truth = gold[gold["item_id"] == item["item_id"]]
-        guesses = pd.DataFrame([guess for guess in item["actions"][:400] if not guess.fault], columns=Action._fields)
-        _lane(ax, truth.assign(colour=truth["outcome"].map(_OUTCOME_COLOURS)), -0.42, item["duration"])
-        _lane(ax, guesses.assign(colour="#d9d9d9"), 0, item["duration"])
-        ax.set_yticks(range(3), [hand.capitalize() for hand in HANDS])
-        ax.set(xlim=(0, item["duration"]), ylim=(2.5, -0.5), xlabel="Time (s)")
-        subject = f"{label(item['item_id'], 70)}: EgoActionScore {100 * item['score']:.1f}"
-        why_bare = "no valid action predicted" if item["status"] == "answered" else f"reply {item['status']}"
-        ax.set_title(subject if len(guesses) else f"{subject} ({why_bare})", loc="left")
-        ax.tick_params(axis="y", length=0)
-    keys = [Patch(color=_OUTCOME_COLOURS[name], label=name.capitalize()) for name in outcomes.OUTCOMES]
-    return finished(
-        panels,
-        [*keys, Patch(color="#d9d9d9", label="Prediction")],
-        note=(
-            "The best, the median and the worst episode. On each track the truth is above, coloured by outcome, and "
-            "the prediction below."
-        ),
-    )
+    """The best, the median and the worst episode, with each gold action in the colour of its outcome."""
+    outcome_of = actions(scored).groupby(["item_id", "hand", "start", "end"])["outcome"].first()
 
+    def colour(item_id: str, span: Span) -> str:
+        return _OUTCOME_COLOURS[outcome_of.get((item_id, span.lane, span.start, span.end), "not judged")]
 
-def _lane(ax: Any, segments: pd.DataFrame, top: float, duration: float) -> None:
-    """Later segments cover earlier ones, so a caption gets only the part that stays in view."""
-    segments = segments.sort_values("start", kind="stable")
-    visible = np.fmin(segments["end"], segments.groupby("hand")["start"].shift(-1))
-    lengths, tops = segments["end"] - segments["start"], segments["hand"].map(HANDS.index) + top
-    boxes = [Rectangle((x, y), length, 0.4) for x, y, length in zip(segments["start"], tops, lengths, strict=True)]
-    ax.add_collection(PatchCollection(boxes, facecolors=segments["colour"].tolist(), edgecolor="white", linewidth=0.6))
-    for segment, y, seen_to in zip(segments.to_dict("records"), tops, visible, strict=True):
-        start, end = max(segment["start"], 0), min(seen_to, duration)
-        if (room := int((end - start) / max(duration, 1e-9) * 138)) >= 6:  # Characters that fit.
-            words = label(segment["caption"], 400)
-            words = words if len(words) <= room else words[: room - 2] + "…"
-            ink = "white" if segment["colour"] in ("#000000", COLOURS[5], COLOURS[2]) else "black"
-            ax.text((start + end) / 2, y + 0.21, words, ha="center", va="center", size=5.5, color=ink, in_layout=False)
+    legend = {name.capitalize(): _OUTCOME_COLOURS[name] for name in outcomes.OUTCOMES}
+    return tracks.best_to_worst(scored, scored.items, 3, gold_colour=colour, legend=legend)

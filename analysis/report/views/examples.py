@@ -3,22 +3,24 @@
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from analysis.benchmarks.mistakes import Span
 from analysis.core.errors import InputError
-from analysis.core.records import Grade, Item, items_of
+from analysis.core.records import Item, items_of
+from analysis.report import tracks
 from analysis.report.figures import finished, new_panels
 from analysis.report.footage import Footage
-from analysis.report.theme import COLOURS, INK, fine_print, scale, themed, widths
+from analysis.report.item_record import ItemRecord, item_records
+from analysis.report.theme import INK, fine_print, scale, themed, widths
 from analysis.report.words import label
 from analysis.results.errors import Errors
 from analysis.results.reviewing import by_first_reply
 from analysis.results.sampling import in_random_order
+from analysis.results.scored import Scored
 from analysis.video.clip import Clip, VideoError
 
 _FRAMES, _FRAME_SIZE = 6, 360
@@ -40,10 +42,9 @@ def drawn(errors: Errors) -> list[str]:
 
 @dataclass(frozen=True)
 class _Example:
+    record: ItemRecord
     clip: Clip | None
     lines: list[tuple[str, dict[str, Any]]]  # Each with its style.
-    tracks: list[tuple[str, list[Span]]]
-    duration: float | None
 
 
 def figures(errors: Errors, item_ids: Sequence[str], models: Sequence[str] = ()) -> dict[str, Figure]:
@@ -61,9 +62,9 @@ def _figure(errors: Errors, item_ids: Sequence[str], models: Sequence[str]) -> F
     for example in shown:
         if example.clip:
             rows.append((_draw_frames, example, _frame_height(example.clip, width) / scale() + 1.2 * _LINE))
-        rows.append((_draw_text, example, _LINE * (len(example.lines) + (0.2 if example.tracks else 1))))
-        if example.tracks:
-            rows.append((_draw_tracks, example, 1.15 * _LINE * (len(example.tracks) + 2)))
+        rows.append((_draw_text, example, _LINE * (len(example.lines) + (0.2 if example.record.tracks else 1))))
+        if example.record.tracks:
+            rows.append((_draw_tracks, example, 1.15 * _LINE * (len(example.record.tracks) + 2)))
     heights = [height for _, _, height in rows]
     panels = new_panels(sum(heights) + 0.1, wide=True)
     strips = panels.subfigures(len(rows), squeeze=False, height_ratios=heights, hspace=0)[:, 0]
@@ -78,64 +79,43 @@ def _figure(errors: Errors, item_ids: Sequence[str], models: Sequence[str]) -> F
 
 
 def _example(errors: Errors, item_id: str, models: Sequence[str], width: int) -> _Example:
-    held = errors.items[errors.items["item_id"] == item_id].set_index("model")["wrong"]
-    replies: dict[str, Grade] = {}
-    for model in models or errors.runs:
-        items = errors.runs[model].items
-        for row in items_of(by_first_reply(items[items["item_id"] == item_id])):
-            replies[model] = cast(Grade, row)
-    replies = dict(list(replies.items())[: len(models) or _MOST_MODELS])
-    if not replies:
+    holders = [model for model in models or errors.runs if (errors.runs[model].items["item_id"] == item_id).any()]
+    if not holders:
         raise InputError(f"None of these runs has the item {item_id}. Choose ids from errors.items.")
-    item, spans = next(iter(replies.values())), errors.benchmark.mistakes.spans
+    runs = {model: errors.runs[model] for model in holders[: len(models) or _MOST_MODELS]}
+    rows = {model: by_first_reply(run.items[run.items["item_id"] == item_id]) for model, run in runs.items()}
+    record = item_records(errors.benchmark, rows.items())[item_id]
 
-    lines = _wrapped(item_id, width, 1, color=_FAINT) + _wrapped(item["question"], int(0.88 * width), 4, weight="bold")
-    for name, text in zip(item["labels"], item["options"], strict=False):
-        is_gold = name == item.get("gold")
-        lines += _wrapped(f"{name}. {text}{' (gold)' if is_gold else ''}", width, 4, color=_RIGHT if is_gold else INK)
-    for model, reply in replies.items():
-        tags = errors.tags.loc[(errors.tags["model"] == model) & (errors.tags["item_id"] == item_id), "category"]
-        mark, colour = ("✗", _WRONG) if held.get(model, True) else ("✓", _RIGHT)
-        about = ", ".join([_verdict(reply, item), *tags.unique()])
-        said = label(reply.get("response") or reply.get("error") or "", int(1.4 * width))
-        lines += _wrapped(f"{mark} {label(model)} ({about}): “{said}”", width, 3, color=colour)
-
-    owners = [("Gold", spans(item.get("gold"))), *((model, spans(one.get("answer"))) for model, one in replies.items())]
-    lanes = sorted({span.lane for _, held_spans in owners for span in held_spans})
-    tracks = [
-        (", ".join(filter(None, [label(owner, 24), lane])), [span for span in held_spans if span.lane == lane])
-        for lane in lanes
-        for owner, held_spans in owners
-    ]
-    return _Example(_clip(errors, replies), lines, tracks, item.get("duration"))
-
-
-def _verdict(reply: Grade, on_show: Grade) -> str:
-    if "answer" not in reply:
-        return "no answer"
-    if not reply["labels"]:
-        return f"score {reply['score']:.2f}"
-    if reply["options"] == on_show["options"]:
-        return f"picks {reply['answer']}"
-    text = dict(zip(reply["labels"], reply["options"], strict=False)).get(reply["answer"], reply["answer"])
-    return f"saw another order, and picks “{label(text)}”"
+    lines = _wrapped(item_id, width, 1, color=_FAINT) + _wrapped(record.question, int(0.88 * width), 4, weight="bold")
+    for option in record.options:
+        text = f"{option.label}. {option.text}{' (gold)' if option.is_gold else ''}"
+        lines += _wrapped(text, width, 4, color=_RIGHT if option.is_gold else INK)
+    if not record.options and not record.gold.spans:
+        lines += _wrapped(f"{record.gold.text} (gold)", width, 4, color=_RIGHT)
+    for reply in record.replies:
+        tags = errors.tags.loc[(errors.tags["model"] == reply.model) & (errors.tags["item_id"] == item_id), "category"]
+        mark, colour = ("✓", _RIGHT) if reply.verdict == "right" else ("✗", _WRONG)
+        about = ", ".join([reply.outcome, label(reply.reading, 60), *tags.unique()])
+        said = label(reply.text, int(1.4 * width))
+        lines += _wrapped(
+            " ".join([f"{mark} {label(reply.model)} ({about}): “{said}”", *reply.remarks]), width, 4, color=colour
+        )
+    seen = (_clip(runs[model], items_of(row)[0]) for model, row in rows.items())
+    return _Example(record, next(filter(None, seen), None), lines)
 
 
 def _wrapped(text: str, width: int, most: int, **style: Any) -> list[tuple[str, dict[str, Any]]]:
     return [(line, style) for line in textwrap.wrap(label(text, 2000), width, max_lines=most, placeholder=" …")]
 
 
-def _clip(errors: Errors, replies: dict[str, Grade]) -> Clip | None:
-    """A few of the frames that the first model with the video at hand saw."""
-    for model, reply in replies.items():
-        scored = errors.runs[model]
-        try:
-            clip, _ = Footage.of(scored.data, cast(Item, reply)).seen(scored.run, _FRAME_SIZE, reply.get("times"))
-        except VideoError:
-            continue
-        places = np.unique(np.linspace(0, len(clip.frames) - 1, _FRAMES).round().astype(int))
-        return Clip([clip.frames[place] for place in places], [clip.times[place] for place in places], clip.duration)
-    return None
+def _clip(scored: Scored, item: Item) -> Clip | None:
+    """A few of the frames that a model saw, if the video is at hand."""
+    try:
+        clip, _ = Footage.of(scored.data, item).seen(scored.run, _FRAME_SIZE, item.get("times"))
+    except VideoError:
+        return None
+    places = np.unique(np.linspace(0, len(clip.frames) - 1, _FRAMES).round().astype(int))
+    return Clip([clip.frames[place] for place in places], [clip.times[place] for place in places], clip.duration)
 
 
 def _frame_height(clip: Clip, width: float) -> float:
@@ -156,28 +136,11 @@ def _draw_frames(ax: Axes, example: _Example) -> None:
 def _draw_text(ax: Axes, example: _Example) -> None:
     panel = ax.get_figure(root=False)
     assert panel is not None
-    room = len(example.lines) + (0.2 if example.tracks else 1)
+    room = len(example.lines) + (0.2 if example.record.tracks else 1)
     for place, (line, style) in enumerate(example.lines):
         panel.text(0.007, 1 - (place + 0.5) / room, line, va="center", size=7 * scale(), **style)
     ax.set_axis_off()
 
 
 def _draw_tracks(ax: Axes, example: _Example) -> None:
-    last = max([span.end for _, spans in example.tracks for span in spans], default=1)
-    length = example.clip.duration if example.clip else example.duration or last
-    for place, (name, spans) in enumerate(example.tracks):
-        colour = COLOURS[2] if name.partition(",")[0] == "Gold" else COLOURS[4]
-        bars = [(span.start, span.end - span.start) for span in spans]
-        ax.broken_barh(bars, (place - 0.42, 0.84), facecolor=colour, edgecolor="white", linewidth=0.5)
-        ordered = sorted(spans)
-        for span, limit in zip(ordered, [*(later.start for later in ordered[1:]), length], strict=False):
-            start = max(span.start, 0)
-            room = int(125 * (min(span.end, limit, length) - start) / length / scale())  # Characters.
-            if span.text and room >= 5:
-                text = textwrap.shorten(label(span.text, 200), room, placeholder="…")
-                ax.text(start, place, f" {text}", va="center", size=5 * scale(), clip_on=True, in_layout=False)
-    ax.set_yticks(range(len(example.tracks)), [name for name, _ in example.tracks])
-    ax.set(xlim=(0, length), ylim=(len(example.tracks) - 0.4, -0.6))
-    ax.xaxis.set_major_formatter("{x:g} s")
-    ax.tick_params(labelsize=fine_print(), left=False)
-    ax.spines["left"].set_visible(False)
+    tracks.draw(ax, example.record, example.clip.duration if example.clip else None)

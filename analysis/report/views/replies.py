@@ -6,7 +6,7 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from analysis.report.figures import finished, new_panels
-from analysis.report.items import card
+from analysis.report.showing import card
 from analysis.report.theme import COLOURS, GREY, fine_print, themed
 from analysis.results.scored import STATUSES, Scored
 from analysis.stats.contest import scores_and_pairs
