@@ -2,13 +2,16 @@
 
 import json
 import shutil
-from collections.abc import Collection
 from contextlib import ExitStack, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
+
 from analysis.core.errors import InputError
 from analysis.core.files import digest, inside, replacing, slug
+from analysis.core.workspace import located
 
 
 def provenance_in(folder: Path) -> dict[str, Any]:
@@ -28,21 +31,46 @@ def files_in(folder: Path) -> list[str]:
     return names
 
 
-def place(usual: Path, synthetic: bool, scope: str) -> Path:
-    """The default folder for a report, which never replaces one of other items.
+@dataclass(frozen=True)
+class Destination:
+    """Where a report goes: the user's `out_dir`, or else the `usual` folder of its kind of report, or beside that.
 
     The usual folder is for the fullest report so far: real before synthetic, and whole before partial. Any other goes
     beside it, as in `<run>-limit_20`. One that holds the usual folder moves aside for a fuller one.
     """
-    held = provenance_in(usual)
-    held_synthetic, held_scope = bool(held.get("synthetic")), (held.get("data") or {}).get("scope") or ""
-    if not (usual / "report.html").exists() or (held_synthetic, held_scope) == (synthetic, scope):
-        return usual
-    if (held_synthetic, bool(held_scope)) <= (synthetic, bool(scope)):
-        return _beside(usual, synthetic and not held_synthetic, scope)
-    files = files_in(usual)
-    put_in_place(usual, _beside(usual, held_synthetic and not synthetic, held_scope), files)
-    return usual
+
+    out_dir: str | Path | None
+    usual: Path
+    synthetic: bool
+    scope: str = ""  # What part of the items the report covers, unless it is all of them.
+
+    def folder(self) -> Path:
+        """The folder that the report would take now."""
+        if self.out_dir:
+            return located(str(self.out_dir), is_output=True)
+        synthetic, scope = self._holder()
+        is_fuller = (self.synthetic, bool(self.scope)) < (synthetic, bool(scope))
+        if is_fuller or (synthetic, scope) == (self.synthetic, self.scope):
+            return self.usual
+        return _beside(self.usual, self.synthetic and not synthetic, self.scope)
+
+    def receive(self, draft: Path) -> Path:
+        """Put a finished report in its place, whole. Returns its folder."""
+        first_choice = self.folder() if self.out_dir else self.usual
+        first_choice.mkdir(parents=True, exist_ok=True)
+        with FileLock(first_choice / ".lock"):  # Another report may be finishing at this moment.
+            folder, (synthetic, scope) = self.folder(), self._holder()
+            if not self.out_dir and folder == self.usual and (synthetic, scope) != (self.synthetic, self.scope):
+                _copy(folder, _beside(folder, synthetic and not self.synthetic, scope))
+            _copy(draft, folder)
+        return folder
+
+    def _holder(self) -> tuple[bool, str]:
+        """Whether the report in the usual folder is synthetic, and its scope. With none there, this report's."""
+        if not (self.usual / "report.html").exists():
+            return self.synthetic, self.scope
+        held = provenance_in(self.usual)
+        return bool(held.get("synthetic")), (held.get("data") or {}).get("scope") or ""
 
 
 def _beside(usual: Path, synthetic: bool, scope: str) -> Path:
@@ -53,17 +81,12 @@ def _beside(usual: Path, synthetic: bool, scope: str) -> Path:
     return usual.with_name("-".join([usual.name, *words]))
 
 
-def put_in_place(draft: Path, folder: Path, names: Collection[str]) -> None:
-    """Replace the report in `folder` by the files `names` of `draft`. No file is replaced until all are copied."""
-    earlier = files_in(folder)
+def _copy(source: Path, folder: Path) -> None:
+    """Replace the report in `folder` by that in `source`. No file is replaced until all are copied."""
+    earlier, names = files_in(folder), files_in(source)
     with ExitStack() as copies:
         for name in ["provenance.json", *names]:  # They take their places in reverse order, so this one is last.
-            if (draft / name).exists():
-                shutil.copyfile(draft / name, copies.enter_context(replacing(folder / name)))
-    remove(folder, set(earlier) - set(names))
-
-
-def remove(folder: Path, names: Collection[str]) -> None:
-    """Delete files of a report, so that they cannot pass for the next one's."""
-    for name in names:
+            if (source / name).exists():
+                shutil.copyfile(source / name, copies.enter_context(replacing(folder / name)))
+    for name in set(earlier) - set(names):  # They would pass for this report's.
         (folder / name).unlink(missing_ok=True)

@@ -26,7 +26,8 @@ from analysis.core.caveats import joined
 from analysis.core.errors import InputError
 from analysis.core.files import slug, write_text
 from analysis.core.frontend import as_typed
-from analysis.report import figures, folders, latex, page, tables
+from analysis.report import figures, latex, page, tables
+from analysis.report.folders import Destination
 from analysis.report.fragments import bullets, image, protected, small
 from analysis.report.listings import Listing
 from analysis.report.page import Block
@@ -56,11 +57,14 @@ _HEADINGS = {
 
 
 class Report:
-    """`add` saves and shows a figure or a table, and `finish` writes the page."""
+    """`add` saves and shows a figure or a table, in a draft. `finish` writes the page and puts all in `folder`."""
 
-    def __init__(self, folder: Path, heading: str, caveat: str, synthetic: bool, provenance: dict[str, Any]) -> None:
-        self.folder, self._title, self._run_caveat, self._synthetic = folder, heading, caveat, synthetic
-        self._provenance = {"synthetic": synthetic, "caveat": caveat or None} | provenance | {"versions": _versions()}
+    def __init__(self, destination: Destination, heading: str, caveat: str, provenance: dict[str, Any]) -> None:
+        self.folder = destination.folder()
+        self._destination, self._title, self._run_caveat = destination, heading, caveat
+        self._synthetic = destination.synthetic
+        marks = {"synthetic": self._synthetic, "caveat": caveat or None}
+        self._provenance = marks | provenance | {"versions": _versions()}
         self.stakes = ""  # Said under each table that does not itself count the unread replies.
         self.terms = ""  # Said under the page's title: what the benchmark's codes stand for.
         self.listings: list[Listing] = []  # The items that the page can search.
@@ -68,13 +72,11 @@ class Report:
         self._files: dict[str, None] = {}
         self._sections: dict[str, dict[str, Block]] = {}
         self._heading, self._published = "Findings", False
-        self._draft = folder  # Where the files go until `finish`.
         with self._writing():
-            if (folder / "report.html").exists():  # A finished report stays whole until this one is finished too.
-                self._draft = Path(tempfile.mkdtemp(prefix="report-"))
-                weakref.finalize(self, shutil.rmtree, self._draft, ignore_errors=True)
-            else:
-                folders.remove(folder, folders.files_in(folder))
+            if destination.out_dir:  # So that a folder which cannot be made is refused before the work.
+                self.folder.mkdir(parents=True, exist_ok=True)
+            self._draft = Path(tempfile.mkdtemp(prefix="report-"))
+        weakref.finalize(self, shutil.rmtree, self._draft, ignore_errors=True)
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
@@ -88,9 +90,7 @@ class Report:
 
     def _path(self, name: str) -> Path:
         self._files[name] = None
-        listing = json.dumps(self._provenance | {"files": list(self._files)}, indent=2)
         with self._writing():
-            write_text(self._draft / "provenance.json", listing, sync=False)
             (self._draft / name).parent.mkdir(exist_ok=True)
         return self._draft / name
 
@@ -222,10 +222,10 @@ class Report:
             texts = {"title": self._title, "terms": self.terms, "provenance": provenance}
             html = page.render(self._draft, sections, self.listings, **texts)
         self._write("report.html", html)
-        if self._draft != self.folder:
-            with self._writing():
-                folders.put_in_place(self._draft, self.folder, self._files)
-            self._draft = self.folder
+        listing = json.dumps(self._provenance | {"files": list(self._files)}, indent=2)
+        with self._writing():
+            write_text(self._draft / "provenance.json", listing, sync=False)
+            self.folder = self._destination.receive(self._draft)
         progress.say(f"The report is at {self.folder.absolute() / 'report.html'}")
 
 

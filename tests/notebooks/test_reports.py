@@ -55,6 +55,7 @@ def test_a_demo_audit_goes_beside_the_real_one():
 def test_a_finished_report_stays_whole_until_the_next_is_finished():
     first = report_of(out_dir="out")
     first.csv(pd.DataFrame({"a": [1]}), "tables/old.csv")
+    first.finish()
     Path("out/mine.txt").write_text("mine")
     before = contents(Path("out"))
     second = report_of(out_dir="out", model="baseline:A", finish=False)
@@ -64,6 +65,25 @@ def test_a_finished_report_stays_whole_until_the_next_is_finished():
     assert after.keys() == before.keys() - {Path("tables/old.csv")} and b"baseline:A" in after[Path("metrics.csv")]
 
 
+def test_two_first_reports_begun_in_one_folder_are_each_whole():
+    reports = {label: report_of(out_dir="out", model=f"baseline:{label}", finish=False) for label in "AB"}
+    for label, report in reports.items():
+        report.add(pd.Series({"x": 1}), f"only-{label}")
+    for label, report in reports.items():
+        report.finish()
+        assert [path.name for path in Path("out/tables").glob("only-*.csv")] == [f"only-{label}.csv"]
+        for name in ("metrics.csv", "tables/scores.csv"):
+            assert set(pd.read_csv(f"out/{name}")["model"]) == {f"baseline:{label}"}
+
+
+def test_a_partial_report_that_finishes_last_does_not_replace_the_full_one():
+    partial, full = report_of(limit=20, finish=False), report_of(finish=False)
+    full.finish()
+    partial.finish()
+    assert [len(pd.read_csv(report.folder / "items.csv")) for report in (partial, full)] == [20, 80]
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [

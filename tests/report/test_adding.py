@@ -27,7 +27,8 @@ def report(scored):
     return analysis.open_report(scored, "out")
 
 
-def saved(name):
+def saved(report, name):
+    report.finish()
     return pd.read_csv(f"out/tables/{name}.csv"), Path(f"out/tables/{name}.tex").read_text()
 
 
@@ -36,6 +37,7 @@ def test_a_figure_axes_and_a_seaborn_grid_are_saved_stamped_once_and_closed(scor
     things = {"figure": figure, "again": axes, "axes": plt.subplots()[1], "grid": sns.displot(scored.items, x="score")}
     for name, thing in things.items():
         report.add(thing, name)
+        report.finish()
         assert b"/FontFile2" in Path(f"out/figures/{name}.pdf").read_bytes()
         top = Image.open(f"out/figures/{name}.png").convert("RGB").crop((0, 0, 2000, 30))
         assert (0xB0, 0x3A, 0x00) in {colour for _, colour in top.getcolors(100_000)}, name
@@ -46,6 +48,7 @@ def test_a_png_has_the_figures_size_and_colours(report):
     figure = plt.figure(figsize=(3, 2))
     figure.add_axes((0.25, 0.25, 0.5, 0.25), facecolor="#1020f0", xticks=[], yticks=[])
     report.add(figure, "box")
+    report.finish()
     picture = np.asarray(Image.open("out/figures/box.png").convert("RGB"))
     rows, columns = np.nonzero((picture == (0x10, 0x20, 0xF0)).all(2))
     assert (np.ptp(columns), np.ptp(rows)) == pytest.approx((1.5 * 200, 0.5 * 200), abs=6)
@@ -58,16 +61,16 @@ def test_a_table_keeps_its_index_its_small_numbers_and_its_greek(report):
     report.add(pd.DataFrame({"Δ": [0.043, 61.557], "share": [0.6156, 0.5], "tiny": [3e-6, 0.0]}, index), "frame")
     report.add(pd.Series({"x": 0.043}), "series")
     report.add(pd.DataFrame([[1, 2]], columns=pd.MultiIndex.from_product([["a"], ["b", "c"]])), "levels")
-    table, tex = saved("frame")
+    table, tex = saved(report, "frame")
     assert table["diagnostic"].tolist() == ["D1", "D2"] and table["Δ"].tolist() == [0.043, 61.557]
     assert r"D1 & a & 0.043 & 0.616 & 3e-06" in tex and "61.6 & 0.500" in tex and r"\Delta" in tex
-    assert "x & 0.043" in saved("series")[1] and list(saved("levels")[0])[:2] == ["a / b", "a / c"]
+    assert "x & 0.043" in saved(report, "series")[1] and list(saved(report, "levels")[0])[:2] == ["a / b", "a / c"]
     compile_tables(Path("out/tables").glob("*.tex"))
 
 
 def test_a_breakdown_keeps_a_users_columns_and_its_own_selection(scored, report):
     report.add(scored.where(diagnostic="D1").breakdown("gold").assign(remark="mine"), "part")
-    table, tex = saved("part")
+    table, tex = saved(report, "part")
     assert "& mine &" in tex and "diagnostic=D1" in tex and "diagnostic=D1" in table["caveat"][0]
 
 
@@ -76,7 +79,7 @@ def test_a_styler_keeps_its_formats_and_emphasis_and_its_text_stays_text(report)
     styler = table.style.format({"share": "{:.0%}"}).highlight_max("share", props="font-weight: bold")
     report.add(styler.hide(["hidden"], axis=1), "styled")
     report.finish()
-    data, tex = saved("styled")
+    data, tex = saved(report, "styled")
     assert data["share"].tolist() == [0.25, 0.5] and "hidden" not in tex
     assert r"b & \textbf{50{\%}} & 5{\%} {\&} {\$} \\" in tex
     page = Path("out/report.html").read_text()
@@ -87,10 +90,10 @@ def test_a_regression_gives_its_terms(scored, report):
     fit = smf.ols("score ~ C(diagnostic)", scored.items).fit()
     report.add(fit, "fit")
     report.add(fit.summary(), "summary")
-    table, tex = saved("fit")
+    table, tex = saved(report, "fit")
     first = scored.items.query("diagnostic == 'D1'")["score"].mean()
     assert table.loc[0, ["term", "coefficient", "n"]].tolist() == ["Intercept", pytest.approx(first), 80]
-    assert "n = 80" in tex and "Intercept" in saved("summary")[1]
+    assert "n = 80" in tex and "Intercept" in saved(report, "summary")[1]
 
 
 def test_anything_else_is_refused_with_the_way_out(report):
@@ -113,15 +116,16 @@ def test_only_an_empty_section_says_why_it_is_empty(report):
 def test_a_fit_that_did_not_converge_says_so(scored, report, steps, is_flagged):
     report.add(smf.logit("score ~ C(diagnostic)", scored.items).fit(maxiter=steps, disp=0), "logit")
     report.add(smf.glm("score ~ C(diagnostic)", scored.items, family=Binomial()).fit(maxiter=steps), "glm")
-    assert ["did not converge" in saved(name)[1] for name in ("logit", "glm")] == [is_flagged] * 2
+    assert ["did not converge" in saved(report, name)[1] for name in ("logit", "glm")] == [is_flagged] * 2
 
 
 def test_the_note_on_unread_replies_names_its_run_since_a_table_may_pool_several():
     items = analysis.load("actionlens", data="demo").items
     replies = items[["item_id", "options"]].assign(response=["Hard to say.", *items["gold"][1:]])
     scored = analysis.evaluate("actionlens", "mine", data="demo", predictions=replies, n_boot=20)
-    analysis.open_report(scored, "out").add(pd.Series({"a": 1}), "pooled")
-    assert "1/0/0, accuracy 98.8 to 100.0 (mine)." in saved("pooled")[1]
+    report = analysis.open_report(scored, "out")
+    report.add(pd.Series({"a": 1}), "pooled")
+    assert "1/0/0, accuracy 98.8 to 100.0 (mine)." in saved(report, "pooled")[1]
 
 
 def test_a_comparison_shows_itself_without_empty_columns(scored):
