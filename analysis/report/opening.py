@@ -12,7 +12,7 @@ from analysis.benchmarks.base import Benchmark
 from analysis.core import public
 from analysis.core.errors import InputError
 from analysis.core.parameters import ReportParameters
-from analysis.core.workspace import located, workspace
+from analysis.core.workspace import workspace
 from analysis.report import findings, folders, listings
 from analysis.report.writer import Report
 from analysis.results.auditing import PROBES, Audit
@@ -28,7 +28,7 @@ _as_json = json.JSONEncoder(ensure_ascii=False).encode
 def open_report(result: Scored | Comparison | Audit, out_dir: str | Path) -> Report:
     """A report on a scored run, a comparison or an audit, in the folder `out_dir`, for a notebook of your own.
 
-    It holds the CSV files at once. Add to it with `add`, and write its page with `finish`.
+    Add to it with `add`. `finish` writes its CSV files, its page and all that was added to the folder.
     """
     folder = {"out_dir": ReportParameters.checked({"out_dir": out_dir}).out_dir}
     if isinstance(result, Scored):
@@ -45,7 +45,7 @@ def report_of_run(scored: Scored) -> Report:
     benchmark, synthetic = scored.benchmark, scored.data.synthetic
     folder = _folder(scored.scoring, benchmark.name, scored.run.name, synthetic, scored.scope)
     provenance = provenance_of(scored) | _statistics(scored.scoring) | {"missing": scored.scoring.missing}
-    report = Report(folder, f"{scored.model} on {benchmark.title}", scored.caveat, synthetic, provenance)
+    report = Report(folder, f"{scored.model} on {benchmark.title}", scored.caveat, provenance)
     report.csv(scored.metrics(), "metrics.csv")
     report.stakes = findings.stakes_in_brief(scored)
     further = [name for name in scored.items if str(name).startswith("meta_")]
@@ -67,7 +67,7 @@ def report_of_comparison(compared: Comparison) -> Report:
     subject = "all benchmarks" if everything else runs[0].benchmark.title
     provenance = {"runs": [provenance_of(scored) for scored in runs], "missing": given.missing} | _statistics(given)
     folder = _folder(given, "all" if everything else runs[0].benchmark.name, "compare", synthetic)
-    report = Report(folder, f"Models compared on {subject}", compared.caveat, synthetic, provenance)
+    report = Report(folder, f"Models compared on {subject}", compared.caveat, provenance)
     report.csv(compared.metrics, "metrics.csv")
     report.csv(compared.pairs, "pairs.csv")
     report.csv(pd.concat(map(_items_beside_others, runs)), "items.csv")
@@ -84,7 +84,7 @@ def report_of_errors(errors: Errors) -> Report:
     benchmark, synthetic = runs[0].benchmark, runs[0].data.synthetic
     provenance = {"runs": [provenance_of(scored) for scored in runs], "missing": given.missing} | _statistics(given)
     folder = _folder(given, benchmark.name, "errors", synthetic)
-    report = Report(folder, f"Errors on {benchmark.title}", errors.caveat, synthetic, provenance)
+    report = Report(folder, f"Errors on {benchmark.title}", errors.caveat, provenance)
     report.csv(errors.taxonomy, "taxonomy.csv")
     report.csv(errors.metrics, "metrics.csv")
     report.csv(pd.concat(map(_items_beside_others, runs)), "items.csv")
@@ -98,7 +98,7 @@ def report_of_audit(audited: Audit) -> Report:
     about = {"origin": data.origin, "version": data.version, "scope": audited.scope}
     provenance = {"benchmark": benchmark.name, "data": about} | audited.reviewed[0].provenance | _statistics(given)
     folder = _folder(given, benchmark.name, "audit", data.synthetic, audited.scope)
-    report = Report(folder, f"Audit of {benchmark.title}", audited.caveat, data.synthetic, provenance)
+    report = Report(folder, f"Audit of {benchmark.title}", audited.caveat, provenance)
     report.csv(audited.metrics, "metrics.csv")
     names = ["item_id", "task", *PROBES, "chance", "probes", *benchmark.facets_of(audited.items)]
     report.csv(_flat(audited.items[[*names, "question", *audited.reviewed[0].facets]]), "items.csv")
@@ -126,10 +126,10 @@ def _terms(benchmarks: list[Benchmark]) -> str:
     return " ".join(f"In {one.title}: {'; '.join(one.long_names.values())}." for one in named)
 
 
-def _folder(given: ReportParameters, benchmark: str, name: str, synthetic: bool, scope: str = "") -> Path:
-    if given.out_dir:
-        return located(given.out_dir, is_output=True)
-    return folders.place(workspace() / "reports" / benchmark / name, synthetic, scope)
+def _folder(
+    given: ReportParameters, benchmark: str, name: str, synthetic: bool, scope: str = ""
+) -> folders.Destination:
+    return folders.Destination(given.out_dir, workspace() / "reports" / benchmark / name, synthetic, scope)
 
 
 def _statistics(given: ReportParameters) -> dict[str, Any]:

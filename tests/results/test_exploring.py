@@ -274,5 +274,6 @@ def test_a_table_of_a_selection_does_not_quote_the_whole_runs_stakes(real_runs):
     report = analysis.open_report(real_runs["gemini"], "out")
     for name, scored in (("whole", real_runs["gemini"]), ("part", real_runs["gemini"].where(diagnostic="D1"))):
         report.add(actionlens.published_table(scored), name)
+    report.finish()
     whole, part = (Path(f"out/tables/{name}.tex").read_text() for name in ("whole", "part"))
     assert "24/0/0" in whole and "24/0/0" not in part and "diagnostic=D1" in part

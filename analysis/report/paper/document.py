@@ -18,7 +18,7 @@ from analysis.benchmarks.papers import Citation, paper_of
 from analysis.core.caveats import joined
 from analysis.core.errors import InputError, some_of, suggest
 from analysis.core.files import slug
-from analysis.core.workspace import located, workspace
+from analysis.core.workspace import workspace
 from analysis.report import folders, opening, tables
 from analysis.report.figures import take_note
 from analysis.report.latex import label_of, running_text
@@ -42,10 +42,7 @@ class PaperReport(Report):
 
     def __init__(self, study: Study) -> None:
         given = study.parameters
-        if given.out_dir:
-            folder = located(given.out_dir, is_output=True)
-        else:
-            folder = folders.place(workspace() / "reports" / "paper", study.synthetic, "")
+        folder = folders.Destination(given.out_dir, workspace() / "reports" / "paper", study.synthetic)
         runs = [
             {"name": name} | opening.provenance_of(scored)
             for by_benchmark in (study.runs, study.ablated)
@@ -54,7 +51,7 @@ class PaperReport(Report):
         ]
         provenance = {"runs": runs, "failures": study.failures, "reference": given.reference, "venue": given.venue}
         provenance |= {"seed": given.seed, "n_boot": given.n_boot}
-        super().__init__(folder, "Results", SYNTHETIC if study.synthetic else "", study.synthetic, provenance)
+        super().__init__(folder, "Results", SYNTHETIC if study.synthetic else "", provenance)
         self._study, self._venue = study, VENUES[given.venue.lower()]
         self._floats: dict[str, str] = {}  # LaTeX, by the file that it shows.
         self.colours = colours_for(list(given.groups), given.reference)
