@@ -146,3 +146,12 @@ def test_a_full_disk_while_a_report_is_finished_gives_a_clear_error(monkeypatch)
     monkeypatch.setattr(Path, "write_text", full)
     with pytest.raises(analysis.InputError, match="No space left on device.*-p out_dir"):
         report.finish()
+
+
+def test_a_result_shows_its_numbers_and_keeps_a_name_as_text():
+    data = analysis.load("actionlens", data="demo")
+    replies = data.items[["item_id", "options"]].assign(response=["Hard to say."] * 20 + list(data.items["gold"][20:]))
+    scored = analysis.evaluate("actionlens", "<i>m", data="demo", predictions=replies, n_boot=20)
+    assert "<td>75.00</td>" in scored._repr_html_() and "<i>m" not in scored._repr_html_()
+    assert "<td>80</td>" in data._repr_html_()
+    assert "probe:longest" in analysis.audit("actionlens", data="demo", n_boot=20)._repr_html_()
