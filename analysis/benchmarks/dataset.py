@@ -77,6 +77,12 @@ class Dataset(Displayed):
         found = found.where(found > 0)
         return replace(self, items=self.items.assign(duration=known.fillna(found)))
 
+    def _summary(self) -> tuple[list[str], pd.DataFrame]:
+        sizes = self.items.groupby("task", sort=False).agg(items=("item_id", "size"), videos=("cluster", "nunique"))
+        facets = ", ".join(self.benchmark.facets_of(self.benchmark.described(self.items)))
+        warning = "Synthetic demo data." if self.synthetic else ""
+        return [warning, f"From {self.origin}. Facets: {facets}."], sizes.reset_index()
+
     def __repr__(self) -> str:
         return f"<{self.title}: {len(self.items):,} items>"
 

@@ -63,6 +63,9 @@ class Audit(Displayed):
         table = pd.concat([self.probes, self.runs], ignore_index=True)[[*METRIC_COLUMNS, "method", "chance"]]
         return marked(table, self.data.synthetic, self.caveat)
 
+    def _summary(self) -> tuple[list[str], pd.DataFrame]:
+        return [self.caveat, *self.notes], self.probes[self.probes["facet"] == "overall"]
+
     def __repr__(self) -> str:
         return f"<Audit of {self.data.benchmark.title}: {len(self.items):,} items>"
 

@@ -67,6 +67,9 @@ class Comparison(Displayed):
             scored.check_unedited()
         return marked(table.reset_index(drop=True), self.runs[0].data.synthetic, self.caveat)
 
+    def _summary(self) -> tuple[list[str], pd.DataFrame]:
+        return [self.caveat, *self.notes], pd.concat(contest.ranking for contest in self.contests)[METRIC_COLUMNS]
+
     def __repr__(self) -> str:
         return f"<Comparison of {len(self.runs)} runs>"
 

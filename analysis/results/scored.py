@@ -187,6 +187,10 @@ class Scored(Displayed):
             sentences.append(f"Covers {self.scope}.")
         return joined([*sentences, self.data.note, self.outcome.caveat])
 
+    def _summary(self) -> tuple[list[str], pd.DataFrame]:
+        statuses = ", ".join(f"{n:,} {status}" for status, n in self.items["status"].value_counts().items())
+        return [self.caveat, f"Items: {statuses}.", *self.reviewed.notes], self.breakdown()
+
     def __repr__(self) -> str:
         return f"<{self.model} on {self.data.title}: {len(self.items):,} items>"
 
