@@ -4,21 +4,35 @@ Python holds the state and does the filtering. The browser is sent one item at a
 """
 
 import getpass
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-from analysis.core.errors import InputError
+import anywidget
+import pandas as pd
+import traitlets
+
+from analysis.core.errors import InputError, brief
 from analysis.core.parameters import Group
+from analysis.core.records import Grade
 from analysis.core.workspace import located
-from analysis.report.viewer.desk import Desk
-from analysis.report.viewer.widget import Viewer
+from analysis.report.footage import Footage, as_jpeg, playable
+from analysis.report.item_record import describe, item_records, verdicts
+from analysis.report.viewer.state import PATTERNS, REVIEW_STATES, Filters, ViewerState, reviewed_rows
 from analysis.results.comparison import Comparison
-from analysis.results.review import OFF, usual_path
+from analysis.results.marks import SYNTHETIC
+from analysis.results.review import NO_ANSWER, OFF, usual_path
 from analysis.results.scored import Scored
 from analysis.runs import settings
+from analysis.video.clip import VideoError
+
+_HERE = Path(__file__).parent
+_FRAME_SIZE = 224
+_LISTED = 25
 
 
-def browse(*runs: Scored | Comparison, review: str | Path | None = None, by: str = "", seed: int = 0) -> Viewer:
+def browse(*runs: Scored | Comparison, review: str | Path | None = None, by: str = "", seed: int = 0) -> "Viewer":
     """The item viewer for scored runs of one benchmark, or for a comparison's runs. See docs/errors.md.
 
     What you tag is saved to `review`, by default the file that the runs were scored with, and signed with `by`, by
@@ -33,7 +47,7 @@ def browse(*runs: Scored | Comparison, review: str | Path | None = None, by: str
     if len(by_label) < len(scored):
         raise InputError("One of these runs stands twice. Give each run once.")
     seed = Group.checked({"seed": seed}).seed
-    return Viewer(Desk(by_label, _review_file(review, scored), str(by).strip() or _login_name(), seed))
+    return Viewer(ViewerState(by_label, _review_file(review, scored), str(by).strip() or _login_name(), seed))
 
 
 def _login_name() -> str:
@@ -65,3 +79,151 @@ def _review_file(review: str | Path | None, scored: list[Scored]) -> Path:
     if len(paths) > 1:
         raise InputError(f"These runs have the review files {' and '.join(sorted(map(str, paths)))}. Give review one.")
     return paths.pop() if paths else usual_path(scored[0].benchmark.name)
+
+
+class Viewer(anywidget.AnyWidget):
+    """`page` is all that the browser shows, except the clip and its frames, which it asks for."""
+
+    _esm = (_HERE / "viewer.js").read_text(encoding="utf-8")
+    _css = (_HERE / "viewer.css").read_text(encoding="utf-8")
+    page = traitlets.Dict().tag(sync=True)
+
+    def __init__(self, state: ViewerState) -> None:
+        super().__init__(page=_page(state) | {"turn": "", "message": "", "is_fault": False})
+        self._state = state
+        self._background = ThreadPoolExecutor(1)  # Converting a clip must not hold up the next key.
+        self.on_msg(self._receive)
+
+    def __repr__(self) -> str:
+        return f"<Viewer of {', '.join(self._state.runs)}: it shows in JupyterLab, while the kernel runs>"
+
+    def _receive(self, _: Any, request: dict[str, Any], buffers: list[bytes]) -> None:
+        if request["action"] == "media":
+            self._background.submit(self._send_media, request)
+            return
+        try:
+            self._state.read_review()
+            outcome = {"message": self._act(request), "is_fault": False}
+        except InputError as error:
+            outcome = {"message": f"Not done: {error}", "is_fault": True}
+        self.page = _page(self._state) | outcome | {"turn": request["turn"]}
+
+    def _act(self, request: dict[str, Any]) -> str:
+        """Do what was asked, and say what was saved."""
+        state = self._state
+        match request["action"]:
+            case "filter":
+                state.choose(Filters(**request["filters"]))
+            case "step":
+                state.go_to(state.position + request["by"])
+            case "go":
+                state.go_to(request["to"])
+            case "sign":
+                state.by = request["text"].strip()
+            case "exclude":
+                state.toggle_exclusion()
+                return f"Saved to {state.path}"
+            case "numbered" if request["number"] <= len(state.categories):
+                state.write("category", state.categories[request["number"] - 1])
+                return f"Saved to {state.path}"
+            case "category" | "answer" | "note" as column:
+                state.write(column, request["text"].strip())
+                return f"Saved to {state.path}"
+        return ""
+
+    def _send_media(self, request: dict[str, Any]) -> None:
+        item_id, key = request["item_id"], {"key": request["key"]}
+        if item_id != self._state.item_id:  # The user has moved on.
+            return
+        run = self._state.runs[request["model"]]
+        try:
+            item = run.item(item_id)
+            footage = Footage.of(run.scored.data, item)
+            clip, kind = playable(footage, request["convert"])
+            self.send(key | {"clip": {"type": kind, "warning": footage.warning}}, [clip])
+            seen, caption = footage.seen(run.scored.run, _FRAME_SIZE, item.get("times"))
+            self.send(key | {"frames": {"times": seen.times, "caption": caption}}, list(map(as_jpeg, seen.frames)))
+        except VideoError as error:
+            self.send(key | {"fault": f"No clip: {error}"})
+        except Exception as error:  # In a thread, nobody would see it otherwise.
+            self.send(key | {"fault": f"No clip: {brief(error)}"})
+        self.send(key | {"stored": _stored_replies(self._state, item_id)})
+
+
+def _page(state: ViewerState) -> dict[str, Any]:
+    """What the browser is sent, as JSON: the controls' choices, a piece of the list, and the item on show."""
+    run, data = state.run, state.run.scored.data
+    facets = run.facets()
+    first = state.position // _LISTED * _LISTED
+    reviewed = set(reviewed_rows(run)["item_id"])
+    outcomes = verdicts(data.benchmark, run.outcomes.loc[state.ids[first : first + _LISTED]])
+    outcomes = outcomes.mask(outcomes.index.isin(run.excluded), "excluded")
+    several = len(state.runs) > 1
+    chosen = state.filters.facets  # A value that is chosen stays on offer, even if no item has it any more.
+    choices = {name: sorted({*values.unique(), chosen.get(name, "")} - {""}) for name, values in facets.items()}
+    return {
+        "title": data.title,
+        "notice": " ".join(filter(None, [SYNTHETIC if data.synthetic else "", *run.faults])),
+        "rule": data.benchmark.mistakes.rule,
+        "models": list(state.runs),
+        "patterns": [pair for pair in PATTERNS.items() if several or pair[0] not in ("only", "all")],
+        "states": list(REVIEW_STATES.items()),
+        "statuses": sorted({*run.outcomes["status"].unique(), state.filters.status} - {""}),
+        "facets": [(name, values) for name, values in choices.items() if values and (name != "task" or values[1:])],
+        "filters": asdict(state.filters),
+        "seed": state.seed,
+        "by": state.by,
+        "categories": list(state.categories),
+        "count": len(state.ids),
+        "reviewed": len(reviewed.intersection(state.ids)),
+        "position": state.position,
+        "list": [
+            {"place": place, "id": name, "verdict": verdict, "is_reviewed": name in reviewed}
+            for place, (name, verdict) in enumerate(outcomes.items(), first)
+        ],
+        "card": None if state.item_id is None else _card(state, state.item_id, facets),
+    }
+
+
+def _card(state: ViewerState, item_id: str, facets: dict[str, pd.Series]) -> dict[str, Any]:
+    run = state.run
+    tagged_first = {state.filters.model: run} | state.runs
+    holders = {label: one for label, one in tagged_first.items() if item_id in one.items.index}
+    rows = [(label, pd.DataFrame([one.reviewed_item(item_id)])) for label, one in holders.items()]
+    record = item_records(run.scored.benchmark, rows)[item_id]
+    for reply, one in zip(record.replies, holders.values(), strict=True):
+        if item_id in one.corrections:
+            before = cast(Grade, one.item(item_id))
+            answer = describe(run.scored.benchmark, before, before.get("answer"))
+            reply.remarks.append(f"Before the review: {answer.text or 'no answer'}.")
+    values = {name: column[column.index == item_id].unique() for name, column in facets.items()}
+    values.pop("reviewed category")  # Others' categories stay folded away, for an independent second opinion.
+    return {
+        **asdict(record),
+        "tracks": [asdict(track) for track in record.tracks],
+        "facets": [(name, ", ".join(held)) for name, held in values.items() if len(held)],
+        "answer_hint": f"{', '.join(one.label for one in record.options) or 'written as in a reply'}, or {NO_ANSWER}",
+        "is_excluded": item_id in run.excluded,
+        **_review(state, item_id),
+    }
+
+
+def _review(state: ViewerState, item_id: str) -> dict[str, Any]:
+    rows = state.run.review.on([item_id]).rows
+    mine = state.reviewer.rows_among(rows)
+    others = []
+    for row in rows.drop(mine.index).to_dict("records"):
+        if said := ". ".join(filter(None, [row["category"], row["note"]])):
+            whom = "" if row["model"] else ", for every model"
+            others.append(f"{row['by'] or 'Unsigned'}{whom}: {said}")
+    filled = {name: next(filter(None, mine[name]), "") for name in ("category", "note")}
+    return filled | {"answer": next(filter(None, rows["answer"]), ""), "others": others}
+
+
+def _stored_replies(state: ViewerState, item_id: str) -> dict[str, dict[str, Any]]:
+    """For each model, what only the store has: a reply that a comparison shortened, and the reasoning beside it."""
+    stored = {}
+    for label, run in state.runs.items():
+        reply = run.scored.run.replies().get((item_id, 0), {})
+        stored[label] = {"text": reply.get("response"), "reasoning": reply.get("reasoning")}
+    return stored

@@ -1,4 +1,4 @@
-// The item viewer in the browser. Python sends a `page` (see cards.py), and is sent what the user does (see widget.py).
+// The item viewer in the browser. Python sends a `page`, and is sent what the user does: see __init__.py.
 // Text from data and models is only ever added as text, never as HTML.
 
 const WAIT_TO_SAVE = 300; // Milliseconds after the last letter of a note or a search.

@@ -1,4 +1,4 @@
-"""A qualitative figure for a paper: items with their frames, question and replies."""
+"""The errors notebook's sentences, and its figure of examples: items with their frames, question and replies."""
 
 import textwrap
 from collections.abc import Sequence
@@ -11,16 +11,18 @@ from matplotlib.figure import Figure
 
 from analysis.core.errors import InputError
 from analysis.core.records import Item, items_of
+from analysis.report import findings as common
 from analysis.report import tracks
 from analysis.report.figures import finished, new_panels
 from analysis.report.footage import Footage
 from analysis.report.item_record import ItemRecord, item_records
 from analysis.report.theme import INK, fine_print, scale, themed, widths
-from analysis.report.words import label
+from analysis.report.words import count, label, p_words, title
 from analysis.results.errors import Errors
 from analysis.results.reviewing import by_first_reply
 from analysis.results.sampling import in_random_order
 from analysis.results.scored import Scored
+from analysis.stats.paired import LEVEL
 from analysis.video.clip import Clip, VideoError
 
 _FRAMES, _FRAME_SIZE = 6, 360
@@ -30,7 +32,46 @@ _CHARACTERS_AN_INCH = 16.5
 _RIGHT, _WRONG, _FAINT = "#007a5a", "#b03a00", "#555555"
 
 
-def drawn(errors: Errors) -> list[str]:
+def findings(errors: Errors) -> list[str]:
+    """For each model its wrong answers, their most common category and its surest weak slice; then the remarks."""
+    sentences = []
+    for row in errors.coverage.to_dict("records"):
+        model = row["model"]
+        said = [f"{model} is wrong on {row['wrong']:,} of {count(row['items'], 'item')}."]
+        said.append(f"A reviewer has given {row['reviewed']:,} of those a category.")
+        if row["reviewed"]:
+            top = errors.taxonomy[errors.taxonomy["model"] == model].nlargest(1, "estimate").iloc[0]
+            said.append(f"The most common is “{top['category']}”, at {common.stated(top)}.")
+        if row["which"] == "chosen otherwise":
+            said.append("They are not the viewer's random sample for this seed, so their shares may be biased.")
+        sure = errors.slices[(errors.slices["model"] == model) & (errors.slices["p_holm"] < LEVEL)]
+        if len(sure):
+            worst = sure.nsmallest(1, "p").iloc[0]
+            where = f"{worst['slice']} ({worst['task']})" if errors.units["task"].nunique() > 1 else worst["slice"]
+            said.append(
+                f"Its surest weak slice is {where}, with {worst['estimate']:.1f}% errors against "
+                f"{worst['elsewhere']:.1f}% elsewhere (corrected {p_words(worst['p_holm'])})."
+            )
+        sentences.append(" ".join(said))
+    for row in errors.agreement.dropna(subset="kappa").to_dict("records"):
+        people = f"{row['first_person']} and {row['second_person']}"
+        sentences.append(f"{people} agree with a kappa of {row['kappa']:.2f} on {count(row['n'], 'reply', 'replies')}.")
+    if len(errors.label_errors):
+        sentences.append(f"On {count(len(errors.label_errors), 'item')} the gold answer is worth a look.")
+    if errors.items["is_choice"].eq(False).any():
+        sentences.append(errors.benchmark.mistakes.rule)
+    return sentences + errors.notes
+
+
+def meanings(errors: Errors) -> str:
+    """What each kind of error that occurs here means."""
+    held = set(errors.units["kind"].dropna())
+    return " ".join(
+        f"{title(kind)}: {text}." for kind, text in errors.benchmark.mistakes.meanings.items() if kind in held
+    )
+
+
+def example_ids(errors: Errors) -> list[str]:
     """Three ids by the seed: of reviewed errors of different categories first, and then of any wrong answers."""
     seed, items = errors.parameters.seed, errors.items
     tagged = errors.tags.drop_duplicates("item_id").set_index("item_id")["category"]
@@ -47,7 +88,7 @@ class _Example:
     lines: list[tuple[str, dict[str, Any]]]  # Each with its style.
 
 
-def figures(errors: Errors, item_ids: Sequence[str], models: Sequence[str] = ()) -> dict[str, Figure]:
+def examples(errors: Errors, item_ids: Sequence[str], models: Sequence[str] = ()) -> dict[str, Figure]:
     """The items with their frames, question and replies, three to a figure. `models` is by default the first four."""
     starts = range(0, len(item_ids), _PER_FIGURE)
     parts = [_figure(errors, item_ids[start : start + _PER_FIGURE], models) for start in starts]
