@@ -10,7 +10,6 @@ dependencies:
   - av>=18
   - charset-normalizer>=3.4
   - filelock>=3.13
-  - fonttools>=4.40
   - httpx>=0.28
   - ipython>=8
   - jinja2>=3.1.6
@@ -27,7 +26,6 @@ dependencies:
   - pydantic>=2.13
   - pydantic-core>=2.46
   - pylatexenc>=2.10
-  - pypdfium2>=5
   - scikit-learn>=1.6
   - scipy>=1.15
   - seaborn>=0.13

@@ -8,12 +8,9 @@ import tempfile
 import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import replace
-from functools import partial
 from importlib import metadata
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 import numpy as np
 import pandas as pd
@@ -22,18 +19,18 @@ from IPython.display import display
 from markupsafe import Markup
 from matplotlib import pyplot
 from matplotlib.figure import Figure
+from pandas.io.formats.style import Styler
 
 from analysis.core import progress
 from analysis.core.notes import joined
 from analysis.core.errors import InputError
 from analysis.core.files import slug, write_text
 from analysis.core.frontend import as_typed
-from analysis.report import folders, page, saving, tables
-from analysis.report.figures import SCREEN_DPI
+from analysis.report import figures, latex, page, tables
+from analysis.report.folders import Destination
 from analysis.report.fragments import bullets, image, protected, small
-from analysis.report.helper import Helper
 from analysis.report.listings import Listing
-from analysis.report.page import Block, Picture
+from analysis.report.page import Block
 from analysis.report.showing import Shown
 from analysis.report.words import title
 from analysis.core.notes import SYNTHETIC, caveat_of, marked
@@ -60,26 +57,26 @@ _HEADINGS = {
 
 
 class Report:
-    """`add` saves and shows a figure or a table, and `finish` writes the page."""
+    """`add` saves and shows a figure or a table, in a draft. `finish` writes the page and puts all in `folder`."""
 
-    def __init__(self, folder: Path, heading: str, caveat: str, synthetic: bool, provenance: dict[str, Any]) -> None:
-        self.folder, self._title, self._run_caveat, self._synthetic = folder, heading, caveat, synthetic
-        self._provenance = {"synthetic": synthetic, "caveat": caveat or None} | provenance | {"versions": _versions()}
+    def __init__(self, destination: Destination, heading: str, caveat: str, provenance: dict[str, Any]) -> None:
+        self.folder = destination.folder()
+        self._destination, self._title, self._run_caveat = destination, heading, caveat
+        self._synthetic = destination.synthetic
+        marks = {"synthetic": self._synthetic, "caveat": caveat or None}
+        self._provenance = marks | provenance | {"versions": _versions()}
         self.stakes = ""  # Said under each table that does not itself count the unread replies.
         self.terms = ""  # Said under the page's title: what the benchmark's codes stand for.
         self.listings: list[Listing] = []  # The items that the page can search.
         self.models: list[str] = []  # A heading that is one of these is a name, and stays as it is.
-        self.helper: Helper | None = None  # With one, the figures are in place only after `finish`.
         self._files: dict[str, None] = {}
         self._sections: dict[str, dict[str, Block]] = {}
         self._heading, self._published = "Findings", False
-        self._draft = folder  # Where the files go until `finish`.
         with self._writing():
-            if (folder / "report.html").exists():  # A finished report stays whole until this one is finished too.
-                self._draft = Path(tempfile.mkdtemp(prefix="report-"))
-                weakref.finalize(self, shutil.rmtree, self._draft, ignore_errors=True)
-            else:
-                folders.remove(folder, folders.files_in(folder))
+            if destination.out_dir:  # So that a folder which cannot be made is refused before the work.
+                self.folder.mkdir(parents=True, exist_ok=True)
+            self._draft = Path(tempfile.mkdtemp(prefix="report-"))
+        weakref.finalize(self, shutil.rmtree, self._draft, ignore_errors=True)
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
@@ -93,9 +90,7 @@ class Report:
 
     def _path(self, name: str) -> Path:
         self._files[name] = None
-        listing = json.dumps(self._provenance | {"files": list(self._files)}, indent=2)
         with self._writing():
-            write_text(self._draft / "provenance.json", listing, sync=False)
             (self._draft / name).parent.mkdir(exist_ok=True)
         return self._draft / name
 
@@ -105,11 +100,11 @@ class Report:
         if not is_shown:
             self._display(html, name)
 
-    def _display(self, html: Markup, name: str, **where: Any) -> None:
+    def _display(self, html: Markup, name: str) -> None:
         if get_ipython():  # A script has nowhere to show it.
             data = {"text/html": str(protected(html)), "text/plain": html.striptags()[:2000] or name}
             about = {"run": self._provenance.get("run")}  # A sweep reads which run this is.
-            display(data, raw=True, metadata=about, **where)
+            display(data, raw=True, metadata=about)
 
     def csv(self, table: pd.DataFrame, name: str) -> None:
         """Save a table in the report's folder, marked with what must be said of it."""
@@ -171,57 +166,46 @@ class Report:
         elif isinstance(thing, Markup):
             self._show(name, small(caption) + thing, is_shown=isinstance(thing, Shown))
         elif tables.is_table(thing):
-            self._table(tables.as_table(thing), name, caption or name)
+            self._table(tables.as_styler(thing), name, caption or name)
         else:
             with self._writing():
                 self._figure(_figure_of(thing), name, caption)
 
     def _figure(self, figure: Figure, name: str, caption: str) -> None:
-        png, pdf = (self._path(f"figures/{name}.{suffix}").absolute() for suffix in ("png", "pdf"))
-        blocks, key = self._sections.setdefault(self._heading, {}), f"figure {name}"
+        png, pdf = (self._path(f"figures/{name}.{suffix}") for suffix in ("png", "pdf"))
+        pyplot.close(figure)  # Else pyplot would show it a second time.
+        inches = figures.save(figure, self._caveat, png, pdf)
+        picture = image(png.read_bytes(), "png", round(inches * figures.SCREEN_DPI), caption or name)
+        on_page = Block(page.enlargeable(picture) + small(caption), [f"figures/{name}.pdf"])
+        self._show(f"figure {name}", picture + small(caption), on_page=on_page)
 
-        def show(saved: saving.Saved, **where: Any) -> None:
-            picture = Picture(saved.for_screens, round(saved.inches * SCREEN_DPI), caption or name, saved.has_photos)
-            blocks[key] = Block(small(caption), [f"figures/{name}.pdf"], picture)
-            self._display(image(picture.png, "png", picture.width, picture.alt) + small(caption), key, **where)
-
-        if figure.canvas.manager:  # Else pyplot would show it a second time.
-            pyplot.close(figure)
-        if self.helper and self.helper.holds(png):
-            self.helper.wait()
-        if self.helper and (job := saving.for_later(figure, self._caveat, png, pdf)):
-            place = uuid4().hex
-            blocks[key] = Block(small(f"figures/{name}.png appears here after report.finish()."))
-            self._display(blocks[key].html, key, display_id=place)
-            self.helper.take(png, job, partial(show, display_id=place, update=True))
-        else:
-            show(saving.save(figure, self._caveat, png, pdf))
-
-    def _table(self, table: tables.Table, name: str, caption: str) -> None:
-        if table.text.empty:
+    def _table(self, table: Styler, name: str, caption: str) -> None:
+        if (text := tables.cells_of(table).text).empty:
             return
-        self.csv(table.data, f"tables/{name}.csv")
-        caveat = joined([self._caveat, caveat_of(table.data)])
+        tidy = tables.tidy_of(table)
+        self.csv(tidy, f"tables/{name}.csv")
+        caveat = joined([self._caveat, caveat_of(tidy)])
         # The run's stakes are not those of a table on other items, which its own caveat gives away.
-        stakes = "" if self._published or "if_right" in table.data or caveat != self._caveat else self.stakes
-        rest = " ".join(filter(None, [table.note, stakes, caveat]))
+        stakes = "" if self._published or "if_right" in tidy or caveat != self._caveat else self.stakes
+        note = table.caption if isinstance(table.caption, str) else ""
+        rest = " ".join(filter(None, [note, stakes, caveat]))
         caption = f"{caption.rstrip('.')}. {rest}" if rest else caption
-        self._write(f"tables/{name}.tex", tables.latex(table, caption, name))
-        html = self._first_rows(table, _SHOWN_ROWS, caption, name)
+        self._write(f"tables/{name}.tex", latex.table(table, caption, name))
+        html = self._first_rows(table, len(text), _SHOWN_ROWS, caption, name)
         self._show(f"table {name}", html, on_page=Block(html, [f"tables/{name}.tex", f"tables/{name}.csv"]))
 
     def rows(self, table: pd.DataFrame, name: str, caption: str) -> None:
         """A list of items, which is no table for a paper: the first few are shown, and all are saved as CSV."""
         if len(table):
             self.csv(table, f"tables/{slug(name)}.csv")
-            first = replace(tables.as_table(table.head(_LISTED_ROWS)), data=table)
-            html = self._first_rows(first, _LISTED_ROWS, f"{caption} {self._caveat}", slug(name))
+            first = tables.as_styler(table.head(_LISTED_ROWS))
+            html = self._first_rows(first, len(table), _LISTED_ROWS, f"{caption} {self._caveat}", slug(name))
             self._show(f"rows {name}", html, on_page=Block(html, [f"tables/{slug(name)}.csv"]))
 
-    def _first_rows(self, table: tables.Table, most: int, caption: str, name: str) -> Markup:
-        if len(table.data) > most:
-            caption += f" The first {most} of {len(table.data):,} rows; all are in tables/{name}.csv."
-        return tables.html(replace(table, text=table.text.rename(columns=self._in_words)), caption, most)
+    def _first_rows(self, table: Styler, n_rows: int, most: int, caption: str, name: str) -> Markup:
+        if n_rows > most:
+            caption += f" The first {most} of {n_rows:,} rows; all are in tables/{name}.csv."
+        return tables.html(table, caption, most, self._in_words)
 
     def _in_words(self, heading: str) -> str:
         """A column's name as a heading: `most_picked` is "Most picked"."""
@@ -232,20 +216,16 @@ class Report:
 
     def finish(self) -> None:
         """Write report.html, and put the whole report in the place of the last one in its folder."""
-        items = page.packed_ahead(self.listings)  # While a helper saves the last figures.
-        if self.helper:
-            with self._writing():
-                self.helper.close()
-            self.helper = None
         sections = {heading: list(blocks.values()) for heading, blocks in self._sections.items()}
         provenance = json.dumps(self._provenance, indent=2, ensure_ascii=False)
         with self._writing():
-            html = page.render(self._draft, sections, items, title=self._title, terms=self.terms, provenance=provenance)
+            texts = {"title": self._title, "terms": self.terms, "provenance": provenance}
+            html = page.render(self._draft, sections, self.listings, **texts)
         self._write("report.html", html)
-        if self._draft != self.folder:
-            with self._writing():
-                folders.put_in_place(self._draft, self.folder, self._files)
-            self._draft = self.folder
+        listing = json.dumps(self._provenance | {"files": list(self._files)}, indent=2)
+        with self._writing():
+            write_text(self._draft / "provenance.json", listing, sync=False)
+            self.folder = self._destination.receive(self._draft)
         progress.say(f"The report is at {self.folder.absolute() / 'report.html'}")
 
 

@@ -201,6 +201,10 @@ class Scored(Displayed):
             return bool(held["pair"].dropna().duplicated().any())
         return bool(held["item_id"].isin(self.tasks[task].units["item_id"]).any())
 
+    def _summary(self) -> tuple[list[str], pd.DataFrame]:
+        statuses = ", ".join(f"{n:,} {status}" for status, n in self.items["status"].value_counts().items())
+        return [self.caveat, f"Items: {statuses}.", *self.reviewed.notes], self.breakdown()
+
     def __repr__(self) -> str:
         return f"<{self.model} on {self.data.title}: {len(self.items):,} items>"
 

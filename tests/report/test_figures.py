@@ -7,13 +7,12 @@ from matplotlib.text import Text
 
 import analysis
 from analysis.report import plots
-from analysis.report.theme import themed
+from analysis.report.figures import caveat_on
 from analysis.report.views import egoactionbench_paper as paper
-from analysis.report.views import exact, fitaqa, grounding, replies
+from analysis.report.views import exact, fitaqa, grounding
 from tests.support import releases
 
 
-@themed
 def misplaced(figure):
     """Texts that leave the figure, and pairs of upright texts that overlap."""
     drawn, draw = [], Text.draw
@@ -42,17 +41,15 @@ def test_no_label_is_clipped_or_overlaps_at_the_real_sizes():
         plots.intervals(fit.breakdown()),
         plots.intervals(fitaqa.taxonomy(fit, "form_error")),
         plots.counts(fit.items, "form_error", "dimension"),
-        fitaqa.exercise_by_dimension(fit),
-        fitaqa.pair_outcomes(fit, "form_error"),
-        fitaqa.by_video(fit, "exercise"),
+        plots.heatmap(fit.breakdown("exercise", "dimension", task="perception")),
+        plots.stacked(fit.breakdown("form_error", task="paired", metric=list(fitaqa.OUTCOMES))),
+        plots.intervals(fit.breakdown("exercise").query("task != 'paired'")),
         grounding.timelines(fit),
-        replies.position_bias(fit),
-        exact.overview(ex),
         exact.published_figure(ex),
-        plots.intervals(ex.breakdown("activity", "feedback"), chance=20),
+        plots.intervals(ex.breakdown("activity", "feedback"), y="activity", hue="feedback", chance=20),
         *(draw() for draw in (paper.leaderboard, paper.field_profile, paper.duration_heatmaps, paper.adaptation)),
     ]
-    assert [misplaced(figure.stamp(fit.caveat)) for figure in figures] == [[]] * len(figures)
+    assert [misplaced(figure) for figure in figures] == [[]] * len(figures)
 
 
 def test_a_plot_draws_the_tables_numbers_says_synthetic_and_leaves_matplotlib_alone():
@@ -64,15 +61,17 @@ def test_a_plot_draws_the_tables_numbers_says_synthetic_and_leaves_matplotlib_al
     assert [list(line[:, 0]) for line in ax.collections[0].get_segments()] == table[
         ["ci_low", "ci_high"]
     ].to_numpy().tolist()
-    assert [text.get_text() for text in ax.texts] == ["n = 16"] * 5 and "Synthetic" in figure.get_suptitle()
+    assert [text.get_text() for text in ax.texts] == ["n = 16"] * 5 and "Synthetic" in caveat_on(figure)
     assert dict(mpl.rcParams) == before
 
 
 def test_an_item_is_shown_with_its_frames_options_and_each_reply():
     runs = [analysis.evaluate("exact", f"baseline:{place}", data="demo", seed=place, n_boot=50) for place in (1, 2)]
     html = analysis.show(runs[0].items["item_id"][0], *runs)
-    assert html.count("data:image/jpeg") == 6 and html.count("(right)") == 1
-    assert all(f"<b>baseline:{n + 1}</b> picks “{run.items['options'][0][n]}”" in html for n, run in enumerate(runs))
+    assert html.count("data:image/jpeg") == 6 and html.count("(right)</b>") == 1
+    assert all(
+        f"<b>baseline:{n + 1}</b> read as {n + 1} “{run.items['options'][0][n]}”" in html for n, run in enumerate(runs)
+    )
 
 
 @pytest.mark.parametrize("n_rows", [1, 3, 8])

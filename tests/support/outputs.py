@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from analysis.report import tables
+
 METRICS = "model,task,metric,facet,group,n,n_clusters,estimate,ci_low,ci_high"
 ITEMS = "item_id,task,response,answer,status,score"
 
@@ -66,7 +68,11 @@ def streams(notebook):
     return ["".join(output.get("text", "")) for cell in cells for output in cell.get("outputs", ())]
 
 
-def lost_files(notebook, folder):
-    """The files that the released notebook of this name wrote on the same input, and that `folder` lacks."""
-    released = json.loads((Path(__file__).parents[1] / "fixtures/released-notebooks/files.json").read_text())
-    return [name for name in released[notebook] if not Path(folder, name).exists()]
+def shown(table):
+    """The texts that a reader sees in a table, under the columns' own headings."""
+    return tables.cells_of(tables.as_styler(table)).text.droplevel("span", axis=1).reset_index(drop=True)
+
+
+def emphases(table):
+    """For each cell of a Styler, its emphases as HTML's tags."""
+    return tables.cells_of(table).css.map(tables.emphases).to_numpy().tolist()

@@ -8,6 +8,7 @@ from typing import Any
 import jinja2
 import matplotlib as mpl
 from markupsafe import Markup
+from matplotlib.figure import Figure
 from PIL import Image
 
 from analysis.benchmarks import all_benchmarks
@@ -17,13 +18,13 @@ from analysis.benchmarks.paper import Citation, paper_of
 from analysis.core.notes import joined
 from analysis.core.errors import InputError, some_of, suggest
 from analysis.core.files import slug
-from analysis.core.workspace import located, workspace
+from analysis.core.workspace import workspace
 from analysis.report import folders, opening, tables
-from analysis.report.figures import PaperFigure
+from analysis.report.figures import take_note
+from analysis.report.latex import label_of, running_text
 from analysis.report.paper import prose
 from analysis.report.paper.macros import macros, numbers_tex
 from analysis.report.paper.objections import objections
-from analysis.report.tex import label_of, running_text
 from analysis.report.theme import VENUES, colours_for, theme
 from analysis.report.writer import Report
 from analysis.core.notes import SYNTHETIC
@@ -41,10 +42,7 @@ class PaperReport(Report):
 
     def __init__(self, study: Study) -> None:
         given = study.parameters
-        if given.out_dir:
-            folder = located(given.out_dir, is_output=True)
-        else:
-            folder = folders.place(workspace() / "reports" / "paper", study.synthetic, "")
+        folder = folders.Destination(given.out_dir, workspace() / "reports" / "paper", study.synthetic)
         runs = [
             {"name": name} | opening.provenance_of(scored)
             for by_benchmark in (study.runs, study.ablated)
@@ -53,7 +51,7 @@ class PaperReport(Report):
         ]
         provenance = {"runs": runs, "failures": study.failures, "reference": given.reference, "venue": given.venue}
         provenance |= {"seed": given.seed, "n_boot": given.n_boot}
-        super().__init__(folder, "Results", SYNTHETIC if study.synthetic else "", study.synthetic, provenance)
+        super().__init__(folder, "Results", SYNTHETIC if study.synthetic else "", provenance)
         self._study, self._venue = study, VENUES[given.venue.lower()]
         self._floats: dict[str, str] = {}  # LaTeX, by the file that it shows.
         self.colours = colours_for(list(given.groups), given.reference)
@@ -76,8 +74,8 @@ class PaperReport(Report):
 
     def add(self, thing: Any, name: str, caption: str = "") -> None:
         """As in any report. A figure's note moves from the picture into its caption."""
-        if isinstance(thing, PaperFigure):
-            caption = " ".join(filter(None, [caption, thing.take_note()]))
+        if isinstance(thing, Figure):
+            caption = " ".join(filter(None, [caption, take_note(thing)]))
         settings: dict[Any, Any] = {"figure.figsize": (self._venue.column, 2)}  # By which a table finds the venue.
         with mpl.rc_context(settings if tables.is_table(thing) else {}):
             super().add(thing, name, caption)

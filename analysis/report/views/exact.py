@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
 
 from analysis.benchmarks.exact import BENCHMARK, DOMAIN_OF, DOMAINS, SIZE
 from analysis.report import findings as common
-from analysis.report import plots
-from analysis.report.figures import PaperFigure
 from analysis.report.theme import COLOURS, GREY, themed
 from analysis.report.views import published as beside
 from analysis.report.words import label
@@ -75,7 +74,7 @@ def differences(scored: Scored) -> str:
     return beside.differences(scored, SIZE, "32", "our wording of the prompt") + " Each run has its own option order."
 
 
-def published_figure(scored: Scored) -> PaperFigure:
+def published_figure(scored: Scored) -> Figure:
     """The run among the published scores."""
     table = BENCHMARK.published().rename(columns={"overall": "estimate"})
     kinds = table["model"].str.split().str[0].map({"Human": "Human", "Random": "Chance"}).fillna("Published model")
@@ -86,19 +85,3 @@ def published_figure(scored: Scored) -> PaperFigure:
 def published_table(scored: Scored) -> pd.DataFrame:
     """The published scores by domain, with the run on top."""
     return beside.with_run(BENCHMARK.published().drop(columns=["frames", "source"]), scored, "domain", "overall")
-
-
-# Released calls. The notebooks of earlier versions make them; today's do the same in their cells.
-
-
-@themed
-def overview(scored: Scored) -> PaperFigure:
-    """The rings, beside the clips' lengths and the questions on each activity."""
-    figure = PaperFigure(3.6, wide=True)
-    axes = figure.panels.subplot_mosaic("RL;RA", height_ratios=(1, 2))
-    rings(scored.items, ax=axes["R"])
-    if plots.histogram(scored.items["duration"], "Clip length (s)", "Clips", ax=axes["L"]) is None:
-        axes["L"].set_axis_off()
-    counts = scored.items.value_counts(["activity", "feedback"]).reset_index()
-    plots.stacked(counts, x="count", y="activity", hue="feedback", xlabel="Questions", ax=axes["A"])
-    return figure

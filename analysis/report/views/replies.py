@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 from markupsafe import Markup
+from matplotlib.figure import Figure
 
-from analysis.report import plots
-from analysis.report.figures import PaperFigure
-from analysis.report.items import card
+from analysis.report.figures import finished, new_panels
+from analysis.report.showing import card
 from analysis.report.theme import COLOURS, GREY, fine_print, themed
 from analysis.results.scored import STATUSES, Scored
 from analysis.stats.paired import scores_and_pairs
@@ -62,12 +62,12 @@ def reliability(scored: Scored) -> pd.DataFrame:
 
 
 @themed
-def calibration(scored: Scored) -> PaperFigure | None:
+def calibration(scored: Scored) -> Figure | None:
     """Accuracy against the probability that the model gave to its answer."""
     if (table := reliability(scored)).empty:
         return None
-    figure = PaperFigure(2.9)
-    ax = figure.panels.subplots()
+    panels = new_panels(2.9)
+    ax = panels.subplots()
     ax.plot([0, 100], [0, 100], color=GREY, linewidth=0.8, linestyle="--")
     ax.vlines(table["confidence"], table["ci_low"], table["ci_high"], COLOURS[0], linewidth=1.1)
     ax.plot(table["confidence"], table["estimate"], "o", markersize=3.6, clip_on=False)
@@ -78,11 +78,7 @@ def calibration(scored: Scored) -> PaperFigure | None:
     ax.annotate("n", (0, 104), size=fine_print(), annotation_clip=False)
     ax.set(xlim=(0, 102), ylim=(-2, 102), xlabel="Probability given to its answer (%)", ylabel="Accuracy (%)")
     error = np.average((table["estimate"] - table["confidence"]).abs(), weights=table["n"])
-    figure.note(f"Expected calibration error {error:.1f} points, over ten bins.")
-    return figure
-
-
-# Released calls. The notebooks of earlier versions make them; today's do the same in their cells.
+    return finished(panels, note=f"Expected calibration error {error:.1f} points, over ten bins.")
 
 
 def statuses(scored: Scored) -> pd.DataFrame:
@@ -115,18 +111,3 @@ def disagreements(scored: Scored) -> pd.DataFrame:
         "logged_correct": "they say right",
     }
     return rows[["item_id", "response", *names]].rename(columns=names)
-
-
-def position_bias(scored: Scored) -> PaperFigure | None:
-    """Each label's share of the model's answers, and of the right ones."""
-    if (items := _choices(scored)).empty:
-        return None
-    columns = {"Picked by the model": "answer", "Right answer": "gold"}
-    return plots.intervals(label_shares(items, columns, scored.scoring.seed, scored.scoring.n_boot), zoom=True)
-
-
-def rotation(scored: Scored) -> PaperFigure | None:
-    """Accuracy as released, on average over the rotations, and in every rotation."""
-    if "circular" not in scored.items:
-        return None
-    return plots.intervals(scored.breakdown(metric=["accuracy", "rotation_accuracy", "circular_accuracy"]))
