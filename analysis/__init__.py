@@ -7,6 +7,7 @@ from analysis.core.errors import InputError
 
 if TYPE_CHECKING:
     from analysis.benchmarks.tabular import from_table
+    from analysis.kinds.base import Kind
     from analysis.models.backend import Model
     from analysis.report import plots
     from analysis.report.opening import open_report
@@ -16,9 +17,12 @@ if TYPE_CHECKING:
     from analysis.results.auditing import audit
     from analysis.results.comparison import compare
     from analysis.results.evaluation import evaluate, list_runs, load
+    from analysis.stats.sums import Metric
 
 __all__ = [
     "InputError",
+    "Kind",
+    "Metric",
     "Model",
     "audit",
     "browse",
@@ -42,6 +46,8 @@ _HOMES = {
     "from_table": "benchmarks.tabular",
     "list_runs": "results.evaluation",
     "load": "results.evaluation",
+    "Kind": "kinds.base",
+    "Metric": "stats.sums",
     "Model": "models.backend",
     "open_report": "report.opening",
     "show": "report.showing",

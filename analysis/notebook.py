@@ -20,8 +20,8 @@ from analysis.results import auditing, comparison, evaluation
 from analysis.results.errors import Errors, analyse_errors
 from analysis.results.parameters import AuditParameters, CompareParameters, ErrorParameters, defaults_of
 from analysis.results.scored import Scored
-from analysis.results.study import Study, conduct, price
-from analysis.results.study.parameters import StudyParameters
+from analysis.results.study import Study, price, run_study
+from analysis.results.study.study_file import StudyParameters
 from analysis.runs.estimate import Estimate
 
 # Ends a notebook early and well. papermill takes an exception of this name for success, and IPython shows no trace.
@@ -73,7 +73,7 @@ def paper(namespace: dict[str, Any]) -> tuple[Study, PaperReport]:
         if given.dry_run:
             progress.say(f"\n{price(given)}")
             raise _Done
-        study = conduct(given)
+        study = run_study(given)
     return study, PaperReport(study)
 
 

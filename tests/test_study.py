@@ -9,6 +9,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import yaml
+from analysis.report.paper.objections import objections
+from analysis.results.study.parameters import StudyParameters
 from scipy.stats import spearmanr
 from statsmodels.stats.multitest import multipletests
 
@@ -16,11 +18,9 @@ import analysis
 from analysis.report import latex, paper, tables
 from analysis.report.paper import prose
 from analysis.report.paper.macros import macros
-from analysis.report.paper.objections import objections
 from analysis.report.views import compare
 from analysis.report.words import labels, number
 from analysis.results.study import conduct, price
-from analysis.results.study.parameters import StudyParameters
 from tests.support import ROOT, logs, releases
 from tests.support.outputs import compile_tables, emphases, shown
 

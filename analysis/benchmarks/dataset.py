@@ -15,7 +15,7 @@ from analysis.benchmarks.release import Release
 from analysis.benchmarks.selection import matches, sample
 from analysis.core import public
 from analysis.core.display import Displayed
-from analysis.core.errors import InputError
+from analysis.core.errors import InputError, NotFoundError
 from analysis.core.notes import Note
 from analysis.core.parameters import DataParameters
 from analysis.core.records import Item, extended
@@ -43,7 +43,11 @@ class Dataset(Displayed):
     def notes(self) -> list[Note]:
         """What a reader of any result on this data must know."""
         notes = [Note("synthetic")] if self.synthetic else []
-        return [*notes, *([Note("benchmark", {"text": self.benchmark.note})] if self.benchmark.note else []), *self.changes]
+        return [
+            *notes,
+            *([Note("benchmark", {"text": self.benchmark.note})] if self.benchmark.note else []),
+            *self.changes,
+        ]
 
     @property
     def title(self) -> str:
@@ -160,7 +164,9 @@ def _declared(benchmark: DeclaredBenchmark, parameters: DataParameters) -> Quest
     if parameters.data_revision:
         raise InputError(f"{benchmark.title} is not read from the Hub. Leave out `-p data_revision`.")
     if benchmark.questions is None:
-        raise InputError(f"Nothing here defines {benchmark.title}'s questions. Restore benchmarks/{benchmark.name}.py.")
+        raise NotFoundError(
+            f"Nothing here defines {benchmark.title}'s questions. Restore benchmarks/{benchmark.name}.py."
+        )
     questions = benchmark.questions
     root = video_root(benchmark, parameters) or questions.video_root
     paths = [Path(item["video"]) for item in questions.items if "video" in item]
@@ -185,7 +191,7 @@ def video_root(benchmark: Benchmark, parameters: DataParameters) -> Path | None:
     if parameters.video_root is None:
         return None
     if not (root := located(parameters.video_root)).is_dir():
-        raise InputError(f"The video_root {root} is not a folder. Correct `-p video_root`.")
+        raise NotFoundError(f"The video_root {root} is not a folder. Correct `-p video_root`.")
     return _below(root, benchmark.video_folder)
 
 
@@ -200,13 +206,13 @@ def _release(benchmark: Benchmark, data: str | None, revision: str | None) -> Re
         return Release(demos.folder(benchmark.name), "demo")
     if revision or (data is None and not local_folder(benchmark).exists()):
         if not benchmark.hub:
-            raise InputError(
+            raise NotFoundError(
                 f"{benchmark.title} is not on the Hub. Put its files in {local_folder(benchmark)}, or type "
                 "`-p data FOLDER`."
             )
         return Release.from_hub(benchmark.hub, benchmark.annotations, local_folder(benchmark), revision)
     if not (folder := located(data) if data else local_folder(benchmark)).is_dir():
-        raise InputError(
+        raise NotFoundError(
             f"The data {folder} is not a folder. Give `-p data` the release's top folder, or type `-p data demo`. A "
             "table of your own questions goes to notebooks/benchmark.ipynb, as `-p benchmark FILE`."
         )

@@ -1,4 +1,4 @@
-"""The one error that bad input raises."""
+"""The error that bad input raises, and the parts of its messages."""
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
@@ -8,7 +8,7 @@ from analysis.core.frontend import as_typed
 
 
 class InputError(Exception):
-    """Something that the user can mend. The message is one line, so that it is the last line papermill prints."""
+    """Something that the user can fix. The message is one line, so that it is the last line papermill prints."""
 
     def __init__(self, message: str) -> None:
         super().__init__(as_typed(" ".join(message.split())))
@@ -16,6 +16,10 @@ class InputError(Exception):
     def _render_traceback_(self) -> list[str]:
         """IPython shows this in place of a stack that the user has no use for."""
         return [f"InputError: {self}"]
+
+
+class NotFoundError(InputError):
+    """A file, a key or a repository on the Hub is not to be had on this machine."""
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

@@ -45,6 +45,9 @@ WORDINGS = {
     "first_failure": Wording("The first failure", "{text}"),
     "unread": Wording("Replies in which no answer can be read count as wrong", _N_OF),
     "cut_off": Wording("Replies that were cut off count only as far as they were finished", _N),
+    "upper_bound": Wording(
+        "If the unread, cut-off and failed replies were right, an overall score would improve by up to", "{gain}"
+    ),
     "failed_rotations": Wording("Rotated questions with no reply count as wrong in the rotation scores", _N),
     "irregular_intervals": Wording(
         "Irregular intervals are scored as written",
@@ -96,7 +99,7 @@ WORDINGS = {
     "no_reference": Wording("No pair is tested where the reference has no result", "{name}"),
     "same_replies": Wording("These hold the same replies"),
     "unequal_scoring": Wording("The runs were scored with different values", "{names}"),
-    "unequal_settings": Wording("The runs differ in their settings", "{names}"),
+    "unequal_settings": Wording("The runs differ in their settings", "{name}={value}"),
     "shortened": Wording("Long replies are scored whole, and shortened in items.csv"),
     "could_explain": Wording("Unread, cut-off or failed replies could explain a lead", "over {names}"),
     "first_reply_only": Wording("The errors are those of the first of each question's replies"),
@@ -104,6 +107,7 @@ WORDINGS = {
     "label_errors": Wording("Items whose gold answer is worth a look", _N),
     # What a reviewer may object to
     "failed_job": Wording("", "{text}"),
+    "no_result": Wording("There is no result"),
     "unchecked_settings": Wording("Equal settings cannot be checked for imported runs"),
     "leak": Wording("The audit finds a leak: with no video, the options' text beats chance", "{places}"),
     "no_leak": Wording("No leak was found: after Holm's correction no probe beats chance, overall or in any group"),
@@ -168,6 +172,11 @@ def caveat(notes: Iterable[Note]) -> str:
 def joined(caveats: Iterable[str]) -> str:
     """Several caveats as one, with each line once."""
     return _SEPARATOR.join(dict.fromkeys(line for text in caveats for line in text.split(_SEPARATOR) if line))
+
+
+def unsaid(caveat: str, said: str) -> str:
+    """The lines of a caveat that a text does not hold already."""
+    return joined(line for line in caveat.split(_SEPARATOR) if line not in " ".join(said.split()))
 
 
 def marked(table: pd.DataFrame, synthetic: bool, caveat: str) -> pd.DataFrame:

@@ -15,7 +15,6 @@ from analysis.judges import embedded
 from analysis.judges.embedded import FIELDS, Reference
 
 
-
 @dataclass
 class Judged:
     """The verdicts on some pairs of captions, and what a report must say of the judge that gave them."""

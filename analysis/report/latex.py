@@ -21,9 +21,9 @@ from matplotlib.ft2font import LoadFlags
 from pandas.io.formats.style import Styler
 from pylatexenc.latexencode import UnicodeToLatexEncoder
 
+from analysis.core.notes import SYNTHETIC
 from analysis.report.tables import Cells, cells_of, emphases
 from analysis.report.theme import Venue, table_room
-from analysis.core.notes import SYNTHETIC
 
 _LONGEST_WORD = 28
 _ENCODER = UnicodeToLatexEncoder(replacement_latex_protection="braces-all", unknown_char_warning=False)

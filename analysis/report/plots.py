@@ -21,11 +21,11 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import offset_copy
 
 from analysis.core.errors import InputError, suggest
-from analysis.report import doubts
+from analysis.core.notes import caveat_of
+from analysis.report import unread
 from analysis.report.figures import finished, new_panels
 from analysis.report.theme import COLOURS, GREY, INK, fine_print, scale, series_style, themed, widths
 from analysis.report.words import PERCENT, decimals, label, labels, number, p_words, title, units_of, with_unit, word
-from analysis.core.notes import caveat_of
 from analysis.stats.paired import LEVEL
 
 __all__ = ["counts", "heatmap", "histogram", "intervals", "matrix", "stacked"]
@@ -226,7 +226,7 @@ def intervals(
     has_one_n = "n" in table and bool(beside or is_gap) and (table["n"].groupby(points["panel"]).nunique() == 1).all()
     points["size"] = table["n"].map("n = {:,.0f}".format, na_action="ignore") if has_one_n else ""
     points["side"] = table[beside].fillna("").map(str) if beside else _sizes_and_tests(table, is_gap, not has_one_n)
-    points["side"] += doubts.daggers(table)
+    points["side"] += unread.daggers(table)
 
     rows, hues, palette = list(points["row"].unique()), list(points["hue"].unique()), palette or {}
     if isinstance(hue, str) and isinstance(table[hue].dtype, pd.CategoricalDtype):
@@ -258,7 +258,7 @@ def intervals(
         _name_rows(axis, names if place % _PANELS_ACROSS == 0 else [], len(rows))
         if highlight in rows:
             _set_off(axis, rows.index(highlight))
-    notes = [note, _direction(table, named, _listed(y)), doubts.DAGGER_NOTE if doubts.has_daggers(table) else ""]
+    notes = [note, _direction(table, named, _listed(y)), unread.DAGGER_NOTE if unread.has_daggers(table) else ""]
     return finished(target, list(keys.values()), caveat_of(table), " ".join(filter(None, notes)))
 
 
@@ -425,7 +425,7 @@ def _cell_numbers(table: pd.DataFrame, column: str, value: str) -> pd.Series:
 
 def _score_texts(table: pd.DataFrame, n_columns: int) -> tuple[pd.Series, str]:
     texts = _cell_numbers(table, "estimate", "estimate")
-    if not doubts.has_doubts(table):
+    if not unread.has_doubts(table):
         return texts, ""
     if n_columns > _MOST_WITH_ARROWS:
         return texts, "Unread, cut-off and failed replies count as wrong; metrics.csv says what they could add."
@@ -439,9 +439,9 @@ def _difference_texts(table: pd.DataFrame) -> tuple[pd.Series, str]:
     if "p_holm" in table:
         texts += np.where(table["p_holm"] < LEVEL, "*", "")
         notes.append("* p < 0.05 after Holm's correction.")
-    if doubts.has_daggers(table):
-        notes.append(doubts.DAGGER_NOTE)
-    return texts + doubts.daggers(table).str.strip(), " ".join(notes)
+    if unread.has_daggers(table):
+        notes.append(unread.DAGGER_NOTE)
+    return texts + unread.daggers(table).str.strip(), " ".join(notes)
 
 
 @themed

@@ -13,13 +13,13 @@ from markupsafe import Markup
 from analysis import benchmarks
 from analysis.benchmarks.dataset import Dataset
 from analysis.core.errors import InputError, some_of, suggest
+from analysis.core.notes import SYNTHETIC
 from analysis.core.parameters import ScoringParameters
 from analysis.core.records import items_of
 from analysis.report.footage import as_jpeg
 from analysis.report.fragments import image, protected, small
 from analysis.report.item_record import item_records
 from analysis.results.evaluation import rescore
-from analysis.core.notes import SYNTHETIC
 from analysis.results.reviewing import by_first_reply
 from analysis.results.scored import Scored
 from analysis.runs import store

@@ -23,9 +23,9 @@ from markupsafe import Markup, escape
 from pandas.io.formats.style import Styler
 
 from analysis.core.files import digest, write_text
-from analysis.report import doubts
-from analysis.report.words import decimals, number, p_value, title, units_of, with_interval, with_unit
 from analysis.core.notes import MARK_COLUMNS
+from analysis.report import unread
+from analysis.report.words import decimals, number, p_value, title, units_of, with_interval, with_unit
 
 ROW_GROUP = "row_group"
 BOLD, UNDERLINED = "font-weight: bold", "text-decoration: underline"
@@ -112,7 +112,7 @@ def as_styler(thing: Any) -> Styler:
     shown = data.drop(columns=MARK_COLUMNS, errors="ignore")
     if {"ci_low", "ci_high"} <= set(data) and {"estimate", "difference"} & set(data) and len(data):
         shown = _scores(shown)
-    return styled(_texts(shown), note=doubts.DAGGER_NOTE if doubts.has_daggers(data) else "", tidy=data)
+    return styled(_texts(shown), note=unread.DAGGER_NOTE if unread.has_daggers(data) else "", tidy=data)
 
 
 def _is_fit(thing: Any) -> bool:
@@ -169,7 +169,7 @@ def _scores(table: pd.DataFrame) -> pd.DataFrame:
         shown["Unit"] = units
     elif "unit" in table:
         measured = with_unit(measured, units.iloc[0], value == "difference")
-    shown[f"{measured} [95% interval]"] = table.apply(with_interval, axis=1, value=value) + doubts.daggers(table)
+    shown[f"{measured} [95% interval]"] = table.apply(with_interval, axis=1, value=value) + unread.daggers(table)
 
     def in_unit(name: str) -> pd.Series:
         return table.apply(lambda row: number(row[name], digits=decimals(row, value)), axis=1)
@@ -178,9 +178,9 @@ def _scores(table: pd.DataFrame) -> pd.DataFrame:
         if name in table and table[name].notna().any():
             is_score = name in ("chance", "constant", "repeat_sd", "without_reader")
             shown[heading] = in_unit(name) if is_score else table[name].map(p_value if name in _P_COLUMNS else _text)
-    if doubts.has_doubts(table):
-        shown[doubts.DOUBTS_HEADING] = doubts.doubt_counts(table)
-        shown[doubts.IF_RIGHT_HEADING] = in_unit("if_right")
+    if unread.has_doubts(table):
+        shown[unread.DOUBTS_HEADING] = unread.doubt_counts(table)
+        shown[unread.IF_RIGHT_HEADING] = in_unit("if_right")
     return shown
 
 

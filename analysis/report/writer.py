@@ -22,10 +22,10 @@ from matplotlib.figure import Figure
 from pandas.io.formats.style import Styler
 
 from analysis.core import progress
-from analysis.core.notes import joined
 from analysis.core.errors import InputError
 from analysis.core.files import slug, write_text
 from analysis.core.frontend import as_typed
+from analysis.core.notes import SYNTHETIC, caveat_of, joined, marked
 from analysis.report import figures, latex, page, tables
 from analysis.report.folders import Destination
 from analysis.report.fragments import bullets, image, protected, small
@@ -33,7 +33,6 @@ from analysis.report.listings import Listing
 from analysis.report.page import Block
 from analysis.report.showing import Shown
 from analysis.report.words import title
-from analysis.core.notes import SYNTHETIC, caveat_of, marked
 
 _PACKAGES = "action-analysis numpy pandas scipy statsmodels scikit-learn datasets av decord torch transformers peft"
 _SHOWN_ROWS = 60

@@ -31,7 +31,9 @@ def changes(comparison: Comparison) -> pd.DataFrame:
         shown = dict(zip(runs, settings.shown(list(runs.values())), strict=True))
         for pair, other_way in zip(pairs.to_dict("records"), turned(pairs).to_dict("records"), strict=True):
             if setting := _setting(runs[pair["model_a"]], runs[pair["model_b"]]):
-                values = (shown[pair[side]].get(setting, _WHEN_UNSET.get(setting, "unset")) for side in ("model_a", "model_b"))
+                values = (
+                    shown[pair[side]].get(setting, _WHEN_UNSET.get(setting, "unset")) for side in ("model_a", "model_b")
+                )
                 a, b = ("no video" if (setting, value) == ("frames", "0") else value for value in values)
                 if b not in _BASES and (a in _BASES or (len(a), a) < (len(b), b)):
                     a, b, pair = b, a, other_way
@@ -46,7 +48,9 @@ def frame_curves(comparison: Comparison) -> pd.DataFrame:
     for benchmark, scored in comparison.runs.items():
         runs = {label: one.run for label, one in scored.items()}
         frames = {label: run.settings.get("frames") for label, run in runs.items() if "fps" not in run.settings}
-        counted = sorted((label for label in frames if frames[label] is not None), key=lambda label: int(frames[label] or 0))
+        counted = sorted(
+            (label for label in frames if frames[label] is not None), key=lambda label: int(frames[label] or 0)
+        )
         # A run with no video belongs to every curve of its model.
         curves = {
             tuple(other for other in counted if other == label or _setting(runs[label], runs[other]) == "frames")

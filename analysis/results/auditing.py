@@ -11,15 +11,15 @@ from analysis.benchmarks import BenchmarkLike, dataset
 from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.dataset import Dataset
 from analysis.benchmarks.declared import DeclaredBenchmark
-from analysis.core.notes import Note, caveat, gathered, marked
 from analysis.core.display import Displayed
 from analysis.core.errors import InputError, some_of
+from analysis.core.notes import Note, caveat, gathered, lines, marked
 from analysis.core.parameters import DataParameters, ScoringParameters, check_names
 from analysis.kinds.base import ACCURACY
 from analysis.kinds.choice import right_answers
-from analysis.results.estimates import estimate
 from analysis.kinds.task import Task
 from analysis.results import reviewing
+from analysis.results.estimates import estimate
 from analysis.results.evaluation import rescore, stored_data, take_table
 from analysis.results.parameters import AuditParameters, without_foreign
 from analysis.results.review import Review
@@ -28,8 +28,7 @@ from analysis.results.scored import METRIC_COLUMNS
 from analysis.runs import definitions, settings, store
 from analysis.runs.importers import joining, reading
 from analysis.stats import probes
-from analysis.stats.paired import scores_and_pairs
-from analysis.stats.paired import holm
+from analysis.stats.paired import holm, scores_and_pairs
 
 PROBES = ("probe:longest", "probe:central", "probe:learned")
 
@@ -59,8 +58,13 @@ class Audit(Displayed):
         table = pd.concat([self.probes, self.runs], ignore_index=True)[[*METRIC_COLUMNS, "method", "chance", "unit"]]
         return marked(table, self.data.synthetic, self.caveat)
 
+    @property
+    def summary(self) -> pd.DataFrame:
+        """Each probe's overall score."""
+        return self.probes.loc[self.probes["facet"] == "overall", [*METRIC_COLUMNS, "chance", "unit"]]
+
     def _summary(self) -> tuple[list[str], pd.DataFrame]:
-        return [self.caveat, *self.notes], self.probes[self.probes["facet"] == "overall"]
+        return lines(self.notes), self.summary
 
     def __repr__(self) -> str:
         return f"<Audit of {self.data.benchmark.title}: {len(self.items):,} items>"
@@ -155,7 +159,13 @@ def _reviewed_and_probed(items: pd.DataFrame, data: Dataset, checked: AuditParam
 
 def _probe_scores(items: pd.DataFrame) -> list[dict[str, Any]]:
     return [
-        {"task": task, "metric": f"the accuracy of {probe}", "estimate": 100 * rows[probe].mean(), "unit": "%", "n": len(rows)}
+        {
+            "task": task,
+            "metric": f"the accuracy of {probe}",
+            "estimate": 100 * rows[probe].mean(),
+            "unit": "%",
+            "n": len(rows),
+        }
         for task, rows in items.groupby("task", sort=False)
         for probe in PROBES
     ]

@@ -15,7 +15,7 @@ from analysis.benchmarks.base import MOST_GROUPS
 from analysis.benchmarks.names import name_of
 from analysis.core.display import Displayed
 from analysis.core.errors import InputError, some_of, suggest
-from analysis.core.notes import Note, caveat, gathered, marked
+from analysis.core.notes import Note, caveat, gathered, lines, marked
 from analysis.kinds.choice import picked, right_answers
 from analysis.kinds.task import Task
 from analysis.results import columns
@@ -43,7 +43,8 @@ class Comparison(Displayed):
     """`scores` and `differences` are tidy tables of every task, metric and group. The others are parts of those two.
 
     In both, `title` names the benchmark and the task, `is_headline` marks the metric that ranks the models, and
-    `set_apart` a run that has only part of the items, or a pair with such a run.
+    `set_apart` a run that has only part of the items, or a pair with such a run. `is_derived` marks a task that is
+    scored from the replies to others.
     """
 
     runs: Runs
@@ -94,6 +95,25 @@ class Comparison(Displayed):
         order = np.lexsort([-paired.merit(table), table["set_apart"], pd.factorize(table["title"])[0]])
         return self._marked(table.iloc[order])
 
+    @property
+    def summary(self) -> pd.DataFrame:
+        """The columns of `ranking` that a reader needs first."""
+        table = self.ranking.assign(task=lambda rows: rows["title"])
+        return table[["task", "model", "metric", "n", "estimate", "ci_low", "ci_high", "unit", *DOUBT_COLUMNS]]
+
+    @property
+    def selection(self) -> str:
+        """How the items of the ranked runs and of the reference were chosen, as in `limit=20`. "" for all items."""
+        rows = self.scores[~self.scores["set_apart"] | (self.scores["model"] == self.parameters.reference)]
+        runs = rows[["benchmark", "model"]].drop_duplicates().itertuples(index=False)
+        return "; ".join(sorted({self.runs[benchmark][model].selection for benchmark, model in runs} - {""}))
+
+    def notes_on(self, benchmark: str) -> list[Note]:
+        """The notes that hold for one of the benchmarks."""
+        titles = self.scores.loc[self.scores["benchmark"] == benchmark, "title"]
+        places = {"", next(iter(self.runs[benchmark].values())).benchmark.title, *titles}
+        return [note for note in self.notes if note.where in places]
+
     def leads(self, facet: str = "overall") -> pd.DataFrame:
         """The differences in the ranking metric. `model_a` is the reference, or else the higher-ranked model."""
         table = self.differences[self.differences["is_headline"] & (self.differences["facet"] == facet)]
@@ -127,7 +147,9 @@ class Comparison(Displayed):
                 effects += list(paired.design_effect(*sums))
             errors = leads.loc[(leads["title"] == title) & ~leads["set_apart"] & (leads["se"] > 1e-4), "se"]
             sizes = {"title": title, "items": units["item_id"].nunique(), "videos": units["cluster"].nunique()}
-            rows.append(sizes | {"design_effect": pd.Series(effects).median(), "detectable": paired.detectable(errors.median())})
+            rows.append(
+                sizes | {"design_effect": pd.Series(effects).median(), "detectable": paired.detectable(errors.median())}
+            )
         return pd.DataFrame(rows)
 
     @cached_property
@@ -139,7 +161,9 @@ class Comparison(Displayed):
             if len(tasks) > 1 and len(clusters := cluster_index(first.units)) >= FEWEST_CLUSTERS:
                 sums = join([tally(task.units, task.headline[:1], (), clusters) for task in tasks.values()])
                 sizes = first.units.assign(one=1).groupby("cluster")[first.headline[0].counted].sum().reindex(clusters)
-                found = stability(sums, sizes.clip(lower=1).to_numpy(float), self.parameters.seed, self.parameters.n_boot)
+                found = stability(
+                    sums, sizes.clip(lower=1).to_numpy(float), self.parameters.seed, self.parameters.n_boot
+                )
                 parts.append(found.assign(title=title, leader=leaders[title]))
         return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=["title", "check", "leader_kept"])
 
@@ -149,7 +173,7 @@ class Comparison(Displayed):
         return marked(table.reset_index(drop=True), self.synthetic, self.caveat)
 
     def _summary(self) -> tuple[list[str], pd.DataFrame]:
-        return [self.caveat, *self.notes], pd.concat(contest.ranking for contest in self.contests)[METRIC_COLUMNS]
+        return lines(self.notes), self.summary
 
     def __repr__(self) -> str:
         return f"<Comparison of {len(self.every_run)} runs>"
@@ -195,12 +219,20 @@ def compare_runs(runs: Runs, given: CompareParameters, breakdowns: Breakdowns, t
                 notes.append(Note("no_prediction", {"task": title}, absent))
             if tasks:
                 *tables, shared[title], found = _compare_tasks(tasks, facets, revised, given, test_all)
-                notes += [replace(note, where=title if title != benchmark.title or len(runs) > 1 else "") for note in found]
+                notes += [
+                    replace(note, where=title if title != benchmark.title or len(runs) > 1 else "") for note in found
+                ]
                 for held, table in zip((scores, differences), tables, strict=True):
-                    held.append(table.assign(benchmark=benchmark.name, task=name, title=title))
+                    held.append(
+                        table.assign(
+                            benchmark=benchmark.name, task=name, title=title, is_derived=name in benchmark.derived_tasks
+                        )
+                    )
     if not scores:
         raise InputError("None of these runs has a prediction. Name others, with `-p models A,B`.")
-    return Comparison(runs, *(pd.concat(parts, ignore_index=True) for parts in (scores, differences)), shared, given, notes)
+    return Comparison(
+        runs, *(pd.concat(parts, ignore_index=True) for parts in (scores, differences)), shared, given, notes
+    )
 
 
 def turned(pairs: pd.DataFrame) -> pd.DataFrame:
@@ -267,7 +299,9 @@ def _estimates(
         pairs = [pair for pair in tested if tested[pair] == ids]
         in_pairs = {label for pair in pairs for label in pair}
         on_these = {label: task.on(ids) for label, task in tasks.items() if label in own or label in in_pairs}
-        usable = [name for name in facets if all(one.has(name) and name not in one.variants for one in on_these.values())]
+        usable = [
+            name for name in facets if all(one.has(name) and name not in one.variants for one in on_these.values())
+        ]
         for by in [[], *([name] for name in usable)]:
             metrics = first.headline[:1] if by else first.headline
             of_runs, of_pairs = estimate(on_these, metrics, by, given.seed, given.n_boot, pairs)
@@ -326,7 +360,9 @@ def _facets(runs: dict[str, Scored], given: CompareParameters, breakdowns: Break
         )
     first = next(iter(runs.values()))
     assigned = [name for one in runs.values() for name in one.assigned if name not in ("cluster", given.metric)]
-    few_values = [name for name in assigned if name in first.items and first.items[name].astype(str).nunique() <= MOST_GROUPS]
+    few_values = [
+        name for name in assigned if name in first.items and first.items[name].astype(str).nunique() <= MOST_GROUPS
+    ]
     offered = [] if breakdowns == "none" else list(dict.fromkeys([*first.benchmark.facets, *few_values]))
     if breakdowns == "paper" and (wanted := first.benchmark.paper.columns):
         offered = [name for name in offered if name in {column.facet for column in wanted}]
@@ -342,13 +378,22 @@ def _notes_on(runs: dict[str, Scored]) -> list[Note]:
     for label, one in runs.items():
         holders.setdefault(one.run.settings.get("imported") or one.run.name, []).append(label)
     notes += [Note("same_replies", runs=tuple(same)) for same in holders.values() if len(same) > 1]
-    if long := [label for label, one in runs.items() if one.items["response"].astype(str).str.contains(ABRIDGED, regex=False).any()]:
+    if long := [
+        label
+        for label, one in runs.items()
+        if one.items["response"].astype(str).str.contains(ABRIDGED, regex=False).any()
+    ]:
         notes.append(Note("shortened", runs=tuple(long)))
     of_scoring = ("missing", "judge", "reader", "review")
     if names := [name for name in of_scoring if len({getattr(one.scoring, name) for one in runs.values()}) > 1]:
         notes.append(Note("unequal_scoring", {"names": ", ".join(names)}))
-    if names := settings.unequal([one.run for one in runs.values()]):
-        notes.append(Note("unequal_settings", {"names": ", ".join(names)}))
+    stored = [one.run for one in runs.values()]
+    for name in settings.unequal(stored):
+        values = zip(runs, stored, settings.shown(stored), strict=True)
+        stated = {label: shown.get(name, "default") for label, run, shown in values if settings.states(run, name)}
+        for value in dict.fromkeys(stated.values()):
+            its_runs = tuple(label for label in stated if stated[label] == value)
+            notes.append(Note("unequal_settings", {"name": name, "value": value}, its_runs))
     return notes
 
 

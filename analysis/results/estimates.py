@@ -48,7 +48,9 @@ def _context(
         if units.empty:
             return np.full(len(keys), np.nan)
         sums = tally(units, metrics, its_groups or task.groups(facets, units), None)
-        found = dict(zip(zip(sums.table["metric"], sums.table["group"], strict=True), sums.scale * sums.estimates(), strict=True))
+        found = dict(
+            zip(zip(sums.table["metric"], sums.table["group"], strict=True), sums.scale * sums.estimates(), strict=True)
+        )
         return np.array([found.get(key, np.nan) for key in keys])
 
     columns = {"chance": np.nan if task.chance is None else estimates(task.chance, groups), "constant": np.nan}

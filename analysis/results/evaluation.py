@@ -12,8 +12,8 @@ from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.dataset import Dataset
 from analysis.benchmarks.tabular import TableBenchmark, questions_now
 from analysis.core import tables
-from analysis.core.notes import Note
 from analysis.core.errors import InputError
+from analysis.core.notes import Note
 from analysis.core.parameters import DataParameters, Group, ScoringParameters
 from analysis.models import backend_for, custom
 from analysis.models.backend import Backend, Model

@@ -62,7 +62,11 @@ def grade_correction(benchmark: Benchmark, item: Item, answer: str) -> Grade:
     labels = {label.casefold(): label for label in item["labels"]}
     grade = benchmark.grade(Item(gold=None) | item | {"cut_off": False}, labels.get(text.casefold(), text))
     if text and grade["answer"] is None:
-        example = f"one of {', '.join(item['labels'])}" if labels else f"such as {benchmark.kind_of(item['task']).write(item['gold'])[:60]}"
+        example = (
+            f"one of {', '.join(item['labels'])}"
+            if labels
+            else f"such as {benchmark.kind_of(item['task']).write(item['gold'])[:60]}"
+        )
         raise InputError(
             f"{answer!r:.60} is no answer to {item['item_id']}. Write an answer ({example}), or {NO_ANSWER} if the "
             "reply gives none."

@@ -12,8 +12,8 @@ import pandas as pd
 
 from analysis.benchmarks.base import Benchmark, Outcome
 from analysis.core.records import Replies, Reply
-from analysis.kinds.task import Task
 from analysis.kinds.choice import has_options
+from analysis.kinds.task import Task
 from analysis.runs.store import Run
 from analysis.stats.sums import share, tally
 

@@ -1,26 +1,24 @@
 """A run with its scores: the object that notebooks ask for breakdowns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from analysis.benchmarks.base import Benchmark, Outcome
 from analysis.benchmarks.dataset import Dataset
 from analysis.benchmarks.selection import matches, selection_in_words
-from analysis.core.notes import MARK_COLUMNS, Note, caveat, marked
 from analysis.core.display import Displayed
 from analysis.core.errors import InputError, suggest
+from analysis.core.notes import MARK_COLUMNS, Note, caveat, lines, marked
 from analysis.core.parameters import ScoringParameters
 from analysis.kinds.task import Task
 from analysis.results import columns
 from analysis.results.estimates import DOUBT_COLUMNS, estimate
-from analysis.results.run_notes import notes_of
 from analysis.results.reviewing import Reviewed
+from analysis.results.run_notes import notes_of
 from analysis.runs.spending import Spending
 from analysis.runs.store import Run
 
@@ -47,7 +45,9 @@ class Scored(Displayed):
 
     def __post_init__(self) -> None:
         if self._as_scored is None or self._as_scored.items is not self.items:
-            as_scored = columns.AsScored.of(self.items, self.outcome.tasks.values(), bool(self.benchmark.tasks_with_durations))
+            as_scored = columns.AsScored.of(
+                self.items, self.outcome.tasks.values(), bool(self.benchmark.tasks_with_durations)
+            )
             object.__setattr__(self, "_as_scored", as_scored)
 
     def check_unedited(self) -> None:
@@ -180,7 +180,9 @@ class Scored(Displayed):
         """What a reader must know about this run. `analysis.core.notes.lines` puts them into words."""
         scope = f"{self.scope}, with {self.selection}" if self.selection else self.scope
         notes = [*self.data.notes, *([Note("scope", {"scope": scope})] if scope else [])]
-        if len(before := self.reviewed.before) < (size := self.benchmark.paper.size) and not (scope or self.data.synthetic):
+        if len(before := self.reviewed.before) < (size := self.benchmark.paper.size) and not (
+            scope or self.data.synthetic
+        ):
             notes += Note.counted("subset", len(before), of=size)
         if self.spending.tokens:
             notes.append(Note("spending", {"words": str(self.spending)}))
@@ -202,8 +204,7 @@ class Scored(Displayed):
         return bool(held["item_id"].isin(self.tasks[task].units["item_id"]).any())
 
     def _summary(self) -> tuple[list[str], pd.DataFrame]:
-        statuses = ", ".join(f"{n:,} {status}" for status, n in self.items["status"].value_counts().items())
-        return [self.caveat, f"Items: {statuses}.", *self.reviewed.notes], self.breakdown()
+        return lines(self.notes), self.breakdown()
 
     def __repr__(self) -> str:
         return f"<{self.model} on {self.data.title}: {len(self.items):,} items>"

@@ -76,7 +76,9 @@ def score(run: Run, data: Dataset, scoring: ScoringParameters, selection: str = 
     outcome.provenance |= graded.provenance | reviewed.provenance
     outcome.notes += surprises
     data = replace(data, items=reviewing.kept(data.items, excluded, review))
-    return Scored(run, data, items.assign(**columns), outcome, scoring, spending, reviewed, scope, selection, tuple(columns))
+    return Scored(
+        run, data, items.assign(**columns), outcome, scoring, spending, reviewed, scope, selection, tuple(columns)
+    )
 
 
 def _check_one_table(review: Review, run: Run) -> None:

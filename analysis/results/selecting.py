@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +12,8 @@ from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.declared import DeclaredBenchmark
 from analysis.benchmarks.tabular import TableBenchmark, file_of
 from analysis.core.errors import InputError, some_of, suggest
-from analysis.kinds.choice import right_answers
 from analysis.core.notes import Note
+from analysis.kinds.choice import right_answers
 from analysis.results.evaluation import rescore
 from analysis.results.parameters import CompareParameters
 from analysis.results.review import Review
@@ -33,7 +32,9 @@ def names_of(models: Any) -> Any:
     return [one.run.name if isinstance(one, Scored) else one for one in _listed(models)]
 
 
-def select_runs(benchmark: Any, models: Any, given: CompareParameters) -> tuple[dict[str, dict[str, Scored]], list[Note]]:
+def select_runs(
+    benchmark: Any, models: Any, given: CompareParameters
+) -> tuple[dict[str, dict[str, Scored]], list[Note]]:
     """For each benchmark its scored runs, by label; and notes on those that were left out."""
     names = _benchmark_names(models, given)
     at_hand = {name: _at_hand(name if given.benchmark == "all" else benchmark, given) for name in names}

@@ -13,9 +13,9 @@ from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.dataset import Dataset
 from analysis.benchmarks.tabular import TableBenchmark, questions_now
 from analysis.core import jsonfiles
-from analysis.core.notes import Note
 from analysis.core.errors import InputError
 from analysis.core.files import write_text
+from analysis.core.notes import Note
 from analysis.core.parameters import DataParameters
 from analysis.core.records import Item, extended, items_of
 from analysis.runs import store

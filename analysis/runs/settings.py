@@ -86,7 +86,9 @@ def surprises(run: Run) -> list[Note]:
         notes.append(Note("no_reasoning", {"effort": effort}))
     made_with = Counter(reply["made_with"] for reply in run.replies().values() if "made_with" in reply)
     if len(made_with) > 1:
-        notes.append(Note("made_unalike", {"ways": ", ".join(f"{n:,} with {way}" for way, n in made_with.most_common())}))
+        notes.append(
+            Note("made_unalike", {"ways": ", ".join(f"{n:,} with {way}" for way, n in made_with.most_common())})
+        )
     return notes
 
 

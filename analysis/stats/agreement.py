@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from analysis.stats.bootstrap import resampling_weights, percentiles, small_sample, variances
+from analysis.stats.bootstrap import percentiles, resampling_weights, small_sample, variances
 
 _FEWEST_CLUSTERS = 10
 

@@ -32,7 +32,9 @@ def resample(sums: Sums, seed: int, n_boot: int) -> np.ndarray:
     if sums.table.empty:
         return np.empty((0, n_boot), np.float32)
     # Sparse, since a group lies in few of the clusters.
-    numerators, denominators = (scipy.sparse.csr_array(t, dtype=np.float32) for t in (sums.numerators, sums.denominators))
+    numerators, denominators = (
+        scipy.sparse.csr_array(t, dtype=np.float32) for t in (sums.numerators, sums.denominators)
+    )
     weights = resampling_weights(numerators.shape[1], n_boot, seed)
     parts = (part.astype(np.float32) for part in np.array_split(weights, 1 + n_boot // _RESAMPLES_AT_ONCE, axis=1))
     return np.hstack([sums.combine(numerators @ part, denominators @ part) for part in parts])
@@ -76,7 +78,9 @@ def intervals(sums: Sums, draws: np.ndarray) -> pd.DataFrame:
 
     wilson = _wilson(sums, np.clip(estimates, 0, 1), variance, t, flat)
     centre, half = np.where(is_share, wilson, [estimates, t * np.sqrt(variance)])
-    thin = (sums.effective_clusters < ENOUGH_CLUSTERS) | np.where(is_share, flat | _is_rare(sums, estimates), sums.macro)
+    thin = (sums.effective_clusters < ENOUGH_CLUSTERS) | np.where(
+        is_share, flat | _is_rare(sums, estimates), sums.macro
+    )
     low, high = np.where(thin, np.fmin(low, centre - half), low), np.where(thin, np.fmax(high, centre + half), high)
 
     no_interval = (sums.table["n_clusters"].to_numpy() < FEWEST_CLUSTERS) | np.isnan(estimates) | (flat & ~is_share)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from analysis.results.study.parameters import StudyParameters
 
 import analysis
 from analysis import InputError, from_table
@@ -12,7 +13,6 @@ from analysis.cli import main
 from analysis.report import findings, paper
 from analysis.results.errors import analyse_errors
 from analysis.results.study import conduct
-from analysis.results.study.parameters import StudyParameters
 from tests.support import Recorder, clips, headline, manual
 
 CSV, GROUNDING = manual.TABLES

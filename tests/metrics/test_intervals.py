@@ -3,10 +3,10 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 import pytest
+from analysis.metrics import intervals
 from hypothesis import given
 from hypothesis import strategies as st
 
-from analysis.metrics import intervals
 from analysis.stats.sums import tally
 from tests.support import read_json_lines
 

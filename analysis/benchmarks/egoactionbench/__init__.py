@@ -6,13 +6,13 @@ the benchmark's site.
 
 import pandas as pd
 
-from analysis.judges.embedded import FIELDS
 from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.egoactionbench.annotations import TASK, read_episodes
 from analysis.benchmarks.paper import Citation, Column, Paper, Published
 from analysis.benchmarks.release import Release
 from analysis.core.parameters import DataParameters
 from analysis.core.records import Item
+from analysis.judges.embedded import FIELDS
 from analysis.kinds import DenseCaptions
 
 # The paper's rules in our words. Like its prompt, this gives the clip's length and not the frames' times.

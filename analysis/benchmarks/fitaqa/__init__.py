@@ -104,7 +104,9 @@ class FitAQA(Benchmark):
         return _with_perception(items) if parameters.given_perception else items
 
     def notes(self, items: pd.DataFrame) -> list[Note]:
-        text = "The data card does not define question-macro accuracy or the matching of intervals: ours are our reading."
+        text = (
+            "The data card does not define question-macro accuracy or the matching of intervals: ours are our reading."
+        )
         return [Note("our_definitions", {"text": text})]
 
     def described(self, items: pd.DataFrame) -> pd.DataFrame:

@@ -62,7 +62,12 @@ class TableBenchmark(DeclaredBenchmark):
 
         has_clusters = bool(found.cluster or found.video)
         notes = reader.notes if has_clusters else [INDEPENDENT, *reader.notes]
-        definition = {"title": title, "facets": [*facets, *kind.facets], "columns": list(values), "has_clusters": has_clusters}
+        definition = {
+            "title": title,
+            "facets": [*facets, *kind.facets],
+            "columns": list(values),
+            "has_clusters": has_clusters,
+        }
         definition |= {"note": " ".join(notes)} | _asking(kind, questions)
         if table.is_file:
             path = located(table.origin)

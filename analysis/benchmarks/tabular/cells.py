@@ -1,8 +1,6 @@
 """A table's cells as texts and options. A cell that cannot be read raises ValueError with the cause."""
 
-import math
 import re
-import unicodedata
 from collections.abc import Sequence
 from string import ascii_uppercase
 from typing import Any

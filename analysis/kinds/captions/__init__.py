@@ -59,7 +59,9 @@ class DenseCaptions(Kind):
 
     def guess(self, item: Item, rule: str, draw: random.Random) -> str:
         spans = {hand: guessed_span(item, rule, draw) for hand in _HAND_KEYS}
-        return json.dumps({hand: [{"start": a, "end": b, "caption": "hold the object"}] for hand, (a, b) in spans.items()})
+        return json.dumps(
+            {hand: [{"start": a, "end": b, "caption": "hold the object"}] for hand, (a, b) in spans.items()}
+        )
 
     def has_answered(self, reply: str, item: Item) -> bool:
         parsed = parse_actions(reply)

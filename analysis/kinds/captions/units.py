@@ -8,15 +8,18 @@ import unicodedata
 import numpy as np
 import pandas as pd
 
-from analysis.kinds.captions import matching
 from analysis.judges.embedded import Reference, derive
+from analysis.kinds.captions import matching
 from analysis.kinds.task import second_bins
 from analysis.parsing.actions import HANDS, Action
 from analysis.stats.sums import share, tally
 
 TIGHT = 0.7  # The tIoU from which boundaries count as right.
 OUTCOMES = ("missed", "merged", "fragmented", "wrong hand", "wrong verb or object", "loose boundaries", "right")
-SHARES = tuple(share(name.replace(" ", "_"), f"is_{name}", "is_action", beside=False, lower_is_better=name != "right") for name in OUTCOMES)
+SHARES = tuple(
+    share(name.replace(" ", "_"), f"is_{name}", "is_action", beside=False, lower_is_better=name != "right")
+    for name in OUTCOMES
+)
 
 
 def _with_episodes(table: pd.DataFrame, items: pd.DataFrame, sizes: pd.Series) -> pd.DataFrame:

@@ -10,11 +10,11 @@ from typing import Any
 import pandas as pd
 
 from analysis.core.files import digest
+from analysis.core.notes import SYNTHETIC
 from analysis.report.latex import tex
 from analysis.report.paper.columns import KEYS, columns_of
 from analysis.report.words import number, p_words
 from analysis.results.contest import Contest
-from analysis.core.notes import SYNTHETIC
 from analysis.results.study import Study
 
 _DIGITS = ("Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine")

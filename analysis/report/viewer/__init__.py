@@ -14,6 +14,7 @@ import pandas as pd
 import traitlets
 
 from analysis.core.errors import InputError, brief
+from analysis.core.notes import SYNTHETIC
 from analysis.core.parameters import Group
 from analysis.core.records import Grade
 from analysis.core.workspace import located
@@ -21,7 +22,6 @@ from analysis.report.footage import Footage, as_jpeg, playable
 from analysis.report.item_record import describe, item_records, verdicts
 from analysis.report.viewer.state import PATTERNS, REVIEW_STATES, Filters, ViewerState, reviewed_rows
 from analysis.results.comparison import Comparison
-from analysis.core.notes import SYNTHETIC
 from analysis.results.review import NO_ANSWER, OFF, usual_path
 from analysis.results.scored import Scored
 from analysis.runs import settings

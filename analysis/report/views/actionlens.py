@@ -3,8 +3,7 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from analysis.benchmarks.actionlens import BENCHMARK, DIAGNOSTICS, SIZES
-from analysis.benchmarks.actionlens import nearest_set, published_rows
+from analysis.benchmarks.actionlens import BENCHMARK, DIAGNOSTICS, SIZES, nearest_set, published_rows
 from analysis.report import findings as common
 from analysis.report.views import published as beside
 from analysis.results.scored import Scored

@@ -5,11 +5,11 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from analysis.benchmarks import prompts
+from analysis.core.notes import caveat_of, marked
 from analysis.report import findings
 from analysis.report.figures import finished, new_panels
 from analysis.report.theme import COLOURS, GREY, INK, fine_print, themed
 from analysis.report.words import label, word
-from analysis.core.notes import caveat_of, marked
 from analysis.results.scored import Scored
 
 THIS_RUN = "This run"

@@ -12,16 +12,16 @@ from analysis.benchmarks import BenchmarkLike, dataset
 from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.names import name_of
 from analysis.core import progress
-from analysis.core.notes import Note, caveat, gathered, marked
 from analysis.core.errors import InputError, some_of
+from analysis.core.notes import Note, caveat, gathered, marked
 from analysis.core.parameters import DataParameters
-from analysis.results.selecting import names_of, select_runs
 from analysis.results.comparison import Models
 from analysis.results.errors import labels, shares, slices, tables, tags
 from analysis.results.parameters import CompareParameters, ErrorParameters
 from analysis.results.review import usual_path
 from analysis.results.review_edits import add_rows
 from analysis.results.scored import Scored
+from analysis.results.selecting import names_of, select_runs
 
 
 @dataclass(frozen=True, repr=False)

@@ -5,8 +5,7 @@ from itertools import combinations
 
 import pandas as pd
 
-from analysis.benchmarks.mistakes import ENOUGH_IOU
-from analysis.metrics import intervals
+from analysis.kinds import intervals
 from analysis.results.scored import Scored
 
 CATEGORY = "label error"
@@ -43,7 +42,7 @@ def _same_intervals(runs: Mapping[str, Scored], items: pd.DataFrame) -> Iterator
         answers = held.tolist()
         if not all(isinstance(answer, list) and answer for answer in answers):
             continue
-        if all(intervals.union_iou(a, b) >= ENOUGH_IOU for a, b in combinations(answers, 2)):
+        if all(intervals.union_iou(a, b) >= intervals.ENOUGH_IOU for a, b in combinations(answers, 2)):
             yield str(item_id), len(answers), f"All {len(answers)} models give intervals near {answers[0]}"
 
 

@@ -7,10 +7,8 @@ import pandas as pd
 from analysis.core.errors import InputError, suggest
 from analysis.core.parameters import ReportParameters
 from analysis.stats import bootstrap
-from analysis.stats.paired import scores_and_pairs
-from analysis.stats.sums import Groups
-from analysis.stats.paired import holm
-from analysis.stats.sums import Metric, cluster_index, share, tally
+from analysis.stats.paired import holm, scores_and_pairs
+from analysis.stats.sums import Groups, Metric, cluster_index, share, tally
 
 _ESTIMATES = ["count", "n", "n_clusters", "estimate", "ci_low", "ci_high", "method", "metric"]
 _GAPS = ["difference", "ci_low", "ci_high", "n", "p", "p_holm", "metric"]

@@ -9,10 +9,9 @@ from analysis.benchmarks.base import PREFIX
 from analysis.core.parameters import ReportParameters
 from analysis.results.errors.tables import UNIT_COLUMNS
 from analysis.stats import bootstrap
-from analysis.stats.sums import Groups
 from analysis.stats.paired import holm
 from analysis.stats.slices import excess_p
-from analysis.stats.sums import cluster_index, share, tally
+from analysis.stats.sums import Groups, cluster_index, share, tally
 
 FEWEST_UNITS, FEWEST_CLUSTERS = 10, 5
 _KEPT = 5

@@ -5,14 +5,13 @@ from collections.abc import Mapping
 import pandas as pd
 
 from analysis.benchmarks.base import PREFIX
+from analysis.core.parameters import ReportParameters
 from analysis.kinds.base import RIGHT
 from analysis.kinds.choice import has_options, picked
-from analysis.core.parameters import ReportParameters
 from analysis.kinds.task import DOUBTS
 from analysis.results.reviewing import by_first_reply
 from analysis.results.scored import Scored
-from analysis.stats.paired import scores_and_pairs
-from analysis.stats.paired import LEVEL, holm
+from analysis.stats.paired import LEVEL, holm, scores_and_pairs
 from analysis.stats.sums import share
 
 UNIT_COLUMNS = ["model", "task", "item_id", "cluster", "wrong", "kind"]

@@ -1,4 +1,4 @@
-"""A study: several models on several benchmarks, run or opened, and set side by side."""
+"""A study: `evaluate` for each of its models on each of its benchmarks, and then one comparison."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,148 +9,125 @@ import pandas as pd
 from analysis.benchmarks.names import name_of
 from analysis.core import progress
 from analysis.core.display import Displayed
-from analysis.core.errors import InputError, brief
-from analysis.results import entrants
-from analysis.results.auditing import leaks_in
-from analysis.results.comparison import Comparison, remarks
-from analysis.results.contest import Contest
+from analysis.core.errors import InputError, NotFoundError, brief
+from analysis.core.notes import Note, lines, marked
+from analysis.results.comparison import Comparison, Runs, compare_runs, turned
 from analysis.results.evaluation import evaluate
 from analysis.results.parameters import CompareParameters
 from analysis.results.scored import Scored
-from analysis.results.study.checking import MIXED
-from analysis.results.study.jobs import Job, plan
-from analysis.results.study.parameters import StudyParameters
-from analysis.results.study.standings import Standing, ablation_rows, standings
+from analysis.results.selecting import check_same_questions
+from analysis.results.study import stored
+from analysis.results.study.jobs import MIXED, Job, plan
+from analysis.results.study.reviewer_notes import reviewer_notes
+from analysis.results.study.study_file import StudyParameters
 from analysis.runs.estimate import Estimate
-from analysis.stats.paired import holm
 
 
 @dataclass(frozen=True, repr=False)
 class Study(Displayed):
-    """`runs["exact"]["Ours-8B"]` is a scored run. `metrics` and `pairs` are the rows of metrics.csv and pairs.csv."""
+    """`comparison` is of the models. `ablated` is of the reference and its ablations, where it has any."""
 
     parameters: StudyParameters
-    runs: dict[str, dict[str, Scored]]
-    ablated: dict[str, dict[str, Scored]]  # The same for the ablations.
-    changes: dict[str, dict[str, object]]  # The parameters that each ablation changes.
-    standings: list[Standing]
+    comparison: Comparison
+    ablated: Comparison | None
     failures: list[str]
-    notes: list[str]
 
     @property
-    def reference(self) -> str | None:
-        """The printed name of the model that the others are tested against."""
-        return self.parameters.reference
+    def runs(self) -> Runs:
+        """The scored runs, as in `runs["exact"]["Ours-8B"]`."""
+        return self.comparison.runs
 
     @property
-    def synthetic(self) -> bool:
-        """Whether the runs are on generated data."""
-        return next(iter(self.standings[0].whole.runs.values())).data.synthetic
-
-    def tasks(self, benchmark: str | None = None) -> list[Standing]:
-        """The standings in the tasks that models are asked, of one benchmark or of all."""
-        asked = [one for one in self.standings if one.whole.name not in one.whole.benchmark.derived_tasks]
-        return [one for one in asked if benchmark in (None, one.whole.benchmark.name)]
-
-    @cached_property
     def metrics(self) -> pd.DataFrame:
-        """Each model's scores on its own items, overall and by the facets that the tables show."""
-        tables = []
-        for standing in self.standings:
-            tables.append(self._compared(standing.whole).metrics.assign(set_apart=False))
-            unranked = {"set_apart": True, "rank_best": float("nan"), "rank_worst": float("nan")}
-            tables += [self._compared(part).metrics.assign(**unranked) for part in standing.parts]
-        return pd.concat(tables, ignore_index=True)
+        """The rows of metrics.csv: each model's scores, overall and by the facets that the tables show."""
+        return self.comparison.metrics
 
-    @cached_property
+    @property
     def pairs(self) -> pd.DataFrame:
-        """The overall differences, a minus b. With a reference, it is always a."""
-        return pd.concat([self._compared(one.tested).pairs for one in self.standings], ignore_index=True)
+        """The rows of pairs.csv: the overall differences, a minus b. With a reference, it is always a."""
+        return self.comparison.pairs
 
     @cached_property
     def ablations(self) -> pd.DataFrame:
-        """Each ablation minus the reference, in each task. Holm's correction is over the ablations of one task."""
-        rows = []
-        for benchmark, ablated in self.ablated.items():
-            if reference := self.runs.get(benchmark, {}).get(str(self.reference)):
-                given = _to_compare(benchmark, self.parameters)
-                for name, scored in ablated.items():
-                    if not _is_same(scored, reference):
-                        rows += ablation_rows(name, scored, reference, given)
-        if not rows:
-            return pd.DataFrame(columns=["ablation", "benchmark", "task", "metric", "difference", "ci_low", "ci_high"])
-        table = pd.concat(rows, ignore_index=True)
-        return table.assign(p_holm=table.groupby(["benchmark", "task"])["p"].transform(holm))
-
-    def ablations_in(self, contest: Contest) -> pd.DataFrame:
-        """The rows of `ablations` for one task."""
-        table = self.ablations
-        return table[(table["benchmark"] == contest.benchmark.name) & (table["task"] == contest.name)]
+        """Each ablation's `score`, and its `difference` from the reference, in each task's ranking metric."""
+        if self.ablated is None:
+            return pd.DataFrame(columns=["ablation", "title", "metric", "difference", "ci_low", "ci_high", "p_holm"])
+        names = {"model": "ablation", "estimate": "score", "ci_low": "score_low", "ci_high": "score_high"}
+        scores = self.ablated.ranking[["title", *names]].rename(columns=names)
+        gaps = turned(self.ablated.leads()).rename(columns={"model_a": "ablation"}).drop(columns="model_b")
+        order = list(dict.fromkeys(name for runs in self.ablated.runs.values() for name in runs))
+        table = gaps[~gaps["is_derived"]].merge(scores)
+        table = table.sort_values("ablation", key=lambda names: names.map(order.index), kind="stable")
+        return marked(table.reset_index(drop=True), self.ablated.synthetic, self.ablated.caveat)
 
     @cached_property
-    def frame_curve(self) -> pd.DataFrame:
-        """In each task, the score of the reference and of the ablations that change only `frames`, by that number."""
-        curves = []
-        names = [name for name, change in self.changes.items() if change.keys() == {"frames"}]
-        for standing in self.tasks() if names else ():
-            contest = standing.whole
-            of_task = self.ablations_in(contest)
-            points = of_task[of_task["ablation"].isin(names)]
-            if points.empty:
-                continue
-            points = points.assign(estimate=points["score"], ci_low=points["score_low"], ci_high=points["score_high"])
-            held = self.runs[contest.benchmark.name][str(self.reference)].run.settings
-            if "frames" in held and "fps" not in held:
-                scores = contest.overall(standing.scores)
-                points = pd.concat([points, scores[scores["model"] == self.reference].assign(frames=held["frames"])])
-            points = points.dropna(subset="frames").astype({"frames": int}).sort_values("frames")
-            curves.append(
-                points[["frames", "metric", "n", "estimate", "ci_low", "ci_high"]].assign(title=contest.title)
-            )
-        return pd.concat(curves, ignore_index=True) if curves else pd.DataFrame()
+    def notes(self) -> list[Note]:
+        """The comparison's notes, the jobs that failed, and what a reviewer may object to."""
+        failed = [Note("failed_job", {"text": failure}) for failure in self.failures]
+        return [*self.comparison.notes, *failed, *reviewer_notes(self.comparison, list(self.parameters.models))]
 
-    @cached_property
-    def leaks(self) -> dict[str, pd.DataFrame]:
-        """For each multiple-choice benchmark, the groups in which the audit's blind probes beat chance."""
-        fullest = {one.whole.benchmark.name: next(iter(one.whole.runs.values())) for one in reversed(self.tasks())}
-        given = self.parameters
-        return {name: leaks_in(fullest[name].data, given.seed, given.n_boot) for name in self.runs}
-
-    def _compared(self, contest: Contest) -> Comparison:
-        return Comparison([contest], _to_compare(contest.benchmark.name, self.parameters), [])
+    def _summary(self) -> tuple[list[str], pd.DataFrame]:
+        return lines(self.notes), self.comparison.summary
 
     def __repr__(self) -> str:
         return f"<Study of {len(self.parameters.models)} models on {', '.join(self.runs)}>"
 
 
-def conduct(study: StudyParameters) -> Study:
+def run_study(study: StudyParameters) -> Study:
     """Run what the study lacks, and open the rest. A job that fails is named in `failures`, and the others go on."""
-    done: list[tuple[Job, Scored]] = []
+    done: dict[Job, Scored] = {}
     failures = []
-    for job in plan(study):
+    jobs = plan(study)
+    # Imports come first, since a log may bring the questions that the other models are asked.
+    for job in sorted(jobs, key=lambda job: "predictions" not in job.parameters):
         try:
-            done.append((job, cast(Scored, evaluate(job.benchmark, **job.parameters))))
+            done[job] = _scored(job)
         except Exception as error:  # A user's own model may raise anything.
-            failures.append(_failure(job, error))
+            cause = error if isinstance(error, InputError) else f"{brief(error).rstrip('.')}."
+            failures.append(f"{job} failed: {cause}")
             progress.say(f"{failures[-1]} The study goes on.")
-    if len({scored.data.synthetic for _, scored in done}) > 1:
+    if len({scored.data.synthetic for scored in done.values()}) > 1:
         raise InputError(MIXED)
 
-    runs, ablated, held, notes = {}, {}, [], list[str]()
+    runs: Runs = {}
+    ablated: Runs = {}
     for given in study.benchmarks:
-        name = name_of(given)
-        of_models = {job.name: scored for job, scored in done if job.benchmark == given and not job.changes}
-        if of_models:
-            ordered = {model: of_models[model] for model in study.groups if model in of_models}
-            [runs[name]], found = entrants.gather(given, ordered, _to_compare(name, study))
-            found += remarks(runs[name])
-            held += standings(runs[name], _to_compare(name, study), found)
-            notes += [f"{next(iter(ordered.values())).benchmark.title}: {note}" for note in dict.fromkeys(found)]
-            ablated[name] = {job.name: scored for job, scored in done if job.benchmark == given and job.changes}
-    if not held:
+        name, its_jobs = name_of(given), [job for job in jobs if job.benchmark == given and job in done]
+        models = {job.name: done[job] for job in its_jobs if not job.is_ablation}
+        if not models:
+            continue
+        runs[name] = {model: models[model] for model in study.groups if model in models}
+        check_same_questions(runs[name])
+        if reference := models.get(study.reference or ""):
+            changed = {
+                job.name: done[job] for job in its_jobs if job.is_ablation and not _is_same(done[job], reference)
+            }
+            ablated |= {name: {str(study.reference): reference} | changed} if changed else {}
+    if not runs:
         raise InputError(f"The study has no result. {' '.join(failures)}")
-    changes = {job.name: job.changes for job, _ in done if job.changes}
-    return Study(study, runs, ablated, changes, held, failures, notes)
+    settings = CompareParameters(benchmark="all", reference=study.reference, seed=study.seed, n_boot=study.n_boot)
+    of_ablations = compare_runs(ablated, settings, "none", test_all=True) if ablated else None
+    return Study(study, compare_runs(runs, settings, "paper", test_all=False), of_ablations, failures)
+
+
+def _scored(job: Job) -> Scored:
+    """A job whose logs, data or model are not on this machine gets the run that it gave before."""
+    try:
+        scored = cast(Scored, evaluate(job.benchmark, **job.parameters))
+    except NotFoundError as error:
+        if (scored_before := stored.reopened(job.benchmark, job.parameters)) is None:
+            raise
+        progress.say(f"{job} is taken from the stored run {scored_before.run.name}, and not made again: {error}")
+        return scored_before
+    stored.record(job.parameters, scored)
+    return scored
+
+
+def _is_same(ablated: Scored, reference: Scored) -> bool:
+    """An ablation may name the value that the reference has anyway."""
+    return all(getattr(ablated, name) == getattr(reference, name) for name in ("scoring", "selection")) and (
+        ablated.run.folder == reference.run.folder
+    )
 
 
 def price(study: StudyParameters) -> str:
@@ -189,17 +166,3 @@ def _total(estimates: list[Estimate]) -> str:
         sentences.append(f"No price is known for {', '.join(unpriced)}.")
     sentences += dict.fromkeys(note for one in estimates for note in one.notes[1:])  # The first is the price.
     return " ".join([*sentences, "Calls of a judge or a reader are not counted."])
-
-
-def _failure(job: Job, error: Exception) -> str:
-    return f"{job} failed: {error if isinstance(error, InputError) else brief(error).rstrip('.') + '.'}"
-
-
-def _to_compare(benchmark: str, study: StudyParameters) -> CompareParameters:
-    values = {"benchmark": benchmark, "models": list(study.models), "reference": study.reference}
-    return CompareParameters.checked(values | {"seed": study.seed, "n_boot": study.n_boot, "runs_dir": study.runs_dir})
-
-
-def _is_same(ablated: Scored, reference: Scored) -> bool:
-    """An ablation may name the value that the reference has anyway."""
-    return ablated.run.folder == reference.run.folder and ablated.scoring == reference.scoring

@@ -1,41 +1,47 @@
 """From a study to the calls of `evaluate` that it needs, with every mistake named before any of them is made."""
 
+import glob
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from analysis.benchmarks import dataset, prompts
 from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.names import name_of
-from analysis.core.errors import InputError, suggest
+from analysis.core.errors import InputError, NotFoundError, suggest
 from analysis.core.parameters import check_names
+from analysis.core.workspace import located
+from analysis.models import backend_for
+from analysis.models.generation import Generation
 from analysis.results import evaluation
 from analysis.results.parameters import EvaluationParameters, defaults_of, foreign_to
-from analysis.results.study import ablating, stored
-from analysis.results.study.checking import Checker
-from analysis.results.study.parameters import StudyParameters
-from analysis.runs import definitions
+from analysis.results.study import stored
+from analysis.results.study.study_file import StudyParameters, ablation_changes
+from analysis.runs import definitions, store
 
+MIXED = "Some of the study's runs are on synthetic data, and some on real data. Keep one kind."
 _OF_THE_STUDY = ("runs_dir", "out_dir", "n_boot", "dry_run")
 _OF_A_RUN = (*evaluation.ASKING, "frames", "fps", "tag", "repeats")  # What replies that exist already cannot take.
 _OF_AN_IMPORT = ("reply_column", "replace", "option_order")
 _MOST_MISTAKES = 8
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Job:
     """One model, or one ablation of the reference, on one benchmark. `benchmark` is as the study writes it."""
 
     name: str
     benchmark: str
     parameters: dict[str, Any]
-    changes: dict[str, Any]  # Empty unless this is an ablation.
+    is_ablation: bool
 
     def __str__(self) -> str:
         return f"{self.name} on {name_of(self.benchmark)}"
 
 
 def plan(study: StudyParameters) -> list[Job]:
-    """The study's jobs. Imports come first, since a log may bring the questions that the other models are asked."""
+    """The study's jobs, in the file's order."""
     planner = _Planner(study)
     jobs, mistakes = [], dict[str, list[str]]()
     wanted = [(name, entry, dict[str, Any]()) for name, entry in study.models.items()]
@@ -50,12 +56,12 @@ def plan(study: StudyParameters) -> list[Job]:
         raise InputError(f"The study has a mistake, and nothing was run. {' '.join(listed[:_MOST_MISTAKES])}")
     if idle := [given for given in study.benchmarks if not any(job.benchmark == given for job in jobs)]:
         raise InputError(f"No model of the study has a run on {', '.join(idle)}. Take it out of benchmarks.")
-    return sorted(jobs, key=lambda job: "predictions" not in job.parameters)
+    return jobs
 
 
 class _Planner:
     def __init__(self, study: StudyParameters) -> None:
-        self.study, self.checker = study, Checker()
+        self.study, self.checker = study, _Checker()
         self.names = [name_of(given) for given in study.benchmarks]
         if len(set(self.names)) < len(self.names):
             raise InputError(f"A benchmark stands twice in {', '.join(study.benchmarks)}. Give each its own name.")
@@ -63,12 +69,19 @@ class _Planner:
         self.taken = {"answer_is", *(name for one in self.benchmarks.values() for name in defaults_of(one))}
         self.known = self.taken | {name for one in self.benchmarks.values() for name in foreign_to(one)}
         check_names(study.shared, (self.known | StudyParameters.model_fields.keys()) - {"model", "shared"})
-        self.ablations = ablating.changes(study.ablations, self.known)
+        self.ablations = ablation_changes(study.ablations, self.known)
+        if study.reference in self.ablations:
+            raise InputError(f"An ablation has the reference's own name, {study.reference}. Rename it.")
 
     def _find(self, given: str) -> Benchmark:
         values = self._on(given, self.study.shared) | {"runs_dir": self.study.runs_dir}
         logs = [self._on(given, entry).get("predictions") for entry in self.study.models.values()]
-        return definitions.find(given, values | {"predictions": next(filter(None, logs), None)})
+        try:
+            return definitions.find(given, values | {"predictions": next(filter(None, logs), None)})
+        except NotFoundError:  # The runs keep the questions of a table that is gone.
+            if not (runs := store.stored(self.study.store, name_of(given))):
+                raise
+            return definitions.outline_of(runs[0])
 
     def _on(self, benchmark: str, values: Mapping[str, Any]) -> dict[str, Any]:
         """The values for one benchmark. Any of them may be a dict by benchmark, as in `data: {exact: FOLDER}`."""
@@ -121,8 +134,12 @@ class _Planner:
         shared |= {"seed": self.study.seed, "n_boot": self.study.n_boot, "runs_dir": self.study.runs_dir}
         for_replies = {key: value for key, value in shared.items() if key not in (*_OF_A_RUN, *benchmark.parts)}
 
-        if stated.get("predictions") and not change:
-            values = for_replies | {key: shared[key] for key in benchmark.parts if key in shared} | stated
+        parts = {key: shared[key] for key in benchmark.parts if key in shared}
+        if changed.get("predictions"):  # Other replies, for which the reference's way of asking does not hold.
+            of_replies = {key: value for key, value in stated.items() if key not in _OF_A_RUN}
+            values = for_replies | parts | of_replies | {"model": name} | changed
+        elif stated.get("predictions") and not change:
+            values = for_replies | parts | stated
         elif stored.is_model(model):
             values = {key: value for key, value in shared.items() if key not in _OF_AN_IMPORT} | stated
             if changed.keys() & {"frames", "fps"}:  # Else the one would only cap the other.
@@ -136,5 +153,50 @@ class _Planner:
             unused = (*_OF_A_RUN, *_OF_AN_IMPORT, *benchmark.parts, "predictions")
             values = {key: value for key, value in values.items() if key not in unused} | {"model": run.name}
         checked = EvaluationParameters.checked(benchmark, {k: v for k, v in values.items() if k != "answer_is"})
-        self.checker.check(benchmark, checked)
-        return Job(name, given, values, change)
+        try:
+            self.checker.check(benchmark, checked)
+        except NotFoundError:
+            if not stored.recorded(given, values):
+                raise
+        return Job(name, given, values, bool(change))
+
+
+class _Checker:
+    """Reads each benchmark's questions once, however many models are asked them."""
+
+    def __init__(self) -> None:
+        self._synthetic: dict[str, bool] = {}  # By the data or the run that was looked at.
+
+    def check(self, benchmark: Benchmark, given: EvaluationParameters) -> None:
+        """Raise what `evaluate` would raise for these parameters. No model is loaded or asked."""
+        evaluation.check(given, benchmark)
+        dataset.video_root(benchmark, given.data)
+        if predictions := given.importing.predictions:
+            if not (located(predictions).exists() or glob.glob(str(located(predictions)))):  # noqa: PTH207
+                raise NotFoundError(f"There are no predictions at {predictions}. Correct the path.")
+            if given.data.data:
+                self._check_data(benchmark, given)
+        elif run := store.named(given.data.store, benchmark.name, given.model.model):
+            self._synthetic[str(run.folder)] = run.synthetic
+        else:
+            prompts.templates(benchmark, given.asking.prompt, with_video=True)
+            _check_model(given)
+            self._check_data(benchmark, given)
+        if len(set(self._synthetic.values())) > 1:
+            self._synthetic.popitem()
+            raise InputError(MIXED)
+
+    def _check_data(self, benchmark: Benchmark, given: EvaluationParameters) -> None:
+        key = f"{benchmark.name} {given.data!r}"
+        if key not in self._synthetic and not isinstance(benchmark, definitions.UndefinedBenchmark):
+            self._synthetic[key] = dataset.narrowed(dataset.load_all(benchmark, given.data), given.data).synthetic
+
+
+def _check_model(given: EvaluationParameters) -> None:
+    """A Hub that does not answer, or a key that is not set, is no mistake in the file. That model fails later."""
+    model = given.model.model
+    if re.fullmatch(r"[\w-][\w.-]*/[\w.-]+", model) and not located(model.partition("/")[0]).is_dir():
+        Generation.of(given.model)
+    else:
+        backend = backend_for(given.model.model_copy(update={"dry_run": True}), None)
+        evaluation.check_sampling(given, backend)

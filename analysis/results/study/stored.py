@@ -1,16 +1,31 @@
-"""The stored run that a study's entry means, where it names no model that could be run."""
+"""The stored run that a study's entry means, where it names no model that can be run here.
 
+runs/<benchmark>/studies.json has the run that each job gave, so that a study is rebuilt from its file and runs/ alone.
+"""
+
+import json
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
+
+from analysis.benchmarks.names import name_of
 from analysis.core.errors import InputError, suggest
-from analysis.core.parameters import AskingParameters, ModelParameters
+from analysis.core.files import digest, write_text
+from analysis.core.parameters import AskingParameters, Group, ModelParameters, ScoringParameters
 from analysis.core.workspace import located
+from analysis.results.evaluation import stored_data
 from analysis.results.parameters import defaults
+from analysis.results.scored import Scored
+from analysis.results.scoring import score
 from analysis.runs import settings, store
 from analysis.runs.store import Run
+
+_RECORD = "studies.json"
 
 
 def is_model(name: str) -> bool:
@@ -50,6 +65,42 @@ def unknown(name: str, folder: Path, benchmarks: Sequence[str]) -> InputError:
     runs = [run for benchmark in benchmarks for run in store.stored(folder, benchmark)]
     advice = suggest(name, {word for run in runs for word in (run.name, run.model)})
     return InputError(f"{name} is no model, and no run of {', '.join(benchmarks)} in {folder}. {advice}")
+
+
+def record(parameters: Mapping[str, Any], scored: Scored) -> None:
+    """Keep which run a job with these parameters gave, and on which of its items."""
+    path = scored.run.folder.parent / _RECORD
+    item_ids = sorted(scored.reviewed.before["item_id"]) if scored.selection else None
+    entry = {"run": scored.run.name, "selection": scored.selection, "item_ids": item_ids}
+    if recorded(scored.benchmark.name, parameters) != entry:
+        with suppress(OSError), FileLock(path.with_name(".studies.lock")):  # The store may be read-only.
+            write_text(path, json.dumps(_entries(path) | {_key(parameters): entry}))
+
+
+def recorded(benchmark: str, parameters: Mapping[str, Any]) -> dict[str, Any] | None:
+    """What `record` kept of a job."""
+    return _entries(Group.taken_from(parameters).store / name_of(benchmark) / _RECORD).get(_key(parameters))
+
+
+def reopened(benchmark: str, parameters: Mapping[str, Any]) -> Scored | None:
+    """The run that a job gave before, scored as the job says. None if there is none."""
+    scoring, entry = ScoringParameters.taken_from(parameters), recorded(benchmark, parameters)
+    if not entry or not (run := store.named(scoring.store, name_of(benchmark), entry["run"])):
+        return None
+    data = stored_data(run, scoring)
+    if entry["item_ids"]:
+        data = replace(data, items=data.where(item_id=entry["item_ids"]).items.reset_index(drop=True))
+    return score(run, data, scoring, entry["selection"])
+
+
+def _entries(path: Path) -> dict[str, dict[str, Any]]:
+    return json.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
+
+
+def _key(parameters: Mapping[str, Any]) -> str:
+    """Of what decides a job's replies and items. The seed does that too."""
+    of_scoring = ScoringParameters.model_fields.keys() - {"seed"}
+    return digest({name: str(value) for name, value in parameters.items() if name not in of_scoring})[:16]
 
 
 def _has(run: Run, wanted: Mapping[str, Any]) -> bool:

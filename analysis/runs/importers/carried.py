@@ -8,7 +8,7 @@ from string import ascii_uppercase
 from typing import Any
 
 from analysis.benchmarks.tabular import Layout, TableBenchmark, cells
-from analysis.benchmarks.tabular.columns import MULTIPLE_CHOICE, USUAL
+from analysis.benchmarks.tabular.columns import USUAL
 from analysis.benchmarks.tabular.source import Table
 from analysis.core import options
 from analysis.core.errors import InputError, some_of

@@ -28,3 +28,16 @@ def daggers(table: pd.DataFrame) -> pd.Series:
 def has_daggers(table: pd.DataFrame) -> bool:
     """Whether `daggers` marks any row."""
     return bool((daggers(table) != "").any())
+
+
+def upper_bounds(scores: pd.DataFrame) -> list[Note]:
+    """For each model, the most that such replies could add to any of these scores."""
+    scores = scores.assign(gain=merit(scores, "if_right") - merit(scores))
+    most = scores[scores["gain"] > 1e-9].sort_values("gain", ascending=False, kind="stable").drop_duplicates("model")
+    notes = []
+    for row in most.to_dict("records"):
+        gain = f"{number(row['gain'], digits=decimals(row))} {'points' if row['unit'] == PERCENT else row['unit']}"
+        notes.append(
+            Note("upper_bound", {"gain": gain.strip()}, (row["model"],) if scores["model"].nunique() > 1 else ())
+        )
+    return notes
