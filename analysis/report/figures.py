@@ -113,7 +113,8 @@ def _finished_axes(ax: Axes, keys: Sequence[Any], text: str) -> Axes:
 def save(figure: Figure, caveat: str, png: Path, pdf: Path) -> float:
     """Write any figure with nothing cut off, under what it does not yet say of `caveat`. Returns its inches across."""
     _spell_out_missing_glyphs(figure)
-    figure.draw_without_rendering()
+    if layout := figure.get_layout_engine():
+        layout.execute(figure)
     box = Bbox.union([figure.bbox_inches, figure.get_tightbbox().padded(0.03)])
     said = caveat_on(figure)
     lines = textwrap.wrap(joined([said, caveat]).removeprefix(said).strip(), int(box.width * _CHARACTERS_AN_INCH))
@@ -122,11 +123,13 @@ def save(figure: Figure, caveat: str, png: Path, pdf: Path) -> float:
     if lines:
         box = Bbox.union([box, stamp.get_window_extent().transformed(figure.dpi_scale_trans.inverted()).padded(0.02)])
     try:
-        with mpl.rc_context({"pdf.fonttype": 42}):
+        with mpl.rc_context({"pdf.fonttype": 42, "figure.constrained_layout.use": False, "figure.autolayout": False}):
+            figure.set_layout_engine(None)  # Both files keep the layout that the box was measured on.
             figure.savefig(pdf, dpi=_PRINT_DPI, bbox_inches=box, metadata={"CreationDate": None})
             figure.savefig(png, dpi=_PRINT_DPI, bbox_inches=box)
     finally:
         stamp.remove()
+        figure.set_layout_engine(layout)
     return box.width
 
 

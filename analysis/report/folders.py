@@ -4,6 +4,7 @@ import json
 import shutil
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -44,10 +45,15 @@ class Destination:
     synthetic: bool
     scope: str = ""  # What part of the items the report covers, unless it is all of them.
 
+    @cached_property
+    def _first_choice(self) -> Path:
+        """Found once, since the working folder may change before the report is finished."""
+        return located(str(self.out_dir), is_output=True).absolute() if self.out_dir else self.usual
+
     def folder(self) -> Path:
         """The folder that the report would take now."""
         if self.out_dir:
-            return located(str(self.out_dir), is_output=True)
+            return self._first_choice
         synthetic, scope = self._holder()
         is_fuller = (self.synthetic, bool(self.scope)) < (synthetic, bool(scope))
         if is_fuller or (synthetic, scope) == (self.synthetic, self.scope):
@@ -56,9 +62,8 @@ class Destination:
 
     def receive(self, draft: Path) -> Path:
         """Put a finished report in its place, whole. Returns its folder."""
-        first_choice = self.folder() if self.out_dir else self.usual
-        first_choice.mkdir(parents=True, exist_ok=True)
-        with FileLock(first_choice / ".lock"):  # Another report may be finishing at this moment.
+        self._first_choice.mkdir(parents=True, exist_ok=True)
+        with FileLock(self._first_choice / ".lock"):  # Another report may be finishing at this moment.
             folder, (synthetic, scope) = self.folder(), self._holder()
             if not self.out_dir and folder == self.usual and (synthetic, scope) != (self.synthetic, self.scope):
                 _copy(folder, _beside(folder, synthetic and not self.synthetic, scope))

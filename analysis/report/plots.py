@@ -70,8 +70,8 @@ def _with_columns(table: pd.DataFrame, *names: str | None) -> pd.DataFrame:
     differences gains `pair`, as in "a − b".
     """
     table = table.reset_index(drop=True)
-    if {"model_a", "model_b"} <= set(table) and "pair" not in table and len(table):
-        first, second = (pd.Series(labels(table[side], 28)) for side in ("model_a", "model_b"))
+    if {"model_a", "model_b"} <= set(table) and "pair" not in table:
+        first, second = (pd.Series(labels(table[side], 28), dtype="str") for side in ("model_a", "model_b"))
         table = table.assign(pair=first + " − " + second)
     for name in filter(None, names):
         is_facet = "facet" in table and any(name in str(facet).split("/") for facet in table["facet"].unique())
@@ -160,15 +160,16 @@ def _is_percent(table: pd.DataFrame, value: str) -> bool:
     return bool(is_score and table[value].dropna().between(-1e-6, 100 + 1e-6).all())
 
 
-def _direction(table: pd.DataFrame, named: Sequence[str], rows: Sequence[str]) -> str:
-    """Which way the differences run, where the caller has given the two models of a pair separate roles."""
-    if "pair" not in table or "pair" in named or not {"model_a", "model_b"} & set(named):
+def _direction(table: pd.DataFrame, shown: Sequence[str], rows: Sequence[str]) -> str:
+    """Which way the differences run, where the columns that are `shown` do not name each pair."""
+    if not {"model_a", "model_b"} <= set(table) or "pair" in shown:
         return ""
-    if table["model_a"].nunique() == 1:
-        return f"{label(table['model_a'][0])} minus each model."
-    if table["model_b"].nunique() == 1:
-        return f"Each model minus {label(table['model_b'][0])}."
-    return "Row minus the other model." if "model_a" in rows else "The other model minus row."
+    first, second = (label(table[side][0]) if table[side].nunique() == 1 else "" for side in ("model_a", "model_b"))
+    if first or second:
+        return f"{first or 'Each model'} minus {second or 'each model'}."
+    if ("model_a" in rows) == ("model_b" in rows):
+        return "The first model minus the second."
+    return "The row's model minus the other." if "model_a" in rows else "The other model minus the row's."
 
 
 def _name_rows(ax: Axes, names: list[str], room: int) -> None:
@@ -215,12 +216,14 @@ def intervals(
     fits the data. `palette` gives a colour to each value of `hue`, or else to each row. `highlight` sets off a row.
     """
     x = x or _value_column(table)
-    named = [*_listed(y), *_listed(hue), *_listed(col)]
-    table, note = _drawable(_with_columns(table, x, beside, *named))
+    table, note = _drawable(_with_columns(table, x, beside, *_listed(y), *_listed(hue), *_listed(col)))
     if table.empty:
         return None
     is_gap = x == "difference"
-    points = _places(table, x, _listed(y), _listed(hue), _listed(col), has_panels=ax is None)
+    y, hue, col = _roles(table, _listed(y), _listed(hue), _listed(col), has_panels=ax is None)
+    points = _places(table, x, y, hue, col)
+    if ax is not None and points["panel"].nunique() > 1:
+        raise InputError("One ax has room for one panel, in one unit. Leave out ax=, or give it a part of the table.")
     points = points.join(_numbers(table, x, with_baselines=chance is None))
     # Where the right edge has other things to say, an n that a panel's rows share goes on its axis.
     has_one_n = "n" in table and bool(beside or is_gap) and (table["n"].groupby(points["panel"]).nunique() == 1).all()
@@ -229,8 +232,8 @@ def intervals(
     points["side"] += doubts.daggers(table)
 
     rows, hues, palette = list(points["row"].unique()), list(points["hue"].unique()), palette or {}
-    if isinstance(hue, str) and isinstance(table[hue].dtype, pd.CategoricalDtype):
-        hues = [str(value) for value in table[hue].cat.categories]  # So that a value keeps its colour between plots.
+    if len(hue) == 1 and isinstance(table[hue[0]].dtype, pd.CategoricalDtype):
+        hues = [str(value) for value in table[hue[0]].cat.categories]  # A value keeps its colour between plots.
     styles = {name: series_style(place) for place, name in enumerate(hues) if name in set(points["hue"])}
     styles = {name: style | {"color": palette.get(name, style["color"])} for name, style in styles.items()}
     points["colour"] = points["hue"].map({name: style["color"] for name, style in styles.items()})
@@ -258,14 +261,14 @@ def intervals(
         _name_rows(axis, names if place % _PANELS_ACROSS == 0 else [], len(rows))
         if highlight in rows:
             _set_off(axis, rows.index(highlight))
-    notes = [note, _direction(table, named, _listed(y)), doubts.DAGGER_NOTE if doubts.has_daggers(table) else ""]
+    notes = [note, _direction(table, [*y, *hue, *col], y), doubts.DAGGER_NOTE if doubts.has_daggers(table) else ""]
     return finished(target, list(keys.values()), caveat_of(table), " ".join(filter(None, notes)))
 
 
-def _places(
-    table: pd.DataFrame, x: str, y: list[str], hue: list[str], col: list[str], has_panels: bool
-) -> pd.DataFrame:
-    """Each point's `row`, `hue` and `panel`, as text. A panel is one value of `col` on one `axis`."""
+def _roles(
+    table: pd.DataFrame, y: list[str], hue: list[str], col: list[str], has_panels: bool
+) -> tuple[list[str], list[str], list[str]]:
+    """The columns for the rows, the colours and the panels, with the defaults for those that the caller left out."""
     groups, models, measures = _defaults(table, [*y, *hue, *col])
     if not y:
         is_one_model = models == ["model"] and table["model"].nunique() == 1
@@ -275,15 +278,15 @@ def _places(
         name for name in (*models, *groups) if name not in y and (name == "pair" or table[name].nunique() > 1)
     ]
     measures = [name for name in measures if name not in y and table[name].nunique() > 1]
-    if not has_panels:
-        y, measures = [*y, *measures], []
-    by_panel = [*col, *measures]
+    return (y, hue, [*col, *measures]) if has_panels else ([*y, *measures], hue, col)
+
+
+def _places(table: pd.DataFrame, x: str, y: list[str], hue: list[str], col: list[str]) -> pd.DataFrame:
+    """Each point's `row`, `hue` and `panel`, as text. A panel is one value of `col` on one `axis`."""
     places = pd.DataFrame({"row": _texts(table, y), "hue": _texts(table, hue)})
-    places["col"] = _texts(table, [name for name in by_panel if name != "metric"])
-    places["axis"] = _axis_names(table, x, by_panel)
+    places["col"] = _texts(table, [name for name in col if name != "metric"])
+    places["axis"] = _axis_names(table, x, col)
     places["panel"] = places["col"] + ": " + places["axis"]
-    if not has_panels and places["panel"].nunique() > 1:
-        raise InputError("One ax has room for one panel, in one unit. Leave out ax=, or give it a part of the table.")
     _check_places(places, "hue=, y= or col=")
     return places
 
@@ -411,8 +414,7 @@ def heatmap(table: pd.DataFrame, *, x: Role = None, y: Role = None, ax: Axes | N
     cells(ax, values, texts, cbar=True, cbar_kws=bar | {"aspect": 8 + len(rows)}, **colours)
     if is_slanted:
         ax.set_xticks(ax.get_xticks(), labels(columns, 58), rotation=40, ha="right", rotation_mode="anchor")
-    is_pair_unnamed = models == ["pair"] and "pair" not in (*down, *across) and table["pair"].nunique() == 1
-    direction = f"{table['pair'][0]}." if is_pair_unnamed else _direction(table, named, down)
+    direction = _direction(table, [*down, *across], down)
     return finished(target, [], caveat_of(table), f"{direction} {note}".strip())
 
 

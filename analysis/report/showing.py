@@ -43,7 +43,7 @@ _CARD = jinja2.Template(
 {% endfor %}
 </p>
 {% for reply in item.replies %}
-<p><b>{{ reply.model }}</b> {{ reply.reading }} ({{ reply.outcome }}). {{ reply.remarks | join(" ") }}
+<p><b>{{ reply.model }}</b> {{ reply.reading }} ({{ reply.outcome }}). {{ reply.remarks | join(" ") }}<br>
 <code style="white-space:pre-wrap">{{ reply.short_text }}</code></p>
 {% endfor %}
 </div>""",

@@ -12,6 +12,8 @@ import analysis
 from tests.support import papermill
 from tests.support.servers import free_port
 
+pytestmark = pytest.mark.slow
+
 
 def no_hub():
     return os.environ | {"HF_ENDPOINT": f"http://127.0.0.1:{free_port()}", "HF_HOME": str(Path("hf").absolute())}

@@ -9,6 +9,7 @@ from nbclient import NotebookClient
 from analysis.cli.layout import lay_out
 from tests.support import papermill
 
+pytestmark = pytest.mark.slow
 CELLS = {
     "start": """
 import analysis, pandas as pd
@@ -66,7 +67,7 @@ def test_success_is_not_printed_as_an_error(live):
 
 def test_show_gives_html_once_also_for_several_ids_by_run_names_and_in_a_loop(live):
     [one], [several], loop = (html_of(live[1][name]) for name in ("one", "several", "loop"))
-    assert [html.count("(right)") for html in (one, several, *loop)] == [1, 3, 1, 1]
+    assert [html.count("(right)</b>") for html in (one, several, *loop)] == [1, 3, 1, 1]
     assert several.count("<b>a</b>") == several.count("<b>baseline:B</b>") == 3
 
 

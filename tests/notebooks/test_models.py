@@ -14,6 +14,8 @@ from tests.support import SMALL_MODEL, papermill, providers, tiny_models
 from tests.support.outputs import check_report
 from tests.support.servers import changed, completion, failure, prompt_of
 
+pytestmark = pytest.mark.slow
+
 QUICK = {"data": "demo", "limit": 6, "n_boot": 20, "out_dir": "out"}
 
 

@@ -3,10 +3,13 @@
 from pathlib import Path
 
 import pandas as pd
+import pytest
 
 from analysis.cli import main
 from tests.support import SMALL_MODEL, manual, papermill
 from tests.support.outputs import check_report
+
+pytestmark = pytest.mark.slow
 
 
 def test_smolvlm_answers_a_csv_of_questions_on_real_clips(shared):

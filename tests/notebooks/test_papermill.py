@@ -12,6 +12,8 @@ from tests.support import papermill, releases
 from tests.support.outputs import ITEMS, check_report, compile_tables
 from tests.support.servers import free_port
 
+pytestmark = pytest.mark.slow
+
 HEADLINES = {
     "exact": {"multiple_choice": "accuracy"},
     "actionlens": {"multiple_choice": "accuracy macro_accuracy"},

@@ -106,3 +106,21 @@ def test_after_a_slip_in_the_parameters_no_later_cell_uses_the_last_model(old, n
     errors = [" ".join(output.get("evalue", "") for output in cell.outputs).strip() for cell in book.cells]
     assert not errors[1] and message in errors[3] and "'report' is not defined" in errors[4]
     assert not list(Path("reports").rglob("report.html"))
+
+
+@pytest.mark.slow
+def test_a_plot_shows_once_in_a_fresh_kernel_and_leaves_the_kernel_as_it_was():
+    sources = [
+        "import gc, matplotlib as mpl",
+        "state = lambda: (gc.get_threshold(), gc.get_freeze_count(), mpl.rcParams['font.size'])",
+        "before = state()\nfrom analysis import notebook, plots",
+        'scored, report = notebook.run("actionlens", {"data": "demo", "n_boot": 20})',
+        "plots.intervals(scored.breakdown())",
+        'report.add(plots.intervals(scored.breakdown()), "scores")',
+        "import matplotlib.pyplot as plt\nplt.plot([1, 2]);",
+        "assert state() == before",
+    ]
+    book = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source) for source in sources])
+    NotebookClient(book, kernel_name="python3").execute()
+    pictures = [sum("image/png" in str(output.get("data")) for output in cell.outputs) for cell in book.cells]
+    assert pictures[4:7] == [1, 1, 1]

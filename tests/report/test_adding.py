@@ -32,6 +32,7 @@ def saved(report, name):
     return pd.read_csv(f"out/tables/{name}.csv"), Path(f"out/tables/{name}.tex").read_text()
 
 
+@pytest.mark.slow
 def test_a_figure_axes_and_a_seaborn_grid_are_saved_stamped_once_and_closed(scored, report):
     figure, axes = plt.subplots(1, 2, layout="constrained")
     things = {"figure": figure, "again": axes, "axes": plt.subplots()[1], "grid": sns.displot(scored.items, x="score")}
@@ -55,6 +56,7 @@ def test_a_png_has_the_figures_size_and_colours(report):
     assert picture[-1, 0].tolist() == [255, 255, 255]
 
 
+@pytest.mark.slow
 @pytest.mark.needs("pdflatex")
 def test_a_table_keeps_its_index_its_small_numbers_and_its_greek(report):
     index = pd.MultiIndex.from_tuples([("D1", "a"), ("D2", "b")], names=["diagnostic", None])

@@ -15,7 +15,7 @@ from tests.support.falls import SCRIPT, falls
 from tests.support.outputs import check_report
 from tests.support.releases import by_hand
 
-pytestmark = pytest.mark.needs("chromium", "ffmpeg")
+pytestmark = [pytest.mark.slow, pytest.mark.needs("chromium", "ffmpeg")]
 FIRST = "D1/video_00000_1_1"
 
 

@@ -35,6 +35,7 @@ def simulated(benchmark, folder):
     )
 
 
+@pytest.mark.slow
 def test_no_label_is_clipped_or_overlaps_at_the_real_sizes():
     fit, ex = simulated("fitaqa", releases.fitaqa("fit")), simulated("exact", releases.exact("ex"))
     figures = [

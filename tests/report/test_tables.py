@@ -21,6 +21,7 @@ def main_table(**more):
     return tables.styled(TEXT, row_groups=["", "Ours; new: 2", ""], below=below, **marks, **more)
 
 
+@pytest.mark.slow
 @pytest.mark.needs("pdflatex")
 def test_shared_headings_blocks_and_columns_of_one_name_keep_their_places():
     Path("t.tex").write_text(latex.table(main_table(), "A: b; c.", "t"))

@@ -23,6 +23,7 @@ REPLIES = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.needs("pdflatex", "chromium")
 def test_through_a_notebook_a_browser_latex_and_csv():
     ids = analysis.load("actionlens", data="demo").items["item_id"]
@@ -50,6 +51,7 @@ def test_through_a_notebook_a_browser_latex_and_csv():
     assert analysis.evaluate("actionlens", analysis.list_runs()["run"].item()).items["response"][:5].tolist() == REPLIES
 
 
+@pytest.mark.slow
 @pytest.mark.needs("pdflatex")
 def test_latex_takes_any_character():
     starts = [*range(0, 0x180, 16), *range(0x380, 0x400, 16), *range(0x2010, 0x20B0, 16), *range(0x2120, 0x22D0, 16)]
