@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import analysis
-from analysis import demo
+from analysis.benchmarks import demos
 from analysis.benchmarks.demos.drawing import save_json_lines
 from analysis.report.views import exact
 from tests.support import ROOT, Recorder, demo_copy, read_json_lines, releases
@@ -92,7 +92,7 @@ def test_limit_takes_whole_clips_from_every_task():
 
 
 def test_default_folders_are_the_same_from_notebooks(monkeypatch):
-    shutil.copytree(demo.folder("actionlens"), "data/actionlens")
+    shutil.copytree(demos.folder("actionlens"), "data/actionlens")
     first = analysis.evaluate("actionlens")
     Path("notebooks").mkdir()
     monkeypatch.chdir("notebooks")
