@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from analysis.benchmarks.release import Release
-from analysis.core.errors import InputError, some_of
+from analysis.core.errors import InputError, NotFoundError, some_of
 from analysis.core.files import is_inside
 from analysis.core.records import Item
 from analysis.core.row import composed
@@ -52,7 +52,9 @@ class Questions:
                 "`-p frames 0` to ask without video."
             )
         listed = [f"{kind}: {some_of(rows, _MOST_LISTED)}." for kind, rows in faults.items()]
-        raise InputError(f"{self.origin} cannot be used as it is. {' '.join([*listed, *advice])}")
+        raise (InputError if faults else NotFoundError)(
+            f"{self.origin} cannot be used as it is. {' '.join([*listed, *advice])}"
+        )
 
     def _faults(self, tasks: Collection[str]) -> Faults:
         faults: Faults = defaultdict(list, {kind: list(rows) for kind, rows in self.faults.items()})

@@ -5,7 +5,7 @@ from markupsafe import Markup
 
 # JupyterLab would typeset whatever stands between two dollar signs, but for these classes.
 _SUMMARY = Markup('<div class="tex2jax_ignore mathjax_ignore"><b>{}</b><ul>{}</ul>{}</div>')
-_NOT_SHOWN = ["facet", "group", "method", "synthetic", "caveat"]
+_NOT_SHOWN = ["facet", "group", "method", "lower_is_better", "synthetic", "caveat"]
 
 
 class Displayed:

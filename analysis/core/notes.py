@@ -74,6 +74,7 @@ WORDINGS = {
     "unknown_ids": Wording("Predictions with unknown ids are not scored", "{n:,}, such as {names}"),
     "wrong_question": Wording("Rows on which the script asked the wrong question count as failed", _N),
     "skipped_files": Wording("Files that hold no predictions were passed over", "{names}"),
+    "unlike_published": Wording("Differences from the published runs", "{text}"),
     # Judges, readers and reviews
     "embedded_judge": Wording("Scores from the embedded judge cannot be compared with published ones", is_caveat=True),
     "unjudged_actions": Wording("Actions left out because the judge failed (run again to retry)", _N, True),
@@ -128,6 +129,11 @@ class Note:
     runs: tuple[str, ...] = ()
     where: str = ""
 
+    @property
+    def is_caveat(self) -> bool:
+        """Whether every figure and table must say it."""
+        return WORDINGS[self.type].is_caveat
+
     @classmethod
     def counted(cls, type: str, n: int, **values: Any) -> list["Note"]:
         """A note with the count `n`, or none if that is 0."""
@@ -166,7 +172,7 @@ def lines(notes: Iterable[Note]) -> list[str]:
 
 def caveat(notes: Iterable[Note]) -> str:
     """What every figure and table must say."""
-    return joined(lines(note for note in notes if WORDINGS[note.type].is_caveat))
+    return joined(lines(note for note in notes if note.is_caveat))
 
 
 def joined(caveats: Iterable[str]) -> str:

@@ -52,7 +52,7 @@ class Choice(Kind):
 
     def describe(self, answer: Any, item: Item) -> str:
         text = dict(zip(item["labels"], item["options"], strict=False)).get(str(answer))
-        return f"{answer}. {text}" if text else str(answer)
+        return f"{answer} “{text}”" if text else str(answer)
 
 
 def has_options(items: pd.DataFrame) -> pd.Series:

@@ -103,7 +103,7 @@ class Intervals(Kind):
         return Outcome({items["task"].iloc[0]: task}, notes=notes)
 
     def describe(self, answer: Any, item: Item) -> str:
-        return ", ".join(f"{start:g}–{end:g} s" for start, end in answer) or "never"
+        return ", ".join(f"{start:g}–{end:g} s" for start, end in answer) or "no interval"
 
     def spans(self, answer: Any) -> list[Span]:
         return [Span(start, end) for start, end in answer] if isinstance(answer, list) else []

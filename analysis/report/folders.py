@@ -4,6 +4,7 @@ import json
 import shutil
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -42,42 +43,46 @@ class Destination:
     out_dir: str | Path | None
     usual: Path
     synthetic: bool
-    scope: str = ""  # What part of the items the report covers, unless it is all of them.
+    selection: str = ""  # What part of the items the report covers, as in `limit=20`, unless it is all of them.
+
+    @cached_property
+    def _first_choice(self) -> Path:
+        """Found once, since the working folder may change before the report is finished."""
+        return located(str(self.out_dir), is_output=True).absolute() if self.out_dir else self.usual
 
     def folder(self) -> Path:
         """The folder that the report would take now."""
         if self.out_dir:
-            return located(str(self.out_dir), is_output=True)
-        synthetic, scope = self._holder()
-        is_fuller = (self.synthetic, bool(self.scope)) < (synthetic, bool(scope))
-        if is_fuller or (synthetic, scope) == (self.synthetic, self.scope):
+            return self._first_choice
+        synthetic, selection = self._holder()
+        is_fuller = (self.synthetic, bool(self.selection)) < (synthetic, bool(selection))
+        if is_fuller or (synthetic, selection) == (self.synthetic, self.selection):
             return self.usual
-        return _beside(self.usual, self.synthetic and not synthetic, self.scope)
+        return _beside(self.usual, self.synthetic and not synthetic, self.selection)
 
     def receive(self, draft: Path) -> Path:
         """Put a finished report in its place, whole. Returns its folder."""
-        first_choice = self.folder() if self.out_dir else self.usual
-        first_choice.mkdir(parents=True, exist_ok=True)
-        with FileLock(first_choice / ".lock"):  # Another report may be finishing at this moment.
-            folder, (synthetic, scope) = self.folder(), self._holder()
-            if not self.out_dir and folder == self.usual and (synthetic, scope) != (self.synthetic, self.scope):
-                _copy(folder, _beside(folder, synthetic and not self.synthetic, scope))
+        self._first_choice.mkdir(parents=True, exist_ok=True)
+        with FileLock(self._first_choice / ".lock"):  # Another report may be finishing at this moment.
+            folder, (synthetic, selection) = self.folder(), self._holder()
+            if not self.out_dir and folder == self.usual and (synthetic, selection) != (self.synthetic, self.selection):
+                _copy(folder, _beside(folder, synthetic and not self.synthetic, selection))
             _copy(draft, folder)
         return folder
 
     def _holder(self) -> tuple[bool, str]:
-        """Whether the report in the usual folder is synthetic, and its scope. With none there, this report's."""
+        """Whether the report in the usual folder is synthetic, and its selection. With none there, this report's."""
         if not (self.usual / "report.html").exists():
-            return self.synthetic, self.scope
+            return self.synthetic, self.selection
         held = provenance_in(self.usual)
-        return bool(held.get("synthetic")), (held.get("data") or {}).get("scope") or ""
+        return bool(held.get("synthetic")), held.get("selection", (held.get("data") or {}).get("scope")) or ""
 
 
-def _beside(usual: Path, synthetic: bool, scope: str) -> Path:
+def _beside(usual: Path, synthetic: bool, selection: str) -> Path:
     words = ["demo"] if synthetic else []
-    if scope:
-        chosen = slug(scope.partition("(")[2] or scope).strip("_")
-        words.append(chosen if len(chosen) <= 60 else f"{chosen[:50]}-{digest(scope)[:6]}")
+    if selection:
+        chosen = slug(selection).strip("_")
+        words.append(chosen if len(chosen) <= 60 else f"{chosen[:50]}-{digest(selection)[:6]}")
     return usual.with_name("-".join([usual.name, *words]))
 
 

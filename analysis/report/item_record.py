@@ -7,9 +7,8 @@ from typing import Any, cast
 import pandas as pd
 
 from analysis.benchmarks.base import Benchmark
-from analysis.benchmarks.mistakes import Span
-from analysis.core.records import Grade, items_of
-from analysis.report.words import count
+from analysis.core.records import Grade, Item, items_of
+from analysis.kinds.base import Span
 
 LONGEST_REPLY = 1000  # Characters, on the page and in `show`.
 _READERS = {"reader": ", by the reader", "review": ", by the review"}
@@ -110,23 +109,14 @@ def item_records(benchmark: Benchmark, runs: Iterable[tuple[str, pd.DataFrame]])
 def verdicts(benchmark: Benchmark, items: pd.DataFrame) -> pd.Series:
     """For each reply, "right", "wrong" or "unscored"."""
     items = items.assign(score=items.get("score", float("nan")))
-    is_wrong = benchmark.mistakes.is_wrong(items)
+    is_wrong = benchmark.is_wrong(items)
     return is_wrong.map({True: "wrong", False: "right"}).where(items["score"].notna(), "unscored")
 
 
 def describe(benchmark: Benchmark, item: Grade, answer: Any) -> Answer:
-    """An answer to `item`, for a reader. Nothing else that shows an item asks what kind of answer it has."""
-    if answer is None:
-        return Answer()
-    if item["labels"]:
-        text = dict(zip(item["labels"], item["options"], strict=False)).get(answer)
-        return Answer(f"{answer} “{text}”" if text else str(answer))
-    spans = benchmark.mistakes.spans(answer)
-    if any(span.text for span in spans):
-        return Answer(count(len(spans), "action"), spans)
-    if isinstance(answer, list):
-        return Answer(", ".join(f"{span.start:g}–{span.end:g} s" for span in spans) or "no interval", spans)
-    return Answer(str(answer))
+    """An answer to `item`, for a reader."""
+    kind = benchmark.kind_of(item["task"])
+    return Answer() if answer is None else Answer(kind.describe(answer, cast(Item, item)), kind.spans(answer))
 
 
 def _record(benchmark: Benchmark, row: Grade) -> ItemRecord:

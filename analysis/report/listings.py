@@ -40,18 +40,19 @@ def of_runs(runs: Mapping[str, Scored]) -> list[Listing]:
     menus = ["Model", "Result", "Status", "Kind of question", *map(_facet_heading, facets), _TAGS]
     paragraphs = ["Question", "Options", "Right answer", "Reading", _REPLY]
     listings = [Listing(f"{benchmark.title}: items", table, menus, paragraphs)]
-    if headings := benchmark.mistakes.unit_headings:
-        units = _side_by_side({label: _units(one) for label, one in runs.items()})
-        menus = ["Model", "Outcome", *(heading for name, heading in headings.items() if name in benchmark.facets)]
-        paragraphs = [headings[name] for name in benchmark.mistakes.unit_texts]
-        listings.insert(0, Listing(f"{benchmark.title}: actions", units, menus, paragraphs))
+    for task in benchmark.max_tokens:
+        if headings := (kind := benchmark.kind_of(task)).unit_headings:
+            units = _side_by_side({label: _units(one, task) for label, one in runs.items() if task in one.tasks})
+            menus = ["Model", "Outcome", *(heading for name, heading in headings.items() if name in benchmark.facets)]
+            paragraphs = [headings[name] for name in kind.unit_texts]
+            listings.insert(0, Listing(f"{benchmark.title}: actions", units, menus, paragraphs))
     return listings
 
 
 def of_audit(audited: Audit) -> list[Listing]:
     """The questions, with what each probe scores."""
     items, benchmark = audited.items, audited.data.benchmark
-    facets = [*benchmark.facets_of(items), *audited.reviewed[0].facets]
+    facets = [*benchmark.facets_of(items), *audited.reviewed.facets]
     columns = {"Item": items["item_id"], "Kind of question": items["task"].map(title)}
     columns["Probes"] = items["probes"].map({"passed": "A probe passes", "failed": "All probes fail"})
     columns |= _facets(items, facets, benchmark.long_names) | {probe: _rounded(items[probe]) for probe in PROBES}
@@ -90,15 +91,13 @@ def _distinct(texts: pd.Series) -> tuple[str, ...]:
     return tuple(sorted(set(texts)))
 
 
-def _units(scored: Scored) -> pd.DataFrame:
-    mistakes, parts = scored.benchmark.mistakes, []
-    for name, task in scored.tasks.items():
-        units = task.repeats[0].units if task.repeats else task.units
-        cells = {heading: units[column] for column, heading in mistakes.unit_headings.items()}
-        cells = {heading: _rounded(values) if values.dtype == float else values for heading, values in cells.items()}
-        outcomes = mistakes.kinds(name, units).replace("", "right").fillna("not judged")
-        parts.append(pd.DataFrame({"Item": units["item_id"], "Outcome": outcomes} | cells))
-    return pd.concat(parts)
+def _units(scored: Scored, name: str) -> pd.DataFrame:
+    task, kind = scored.tasks[name], scored.benchmark.kind_of(name)
+    units = task.repeats[0].units if task.repeats else task.units
+    cells = {heading: units[column] for column, heading in kind.unit_headings.items()}
+    cells = {heading: _rounded(values) if values.dtype == float else values for heading, values in cells.items()}
+    outcomes = kind.classify(units).replace("", "right").fillna("not judged")
+    return pd.DataFrame({"Item": units["item_id"], "Outcome": outcomes} | cells)
 
 
 def _facet_heading(facet: str) -> str:

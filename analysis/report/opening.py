@@ -11,9 +11,10 @@ import pandas as pd
 from analysis.benchmarks.base import Benchmark
 from analysis.core import public
 from analysis.core.errors import InputError
+from analysis.core.notes import Note, joined, lines
 from analysis.core.parameters import ReportParameters
 from analysis.core.workspace import workspace
-from analysis.report import findings, folders, listings
+from analysis.report import folders, listings, unread
 from analysis.report.writer import Report
 from analysis.results.auditing import PROBES, Audit
 from analysis.results.comparison import Comparison
@@ -43,11 +44,12 @@ def open_report(result: Scored | Comparison | Audit, out_dir: str | Path) -> Rep
 def report_of_run(scored: Scored) -> Report:
     """A report that holds metrics.csv and items.csv."""
     benchmark, synthetic = scored.benchmark, scored.data.synthetic
-    folder = _folder(scored.scoring, benchmark.name, scored.run.name, synthetic, scored.scope)
-    provenance = provenance_of(scored) | _statistics(scored.scoring) | {"missing": scored.scoring.missing}
-    report = Report(folder, f"{scored.model} on {benchmark.title}", scored.caveat, provenance)
+    folder = _folder(scored.scoring, benchmark.name, scored.run.name, synthetic, scored.selection or scored.scope)
+    provenance = provenance_of(scored) | _statistics(scored.scoring) | {"missing": scored.scoring.missing or "wrong"}
+    headline = scored.breakdown()
+    report = Report(folder, f"{scored.model} on {benchmark.title}", headline, scored.notes, provenance)
     report.csv(scored.metrics(), "metrics.csv")
-    report.stakes = findings.stakes_in_brief(scored)
+    report.upper_bound = joined(lines(unread.upper_bounds(headline.drop_duplicates("task"))))
     further = [name for name in scored.items if str(name).startswith("meta_")]
     names = [*_ITEM_COLUMNS, *benchmark.facets_of(scored.items), *further, "cluster", "error"]
     if benchmark.has_options:
@@ -62,19 +64,19 @@ def report_of_run(scored: Scored) -> Report:
 
 def report_of_comparison(compared: Comparison) -> Report:
     """A report that holds metrics.csv, pairs.csv and items.csv."""
-    given, runs = compared.parameters, compared.runs
-    synthetic, everything = runs[0].data.synthetic, given.benchmark == "all"
+    given, runs = compared.parameters, compared.every_run
+    synthetic, everything = compared.synthetic, given.benchmark == "all"
     subject = "all benchmarks" if everything else runs[0].benchmark.title
-    provenance = {"runs": [provenance_of(scored) for scored in runs], "missing": given.missing} | _statistics(given)
-    folder = _folder(given, "all" if everything else runs[0].benchmark.name, "compare", synthetic)
-    report = Report(folder, f"Models compared on {subject}", compared.caveat, provenance)
+    provenance = {
+        "runs": [provenance_of(scored) for scored in runs],
+        "missing": given.missing or "wrong",
+    } | _statistics(given)
+    folder = _folder(given, "all" if everything else runs[0].benchmark.name, "compare", synthetic, compared.selection)
+    report = Report(folder, f"Models compared on {subject}", compared.summary, compared.notes, provenance)
     report.csv(compared.metrics, "metrics.csv")
     report.csv(compared.pairs, "pairs.csv")
     report.csv(pd.concat(map(_items_beside_others, runs)), "items.csv")
-    by_benchmark: dict[str, dict[str, Scored]] = {}
-    for contest in compared.contests:
-        by_benchmark.setdefault(contest.benchmark.name, {}).update(contest.runs)
-    _list_items(report, by_benchmark.values())
+    _list_items(report, compared.runs.values())
     return report
 
 
@@ -82,9 +84,16 @@ def report_of_errors(errors: Errors) -> Report:
     """A report that holds taxonomy.csv, metrics.csv and items.csv."""
     given, runs = errors.parameters, list(errors.runs.values())
     benchmark, synthetic = runs[0].benchmark, runs[0].data.synthetic
-    provenance = {"runs": [provenance_of(scored) for scored in runs], "missing": given.missing} | _statistics(given)
+    provenance = {
+        "runs": [provenance_of(scored) for scored in runs],
+        "missing": given.missing or "wrong",
+    } | _statistics(given)
     folder = _folder(given, benchmark.name, "errors", synthetic)
-    report = Report(folder, f"Errors on {benchmark.title}", errors.caveat, provenance)
+    coverage = errors.coverage
+    notes = [*errors.notes, *Note.counted("label_errors", len(errors.label_errors))]
+    if biased := tuple(coverage.loc[coverage["which"] == "chosen otherwise", "model"]):
+        notes.append(Note("not_a_sample", runs=biased))
+    report = Report(folder, f"Errors on {benchmark.title}", coverage, notes, provenance)
     report.csv(errors.taxonomy, "taxonomy.csv")
     report.csv(errors.metrics, "metrics.csv")
     report.csv(pd.concat(map(_items_beside_others, runs)), "items.csv")
@@ -96,12 +105,12 @@ def report_of_audit(audited: Audit) -> Report:
     """A report that holds metrics.csv and items.csv."""
     data, benchmark, given = audited.data, audited.data.benchmark, audited.parameters
     about = {"origin": data.origin, "version": data.version, "scope": audited.scope}
-    provenance = {"benchmark": benchmark.name, "data": about} | audited.reviewed[0].provenance | _statistics(given)
+    provenance = {"benchmark": benchmark.name, "data": about} | audited.reviewed.provenance | _statistics(given)
     folder = _folder(given, benchmark.name, "audit", data.synthetic, audited.scope)
-    report = Report(folder, f"Audit of {benchmark.title}", audited.caveat, provenance)
+    report = Report(folder, f"Audit of {benchmark.title}", audited.summary, audited.notes, provenance)
     report.csv(audited.metrics, "metrics.csv")
     names = ["item_id", "task", *PROBES, "chance", "probes", *benchmark.facets_of(audited.items)]
-    report.csv(_flat(audited.items[[*names, "question", *audited.reviewed[0].facets]]), "items.csv")
+    report.csv(_flat(audited.items[[*names, "question", *audited.reviewed.facets]]), "items.csv")
     report.terms, report.listings = _terms([benchmark]), listings.of_audit(audited)
     return report
 
@@ -127,9 +136,9 @@ def _terms(benchmarks: list[Benchmark]) -> str:
 
 
 def _folder(
-    given: ReportParameters, benchmark: str, name: str, synthetic: bool, scope: str = ""
+    given: ReportParameters, benchmark: str, name: str, synthetic: bool, selection: str = ""
 ) -> folders.Destination:
-    return folders.Destination(given.out_dir, workspace() / "reports" / benchmark / name, synthetic, scope)
+    return folders.Destination(given.out_dir, workspace() / "reports" / benchmark / name, synthetic, selection)
 
 
 def _statistics(given: ReportParameters) -> dict[str, Any]:
@@ -148,7 +157,7 @@ def provenance_of(scored: Scored) -> dict[str, Any]:
             "origin": scored.data.origin,
             "version": scored.data.version,
             "items": len(items),
-            "scope": scored.scope,
+            "scope": f"{scored.scope} ({scored.selection})" if scored.selection else scored.scope,
         },
         "prompt": run.settings.get("prompt"),
         "frames": run.settings.get("frames"),

@@ -47,7 +47,8 @@ _HEADINGS = {
 # In a table of scores, these are shown in a form of their own, or are for the CSV file only.
 _NOT_AS_THEY_ARE = {
     *("estimate", "difference", "ci_low", "ci_high", "se", "method", "rank_best", "rank_worst", "facet", "group"),
-    *("n_unread", "n_cut_off", "n_failed", "if_right", "unread_could_explain", "unit", *_HEADINGS),
+    *("n_unread", "n_cut_off", "n_failed", "if_right", "unread_could_explain", "unit", "lower_is_better"),
+    *_HEADINGS,
 }
 
 

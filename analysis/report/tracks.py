@@ -11,7 +11,7 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from analysis.benchmarks.mistakes import Span
+from analysis.kinds.base import Span
 from analysis.report.figures import finished, new_panels
 from analysis.report.item_record import ItemRecord, item_records
 from analysis.report.theme import COLOURS, fine_print, scale, themed

@@ -2,7 +2,10 @@
 
 import pandas as pd
 
+from analysis.core.notes import Note
+from analysis.report.words import PERCENT, decimals, number
 from analysis.results.estimates import COUNT_COLUMNS
+from analysis.stats.paired import merit
 
 DOUBTS_HEADING, IF_RIGHT_HEADING = "Unread/ cut off/ failed", "If those were right"
 DAGGER = "†"

@@ -25,7 +25,7 @@ from analysis.core import progress
 from analysis.core.errors import InputError
 from analysis.core.files import slug, write_text
 from analysis.core.frontend import as_typed
-from analysis.core.notes import SYNTHETIC, caveat_of, joined, marked
+from analysis.core.notes import SYNTHETIC, Note, caveat, caveat_of, joined, lines, marked
 from analysis.report import figures, latex, page, tables
 from analysis.report.folders import Destination
 from analysis.report.fragments import bullets, image, protected, small
@@ -58,18 +58,27 @@ _HEADINGS = {
 class Report:
     """`add` saves and shows a figure or a table, in a draft. `finish` writes the page and puts all in `folder`."""
 
-    def __init__(self, destination: Destination, heading: str, caveat: str, provenance: dict[str, Any]) -> None:
+    def __init__(
+        self,
+        destination: Destination,
+        heading: str,
+        scores: pd.DataFrame,
+        notes: list[Note],
+        provenance: dict[str, Any],
+    ) -> None:
+        """The page opens with `scores` and `notes`. Those notes that are caveats go onto every figure and table."""
         self.folder = destination.folder()
-        self._destination, self._title, self._run_caveat = destination, heading, caveat
+        self._destination, self._title, self.caveat = destination, heading, caveat(notes)
         self._synthetic = destination.synthetic
-        marks = {"synthetic": self._synthetic, "caveat": caveat or None}
+        marks = {"synthetic": self._synthetic, "caveat": self.caveat or None, "selection": destination.selection}
         self._provenance = marks | provenance | {"versions": _versions()}
-        self.stakes = ""  # Said under each table that does not itself count the unread replies.
+        self.upper_bound = ""  # Said under each table that does not itself count the unread replies.
         self.terms = ""  # Said under the page's title: what the benchmark's codes stand for.
         self.listings: list[Listing] = []  # The items that the page can search.
         self.models: list[str] = []  # A heading that is one of these is a name, and stays as it is.
         self._files: dict[str, None] = {}
-        self._sections: dict[str, dict[str, Block]] = {}
+        self._summary = _summary(scores, notes)
+        self._sections: dict[str, dict[str, Block]] = {"Findings": {"summary": Block(self._summary)}}
         self._heading, self._published = "Findings", False
         with self._writing():
             if destination.out_dir:  # So that a folder which cannot be made is refused before the work.
@@ -134,14 +143,12 @@ class Report:
 
     @property
     def _caveat(self) -> str:
-        return "" if self._published else self._run_caveat
+        return "" if self._published else self.caveat
 
-    def findings(self, sentences: Sequence[str]) -> None:
-        """Open the page with these sentences."""
+    def findings(self, sentences: Sequence[str] = ()) -> None:
+        """Show the scores and notes that the page opens with, and add any sentences of your own to them."""
         self.section("Findings")
-        if self._caveat:
-            box = Markup('<p style="border-left:4px solid #d55e00;padding:.4em .8em"><b>{}</b></p>')
-            self._show("caveat", box.format(self._caveat))
+        self._display(self._summary, "findings")
         self.say(sentences)
 
     def say(self, sentences: str | Sequence[str]) -> None:
@@ -183,11 +190,11 @@ class Report:
             return
         tidy = tables.tidy_of(table)
         self.csv(tidy, f"tables/{name}.csv")
-        caveat = joined([self._caveat, caveat_of(tidy)])
-        # The run's stakes are not those of a table on other items, which its own caveat gives away.
-        stakes = "" if self._published or "if_right" in tidy or caveat != self._caveat else self.stakes
+        said = joined([self._caveat, caveat_of(tidy)])
+        # The run's upper bound is not that of a table on other items, which its own caveat gives away.
+        bound = "" if self._published or "if_right" in tidy or said != self._caveat else self.upper_bound
         note = table.caption if isinstance(table.caption, str) else ""
-        rest = " ".join(filter(None, [note, stakes, caveat]))
+        rest = joined([note, bound, said])
         caption = f"{caption.rstrip('.')}. {rest}" if rest else caption
         self._write(f"tables/{name}.tex", latex.table(table, caption, name))
         html = self._first_rows(table, len(text), _SHOWN_ROWS, caption, name)
@@ -226,6 +233,16 @@ class Report:
             write_text(self._draft / "provenance.json", listing, sync=False)
             self.folder = self._destination.receive(self._draft)
         progress.say(f"The report is at {self.folder.absolute() / 'report.html'}")
+
+
+def _summary(scores: pd.DataFrame, notes: list[Note]) -> Markup:
+    """The caveats, a table of scores, and a line for each other type of note."""
+    box = Markup('<p style="border-left:4px solid #d55e00;padding:.4em .8em"><b>{}</b></p>')
+    html = box.format(caveat(notes)) if caveat(notes) else Markup()
+    if len(scores):
+        html += tables.html(tables.as_styler(scores), in_words=lambda name: _HEADINGS.get(name, title(name)))
+    others = lines(note for note in notes if not note.is_caveat)
+    return html + bullets(others) if others else html
 
 
 def _figure_of(thing: Any) -> Figure:

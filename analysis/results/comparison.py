@@ -74,7 +74,7 @@ class Comparison(Displayed):
         """The rows of metrics.csv: each model's scores, overall and by facet."""
         names = [*METRIC_COLUMNS, "method", "rank_best", "rank_worst", "benchmark", *DOUBT_COLUMNS]
         names += [name for name in ("repeat_sd", "without_reader") if name in self.scores]
-        return self._marked(self.scores[[*names, "unit", "set_apart"]])
+        return self._marked(self.scores[[*names, "unit", "lower_is_better", "set_apart"]])
 
     @property
     def pairs(self) -> pd.DataFrame:
@@ -199,7 +199,7 @@ def compare_runs(runs: Runs, given: CompareParameters, breakdowns: Breakdowns, t
 
     A run that is set apart is tested only with `test_all`, as the reference, or where no two runs are ranked.
     """
-    scores, differences, shared = [], [], {}
+    scores, differences, shared = list[pd.DataFrame](), list[pd.DataFrame](), {}
     notes = [Note("reference", {"name": given.reference})] if given.reference else []
     for of_benchmark in runs.values():
         benchmark = next(iter(of_benchmark.values())).benchmark
@@ -230,9 +230,8 @@ def compare_runs(runs: Runs, given: CompareParameters, breakdowns: Breakdowns, t
                     )
     if not scores:
         raise InputError("None of these runs has a prediction. Name others, with `-p models A,B`.")
-    return Comparison(
-        runs, *(pd.concat(parts, ignore_index=True) for parts in (scores, differences)), shared, given, notes
-    )
+    of_runs, of_pairs = (pd.concat(parts, ignore_index=True) for parts in (scores, differences))
+    return Comparison(runs, of_runs, of_pairs, shared, given, notes)
 
 
 def turned(pairs: pd.DataFrame) -> pd.DataFrame:

@@ -214,7 +214,7 @@ class Scored(Displayed):
         names = [*METRIC_COLUMNS, "method", "chance", "constant", "constant_answer", *DOUBT_COLUMNS]
         if "repeats" in self.outcome.provenance:
             names.append("repeat_sd")
-        return [*names, *(["without_reader"] if "reader" in self.outcome.provenance else []), "unit"]
+        return [*names, *(["without_reader"] if "reader" in self.outcome.provenance else []), "unit", "lower_is_better"]
 
     def _tasks_named(self, task: str | None) -> dict[str, Task]:
         known = {*self.benchmark.max_tokens, *self.benchmark.derived_tasks}

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import analysis
-from analysis import demo
+from analysis.benchmarks import demos
 from analysis.benchmarks.demos.drawing import save_json_lines
 from analysis.report.views import exact
 from tests.support import ROOT, Recorder, demo_copy, read_json_lines, releases
@@ -108,7 +108,7 @@ def test_limit_stays_near_its_number_where_a_video_has_hundreds_of_questions(in_
 
 
 def test_default_folders_are_the_same_from_notebooks(monkeypatch):
-    shutil.copytree(demo.folder("actionlens"), "data/actionlens")
+    shutil.copytree(demos.folder("actionlens"), "data/actionlens")
     first = analysis.evaluate("actionlens")
     Path("notebooks").mkdir()
     monkeypatch.chdir("notebooks")

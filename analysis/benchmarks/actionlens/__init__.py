@@ -12,11 +12,11 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.benchmarks.base import MOST_GROUPS, PREFIX, Benchmark, Outcome
+from analysis.benchmarks.base import MOST_GROUPS, PREFIX, Benchmark
 from analysis.benchmarks.paper import Citation, Column, Paper, Published
 from analysis.benchmarks.release import Release
 from analysis.core.errors import InputError
-from analysis.core.parameters import DataParameters, Names, ScoringParameters
+from analysis.core.parameters import DataParameters, Names
 from analysis.core.records import Item, extended
 from analysis.core.row import Row
 from analysis.kinds.base import ACCURACY

@@ -5,11 +5,11 @@ import math
 import re
 from typing import Any
 
-from analysis.benchmarks.egoactionbench import dense
 from analysis.benchmarks.release import Release
 from analysis.core import jsonfiles
 from analysis.core.errors import InputError
 from analysis.core.records import Item, extended
+from analysis.judges.embedded import FIELDS
 from analysis.parsing.actions import HANDS
 
 TASK = "dense_captioning"
@@ -64,7 +64,7 @@ def structured_fields(facet: Any) -> dict[str, list[str]]:
             return []
         raise UnknownFacet(f"facet has a shape that structured_fields() does not know: {json.dumps(node)[:120]}")
 
-    names = [name.lower() for name in dense.FIELDS]
+    names = [name.lower() for name in FIELDS]
     if not isinstance(facet, dict) or facet.keys() - set(names):
         raise UnknownFacet(f"facet must be an object with keys among {', '.join(names)}: {json.dumps(facet)[:120]}")
     fields = {name: values(facet.get(name)) for name in names}

@@ -9,7 +9,7 @@ import pandas as pd
 from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.fitaqa import detection
 from analysis.benchmarks.fitaqa.form_errors import DIMENSION_OF
-from analysis.benchmarks.paper import Citation, Column, Paper, Published
+from analysis.benchmarks.paper import Citation, Column, Paper
 from analysis.benchmarks.release import Release
 from analysis.benchmarks.spelling import known_spelling, one_spelling
 from analysis.core.errors import InputError

@@ -17,7 +17,6 @@ from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.declared import DeclaredBenchmark
 from analysis.benchmarks.questions import Questions
 from analysis.benchmarks.tabular import cells, columns, source
-from analysis.benchmarks.tabular.columns import Columns
 from analysis.benchmarks.tabular.facets import further_columns
 from analysis.benchmarks.tabular.items import ItemReader
 from analysis.benchmarks.tabular.source import Table
@@ -126,7 +125,8 @@ def from_table(
     the source video, where that is not `video`. `start` and `end` are the seconds of the video that are shown.
 
     `task` is multiple_choice, temporal_grounding with intervals as the `answer`, or a Kind. `answer_is` is letter,
-    text, index0 or index1, where the table leaves that open. `facets` are the columns to break scores down by: by default
+    text, index0 or index1, where the table leaves that open. `facets` are the columns to break scores down by: by
+    default
     the others that have 2 to 40 values, unless most rows have one of their own.
 
     Faulty rows are refused when the benchmark is used, together with any missing clips.

@@ -51,7 +51,10 @@ class Columns:
 
 
 def find(table: Table, named: Mapping[str, Any], task: str | Kind | None) -> tuple[Kind, Columns]:
-    """The kind of answer, and the columns by role. Without a `task`, a table with intervals and no options is temporal grounding."""
+    """The kind of answer, and the columns by role.
+
+    Without a `task`, a table with intervals and no options is temporal grounding.
+    """
     task = task() if isinstance(task, type) and issubclass(task, Kind) else task
     if not (task is None or (task.name if isinstance(task, Kind) else task in list(KINDS))):
         raise InputError(f"task is {', '.join(KINDS)} or a Kind that has a name, and cannot be {task!r}.")

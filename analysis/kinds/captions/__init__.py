@@ -118,7 +118,8 @@ class DenseCaptions(Kind):
         return replace(task, units=perfected(task.units), variants=variants)
 
     def describe(self, answer: Any, item: Item) -> str:
-        return f"{len(self.spans(answer)):,} actions"
+        count = len(self.spans(answer))
+        return "1 action" if count == 1 else f"{count:,} actions"
 
     def spans(self, answer: Any) -> list[Span]:
         """The gold actions are a list, and those that were read are JSON with a list for each hand."""

@@ -14,21 +14,20 @@ from PIL import Image
 from analysis.benchmarks import all_benchmarks
 from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.names import name_of
-from analysis.benchmarks.paper import Citation, paper_of
+from analysis.benchmarks.paper import Citation
 from analysis.core.errors import InputError, some_of, suggest
 from analysis.core.files import slug
-from analysis.core.notes import SYNTHETIC, joined
+from analysis.core.notes import SYNTHETIC, joined, lines
 from analysis.core.workspace import workspace
 from analysis.report import folders, opening, tables
 from analysis.report.figures import take_note
 from analysis.report.latex import label_of, running_text
-from analysis.report.paper import prose
-from analysis.report.paper.macros import macros, numbers_tex
-from analysis.report.paper.objections import objections
+from analysis.report.paper import method
+from analysis.report.paper.macros import findings, macros, numbers_tex
 from analysis.report.theme import VENUES, colours_for, theme
 from analysis.report.writer import Report
 from analysis.results.study import Study
-from analysis.results.study.parameters import StudyParameters
+from analysis.results.study.study_file import StudyParameters
 
 _TAKEN_NAMES = ("main", "ablations", "stability")  # Of tables, beside those that are named after a benchmark.
 
@@ -40,17 +39,22 @@ class PaperReport(Report):
     """
 
     def __init__(self, study: Study) -> None:
-        given = study.parameters
-        folder = folders.Destination(given.out_dir, workspace() / "reports" / "paper", study.synthetic)
+        given, compared = study.parameters, study.comparison
+        folder = folders.Destination(
+            given.out_dir, workspace() / "reports" / "paper", compared.synthetic, compared.selection
+        )
         runs = [
             {"name": name} | opening.provenance_of(scored)
-            for by_benchmark in (study.runs, study.ablated)
+            for by_benchmark in (study.runs, study.ablated.runs if study.ablated else {})
             for by_name in by_benchmark.values()
             for name, scored in by_name.items()
+            if by_benchmark is study.runs or name != given.reference
         ]
         provenance = {"runs": runs, "failures": study.failures, "reference": given.reference, "venue": given.venue}
         provenance |= {"seed": given.seed, "n_boot": given.n_boot}
-        super().__init__(folder, "Results", SYNTHETIC if study.synthetic else "", provenance)
+        super().__init__(folder, "Results", compared.summary, study.notes, provenance)
+        # Each table and figure says what holds for its own benchmark.
+        self.caveat = SYNTHETIC if compared.synthetic else ""
         self._study, self._venue = study, VENUES[given.venue.lower()]
         self._floats: dict[str, str] = {}  # LaTeX, by the file that it shows.
         self.colours = colours_for(list(given.groups), given.reference)
@@ -106,20 +110,20 @@ class PaperReport(Report):
     def finish(self) -> None:
         """Write the LaTeX files and the page. If a model has failed, end with an error after that."""
         study, found = self._study, macros(self._study)
-        benchmarks = [study.tasks(name)[0].whole.benchmark for name in study.runs]
-        citations = [citation for benchmark in benchmarks if (citation := paper_of(benchmark).citation)]
+        benchmarks = [next(iter(runs.values())).benchmark for runs in study.runs.values()]
+        citations = [citation for benchmark in benchmarks if (citation := benchmark.paper.citation)]
         bibtex = "\n".join(citation.bibtex for citation in citations).replace("é", r"{\'e}")
         source = resources.files(__package__).joinpath("results.tex.jinja").read_text(encoding="utf-8")
         template = jinja2.Template(source, "<%", "%>", "<<", ">>", "<#", "#>", trim_blocks=True)
         text = template.render(
             venue=self._venue,
-            warning=SYNTHETIC if study.synthetic else "",
-            method=prose.cited_method(study),
-            findings=[" ".join(one.latex for one in prose.outcome(study, task, found)) for task in study.tasks()],
+            warning=self.caveat,
+            method=method.cited(study),
+            findings=findings(study.comparison, found),
             shown=[Path(name).name for name in self._floats if name.startswith("tables/")],
             floats=list(self._floats.values()),
             references={citation.key: _reference(citation) for citation in citations},
-            objections=[running_text(sentence) for sentence in objections(study)],
+            objections=[running_text(line) for line in lines(note for note in study.notes if note.type != "spending")],
             bibtex=bibtex,
         )
         self._write("numbers.tex", numbers_tex(study, found))
@@ -128,13 +132,17 @@ class PaperReport(Report):
         super().finish()
         if study.failures:
             raise InputError(
-                f"The results in {self.folder} are written without what failed. Once its cause is mended, the same "
+                f"The results in {self.folder} are written without what failed. Once its cause is fixed, the same "
                 f"command tries only that. {' '.join(study.failures)}"
             )
 
 
 def _published_models(benchmark: Benchmark) -> list[str]:
-    return list(benchmark.published()["model"]) if paper_of(benchmark).has_published else []
+    return (
+        list(benchmark.published()["model"])
+        if (resources.files(f"analysis.benchmarks.{benchmark.name}") / "published").is_dir()
+        else []
+    )
 
 
 def _reference(citation: Citation) -> str:

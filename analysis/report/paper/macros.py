@@ -10,17 +10,17 @@ from typing import Any
 import pandas as pd
 
 from analysis.core.files import digest
-from analysis.core.notes import SYNTHETIC
-from analysis.report.latex import tex
-from analysis.report.paper.columns import KEYS, columns_of
-from analysis.report.words import number, p_words
-from analysis.results.contest import Contest
+from analysis.core.notes import lines
+from analysis.report.latex import running_text, tex
+from analysis.report.score_tables import KEYS, paper_columns
+from analysis.report.words import PERCENT, decimals, number, p_words, word
+from analysis.results.comparison import Comparison
 from analysis.results.study import Study
 
 _DIGITS = ("Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine")
 _HEADER = r"""% Every number of the study. This file is written anew with each run: \input it, and do not edit it.
-% score, ci: a score in percent and its 95% interval. n, videos: what the scores are over.
-% diff, diffci, p: a paired difference in points, its interval, and its p after Holm's correction.
+% score, ci: a score and its 95% interval. n, videos: what the scores are over.
+% diff, diffci, p: a paired difference, its interval, and its p after Holm's correction.
 """
 
 Key = tuple[str, ...]  # The kind, the benchmark, the task, the metric, the facet, the group, and whose number it is.
@@ -35,6 +35,11 @@ class Macro:
     meaning: str
 
     @property
+    def command(self) -> str:
+        """As it stands in a sentence."""
+        return rf"\{self.name}{{}}"
+
+    @property
     def definition(self) -> str:
         """Its line in numbers.tex."""
         value = rf"\ensuremath{{{self.text}}}" if re.search(r"[-+]\d|[<=]", self.text) else self.text
@@ -43,42 +48,48 @@ class Macro:
 
 def macros(study: Study) -> dict[Key, Macro]:
     """A name is made of the printed names alone, so it stays the same from run to run."""
-    found: dict[Key, Macro] = {}
-    for standing in study.standings:
-        contest = standing.whole
-        shown = columns_of(study, contest.benchmark.name)[KEYS]
-        for table in (standing.scores, standing.tested.pairs):
-            overall = table[table["facet"] == "overall"]
-            # Without a reference, the pairs in every group would be thousands of commands.
-            in_groups = table[table["facet"] != "overall"].merge(shown) if study.reference or "model" in table else None
-            for row in pd.concat([overall, in_groups]).to_dict("records"):
-                found |= _of_row(row, contest, [row[name] for name in ("model", "model_a", "model_b") if name in row])
-        for row in study.ablations_in(contest).to_dict("records"):
-            row |= {"facet": "overall", "group": "all"}
-            score = {"estimate": row["score"], "ci_low": row["score_low"], "ci_high": row["score_high"]}
-            found |= _of_row(row, contest, ["Ablation", row["ablation"], ""])
-            found |= _of_row({name: row[name] for name in KEYS} | score, contest, ["Ablation", row["ablation"], ""])
-        top = contest.ranking.iloc[0]
+    comparison, found = study.comparison, dict[Key, Macro]()
+    shown = pd.concat(paper_columns(comparison, name)[KEYS] for name in study.runs).query("facet != 'overall'")
+    for table, names in ((comparison.scores, ["model"]), (comparison.differences, ["model_a", "model_b"])):
+        # Without a reference, the pairs in every group would be thousands of commands.
+        in_groups = table.merge(shown) if study.parameters.reference or "model" in table else None
+        for row in pd.concat([table[table["facet"] == "overall"], in_groups]).to_dict("records"):
+            found |= _of_row(row, [row[name] for name in names])
+    for row in study.ablations.to_dict("records"):
+        score = {"estimate": row["score"], "ci_low": row["score_low"], "ci_high": row["score_high"]}
+        found |= _of_row(row, ["Ablation", row["ablation"], ""]) | _of_row(
+            row | score, ["Ablation", row["ablation"], ""]
+        )
+    for top in (
+        comparison.ranking.query("not set_apart")
+        .sort_values("n", ascending=False, kind="stable")
+        .drop_duplicates("title")
+        .to_dict("records")
+    ):
         for kind, column in (("n", "n"), ("videos", "n_clusters")):
-            found[kind, contest.benchmark.name, contest.name] = Macro(
-                kind + _letters(contest.title), f"{top[column]:,}", f"{contest.title}: {kind}"
+            found[kind, top["title"]] = Macro(
+                kind + _letters(top["title"]), f"{top[column]:,}", f"{top['title']}: {kind}"
             )
     taken = Counter(macro.name for macro in found.values())
     return {key: _apart(macro, key) if taken[macro.name] > 1 else macro for key, macro in found.items()}
 
 
-def _of_row(row: dict[Any, Any], contest: Contest, whose: list[str]) -> dict[Key, Macro]:
-    interval = "–" if pd.isna(row["ci_low"]) else f"[{number(row['ci_low'])}, {number(row['ci_high'])}]"
-    if "estimate" in row:
-        texts = {"score": number(row["estimate"]), "ci": interval}
+def _of_row(row: dict[Any, Any], whose: list[str]) -> dict[Key, Macro]:
+    value = "estimate" if "estimate" in row else "difference"
+    middle, low, high = (
+        number(row[name], name == "difference", decimals(row, value)) for name in (value, "ci_low", "ci_high")
+    )
+    interval = "–" if pd.isna(row["ci_low"]) else f"[{low}, {high}]"
+    if value == "estimate":
+        texts = {"score": middle, "ci": interval}
     else:
-        texts = {"diff": number(row["difference"], signed=True), "diffci": interval, "p": p_words(row["p_holm"]) or "–"}
-    words = [contest.title, " minus ".join(whose) if len(whose) == 2 else " ".join(whose)]
-    if row["metric"] != contest.metric:
+        texts = {"diff": middle, "diffci": interval, "p": p_words(row["p_holm"]) or "–"}
+    words = [row["title"], " minus ".join(whose) if len(whose) == 2 else " ".join(whose)]
+    if not row["is_headline"]:
         words.append(row["metric"])
     if row["facet"] != "overall":
         words += [row["facet"].removeprefix("meta_"), row["group"]]
-    place = (contest.benchmark.name, *(row[name] for name in KEYS), *whose)
+    place = (*(row[name] for name in KEYS), *whose)
     return {
         (kind, *place): Macro(kind + "".join(map(_letters, words)), text.replace("–", "--"), ", ".join(words))
         for kind, text in texts.items()
@@ -89,13 +100,13 @@ def _letters(text: str) -> str:
     """A command's name has only letters: "GPT-5.2" is GPTFiveTwo, and a letter of another script is its code."""
     plain = "".join(part for part in unicodedata.normalize("NFKD", text) if not unicodedata.combining(part))
     words = []
-    for word in re.findall(r"[A-Za-z]+|\+|[^\W_]", plain):
-        if word.isascii() and word.isalpha():
-            words.append(word[0].upper() + word[1:])
-        elif word.isascii():
-            words.append("Plus" if word == "+" else _DIGITS[int(word)])
+    for part in re.findall(r"[A-Za-z]+|\+|[^\W_]", plain):
+        if part.isascii() and part.isalpha():
+            words.append(part[0].upper() + part[1:])
+        elif part.isascii():
+            words.append("Plus" if part == "+" else _DIGITS[int(part)])
         else:
-            words.append("U" + "".join(ascii_uppercase[int(digit, 16)].lower() for digit in f"{ord(word):x}"))
+            words.append("U" + "".join(ascii_uppercase[int(digit, 16)].lower() for digit in f"{ord(part):x}"))
     return "".join(words)
 
 
@@ -105,6 +116,25 @@ def _apart(macro: Macro, key: Key) -> Macro:
 
 
 def numbers_tex(study: Study, found: dict[Key, Macro]) -> str:
-    """The file's text."""
-    warning = f"% {SYNTHETIC}\n" if study.synthetic else ""
-    return _HEADER + warning + "".join(f"{macro.definition}\n" for macro in found.values())
+    """The file's text, which opens with the notes on its scores."""
+    notes = [note for note in study.comparison.notes if note.type == "set_apart" or note.is_caveat]
+    comments = "".join(f"% {tex(line)}\n" for line in lines(notes))
+    return _HEADER + comments + "".join(f"{macro.definition}\n" for macro in found.values())
+
+
+def findings(comparison: Comparison, found: dict[Key, Macro]) -> list[str]:
+    """For each task, the score of the reference or else the leader, and its gap to the best other model, in LaTeX."""
+    sentences, leads = [], comparison.leads()
+    for task, ranking in comparison.ranking.query("not is_derived").groupby("title", sort=False):
+        of_reference = ranking[ranking["model"] == comparison.parameters.reference]
+        row = (of_reference if len(of_reference) else ranking).iloc[0]
+        model, place, unit = row["model"], tuple(row[KEYS]), r"\%" if row["unit"] == PERCENT else ""
+        score, interval = (found[kind, *place, model].command for kind in ("score", "ci"))
+        sentence = f"{running_text(f'On {task}, {model} scores')} {score}{unit} in {running_text(word(row['metric']))}"
+        sentence += "." if pd.isna(row["ci_low"]) else rf" (95\% interval {interval})."
+        for other in leads.loc[(leads["title"] == task) & (leads["model_a"] == model), "model_b"].head(1):
+            pair = (model, other) if ("diff", *place, model, other) in found else (other, model)
+            gap, interval, p = (found[kind, *place, *pair].command for kind in ("diff", "diffci", "p"))
+            sentence += rf" {running_text(' minus '.join(pair))} is {gap} (95\% interval {interval}; corrected {p})."
+        sentences.append(sentence)
+    return sentences

@@ -21,6 +21,7 @@ from analysis.core.workspace import located
 from analysis.report.footage import Footage, as_jpeg, playable
 from analysis.report.item_record import describe, item_records, verdicts
 from analysis.report.viewer.state import PATTERNS, REVIEW_STATES, Filters, ViewerState, reviewed_rows
+from analysis.report.words import word
 from analysis.results.comparison import Comparison
 from analysis.results.review import NO_ANSWER, OFF, usual_path
 from analysis.results.scored import Scored
@@ -59,7 +60,7 @@ def _login_name() -> str:
 
 def _scored_runs(given: Any) -> list[Scored]:
     if isinstance(given, Comparison):
-        return given.runs
+        return given.every_run
     if isinstance(given, list | tuple):
         return [one for part in given for one in _scored_runs(part)]
     if not isinstance(given, Scored):
@@ -164,7 +165,10 @@ def _page(state: ViewerState) -> dict[str, Any]:
     return {
         "title": data.title,
         "notice": " ".join(filter(None, [SYNTHETIC if data.synthetic else "", *run.faults])),
-        "rule": data.benchmark.mistakes.rule,
+        "rule": " ".join(
+            f"An item of {word(task)} is wrong if its score is under {data.benchmark.kind_of(task).wrong_below:g}."
+            for task in data.benchmark.max_tokens
+        ),
         "models": list(state.runs),
         "patterns": [pair for pair in PATTERNS.items() if several or pair[0] not in ("only", "all")],
         "states": list(REVIEW_STATES.items()),

@@ -92,7 +92,7 @@ class ShownRun:
     @cached_property
     def is_wrong(self) -> pd.Series:
         """By id, with the corrected readings."""
-        return self.scored.benchmark.mistakes.is_wrong(self.outcomes)
+        return self.scored.benchmark.is_wrong(self.outcomes)
 
     @property
     def is_right(self) -> pd.Series:

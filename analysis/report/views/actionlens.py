@@ -3,37 +3,17 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from analysis.benchmarks.actionlens import BENCHMARK, DIAGNOSTICS, SIZES, nearest_set, published_rows
-from analysis.report import findings as common
+from analysis.benchmarks.actionlens import BENCHMARK, SIZES, nearest_set, published_rows
 from analysis.report.views import published as beside
 from analysis.results.scored import Scored
-
-
-def _held(scored: Scored) -> pd.Series:
-    return scored.items["diagnostic"].value_counts().sort_index()
-
-
-def findings(scored: Scored) -> list[str]:
-    """The general findings, then the macro accuracy and the human reference."""
-    sentences, held = common.general(scored), _held(scored)
-    if len(held) > 1:
-        macro = scored.breakdown(metric="macro_accuracy").iloc[0]
-        sentences.append(f"The mean over diagnostics (macro accuracy) is {common.stated(macro)}.")
-    scope, size = nearest_set(scored.items)
-    human = published_rows(scored.items).query("kind == 'Human'")["micro"].item()
-    on = "" if len(held) == len(DIAGNOSTICS) else f" on {', '.join(held.index)} alone"
-    name = "full set" if scope == "full" else "subset"
-    sentences.append(
-        f"The run is over {len(scored.items):,} questions, and the release's {name} has {size:,}{on}. "
-        f"The authors' pooled human reference scores {human:.1f}% on the subset{on}."
-    )
-    return sentences + common.extremes(scored, "diagnostic")
 
 
 def differences(scored: Scored) -> str:
     """How the run differs from the published ones."""
     scope, size = nearest_set(scored.items)
-    return f"Published scores: {scope}, n = {size:,}. " + beside.differences(scored, size, "32", "")
+    return f"Published scores: {scope}, n = {size:,}. " + beside.in_words(
+        scored, BENCHMARK.published_beside(scored.items, "")
+    )
 
 
 def published_figure(scored: Scored) -> Figure:

@@ -2,47 +2,8 @@
 
 import pandas as pd
 
-from analysis.core.errors import some_of
-from analysis.report import findings as common
 from analysis.report.views.replies import label_shares
 from analysis.results.auditing import Audit
-
-
-def _of_task(audit: Audit, task: str) -> str:
-    return f" ({task})" if audit.items["task"].nunique() > 1 else ""
-
-
-def findings(audit: Audit) -> list[str]:
-    """Whether a probe beats chance and where, then the clusters and the duplicates."""
-    items, sentences = audit.items, []
-    leaks = audit.leaks[audit.leaks["leak"]].merge(
-        audit.probes, on=["model", "task", "facet", "group"], suffixes=("_lead", "")
-    )
-    if leaks.empty:
-        sentences.append("No leak found: after Holm's correction, no probe beats chance, overall or in any group.")
-    else:
-        top = leaks.loc[leaks["ci_low_lead"].idxmax()]
-        where = "overall" if top["facet"] == "overall" else f"on {top['group']}"
-        sentences.append(
-            f"The options' text gives answers away. With no video and no question, {top['model']} scores "
-            f"{common.stated(top)} {where}{_of_task(audit, top['task'])}, where chance is {top['chance']:.1f}."
-        )
-        if len(groups := leaks.loc[leaks["facet"] != "overall", "group"].drop_duplicates()):
-            sentences.append(f"After Holm's correction a probe beats chance in: {some_of(list(groups), 15)}.")
-        sentences.append("This shows that a shortcut exists, not that any model takes it.")
-    for task, rows in audit.probes[audit.probes["facet"] == "overall"].groupby("task", sort=False):
-        best = rows.loc[rows["estimate"].idxmax()]
-        sentences.append(
-            f"Overall{_of_task(audit, str(task))}, the best probe is {best['model']}: {common.stated(best)}, "
-            f"against {best['chance']:.1f} by chance."
-        )
-    sizes, repeats = items["cluster"].value_counts(), duplicates(audit).set_index("kind")["questions"]
-    if audit.data.benchmark.has_clusters:
-        sentences.append(
-            f"{len(items):,} questions on {len(sizes):,} source videos, {sizes.min():,} to {sizes.max():,} a video."
-        )
-    sentences.append("Duplicates: " + "; ".join(f"{n:,} {kind}" for kind, n in repeats.items()) + ".")
-    return sentences + audit.notes
 
 
 def _repeats(audit: Audit) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """Models side by side: their settings, ranks and wins, the stability of the ranking, and curves over frames."""
 
 from collections import Counter
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -115,7 +116,7 @@ def frame_curves(curves: pd.DataFrame, colour: str | None = None) -> Figure | No
         ax, counts, first = panels.add_subplot(grid[place]), sorted(set(points["frames"])), points.iloc[0]
         for name, curve in points.groupby("curve", sort=False):
             order = names.index(name)
-            style = series_style(order) | ({"color": colour} if colour else {})
+            style: dict[str, Any] = series_style(order) | ({"color": colour} if colour else {})
             x = curve["frames"].map(counts.index) + min(0.06, 0.5 / len(names)) * (order - (len(names) - 1) / 2)
             ax.vlines(x, curve["ci_low"], curve["ci_high"], style["color"], linewidth=1)
             bound = curve["if_right"].where((curve["if_right"] - curve["estimate"]).abs() > 1e-9)

@@ -7,42 +7,11 @@ import pandas as pd
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
-from analysis.benchmarks.exact import BENCHMARK, DOMAIN_OF, DOMAINS, SIZE
-from analysis.report import findings as common
+from analysis.benchmarks.exact import BENCHMARK, DOMAINS
 from analysis.report.theme import COLOURS, GREY, themed
 from analysis.report.views import published as beside
 from analysis.report.words import label
 from analysis.results.scored import Scored
-from analysis.stats import regression
-
-
-def findings(scored: Scored) -> list[str]:
-    """The general findings, then the domains and the gap between the two kinds of feedback."""
-    sentences = common.general(scored) + common.extremes(scored, "domain")
-    raw, adjusted = (row for _, row in feedback_gap(scored).iterrows())
-    if pd.notna(raw["difference"]):
-        sentences.append(
-            f"Good-execution questions minus tips is {common.stated(raw, 'difference')}; "
-            f"with the activity held fixed it is {common.stated(adjusted, 'difference')}."
-        )
-    if unknown := sorted(set(scored.items["activity"]) - DOMAIN_OF.keys()):
-        sentences.append(f"Warning: unknown activities, each kept as a domain of its own: {', '.join(unknown)}.")
-    if untimed := int(scored.items["duration"].isna().sum()):
-        sentences.append(
-            f"Clip lengths come from the videos, and {untimed:,} are not at hand: they are left out by length."
-        )
-    if scored.data.release is None and len(scored.items) < SIZE and not scored.data.synthetic and not scored.scope:
-        sentences.append(f"The release has {SIZE:,} questions, and this run is over {len(scored.items):,}.")
-    return sentences
-
-
-def feedback_gap(scored: Scored) -> pd.DataFrame:
-    """GE minus TIPS. The two are confounded with activity, so the second row holds that fixed."""
-    units = scored.tasks["multiple_choice"].units
-    rows = {"raw": None, "adjusted for activity": "activity"}
-    return pd.DataFrame(
-        [{"gap": name} | regression.gap(units, units["feedback"] == "GE", by) for name, by in rows.items()]
-    )
 
 
 @themed
@@ -71,7 +40,7 @@ def rings(items: pd.DataFrame, *, ax: Any) -> None:
 
 def differences(scored: Scored) -> str:
     """How the run differs from the published ones."""
-    return beside.differences(scored, SIZE, "32", "our wording of the prompt") + " Each run has its own option order."
+    return beside.in_words(scored, BENCHMARK.published_beside(scored.items, "")) + " Each run has its own option order."
 
 
 def published_figure(scored: Scored) -> Figure:

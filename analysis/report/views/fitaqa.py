@@ -3,8 +3,6 @@
 import pandas as pd
 
 from analysis.benchmarks.fitaqa.form_errors import DIMENSION_OF, TAXONOMY
-from analysis.report import findings as common
-from analysis.report.views import grounding
 from analysis.report.words import number, title, with_interval
 from analysis.results.scored import Scored
 from analysis.stats.sums import tally
@@ -16,39 +14,6 @@ OUTCOMES = {
     "judges_without_seeing": "Judges right without seeing",
     "neither": "Neither",
 }
-
-
-def findings(scored: Scored) -> list[str]:
-    """The general findings, then the lean to "correct form" and the clearest faults."""
-    sentences = common.general(scored)
-    if "judgement" in scored.tasks:
-        says, truth = (row for _, row in lean(scored).query("task == 'judgement'").iterrows())
-        if says["n"]:
-            sentences.append(
-                f"It calls the form correct in {common.stated(says)} of its judgements; the form is correct in "
-                f"{truth['estimate']:.1f}%."
-            )
-    for task, metric, words in (
-        ("perception", "miss_rate", "fails to see"),
-        ("paired", "sees_but_misjudges", "sees but misjudges"),
-    ):
-        table = scored.breakdown("form_error", task=task, metric=metric).dropna(subset="ci_low")
-        # By the interval's lower end, so that a rare label with two unlucky answers does not lead.
-        if len(table) > 1 and (row := table.sort_values("ci_low", kind="stable").iloc[-1])["ci_low"] > 5:
-            rate = f"{common.stated(row)}, n = {row['n']:,}"
-            sentences.append(f"The clearest case of a fault that it {words} is {row['group']}: {rate}.")
-    sentences += grounding.findings(scored)
-    ours = "The data card does not define question-macro accuracy or the matching of intervals: ours are our reading."
-    return [*sentences, ours]
-
-
-def lean(scored: Scored) -> pd.DataFrame:
-    """How often a read reply says "correct form", and how often that is so."""
-    parts = [
-        scored.breakdown(task=task, metric=["says_correct_form", "is_correct_form"])
-        for task in ("perception", "judgement")
-    ]
-    return pd.concat(parts, ignore_index=True)
 
 
 def judgement_baselines(scored: Scored) -> pd.DataFrame | None:

@@ -5,8 +5,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from analysis.benchmarks import prompts
-from analysis.core.notes import caveat_of, marked
-from analysis.report import findings
+from analysis.benchmarks.paper import Published
+from analysis.core.notes import Note, caveat_of, joined, lines, marked
+from analysis.report import unread
 from analysis.report.figures import finished, new_panels
 from analysis.report.theme import COLOURS, GREY, INK, fine_print, themed
 from analysis.report.words import label, word
@@ -16,14 +17,14 @@ THIS_RUN = "This run"
 _COLOURS = {THIS_RUN: COLOURS[1], "Published model": COLOURS[0], "Human": COLOURS[2], "Chance": GREY}
 
 
-def differences(scored: Scored, size: int, frames: str, prompt: str) -> str:
-    """How the run differs from published ones on `size` items, with `frames` and with `prompt` as ours would be."""
-    found = listed(scored, int(scored.items["score"].notna().sum()), size, frames, prompt)
-    return f"This run differs from the published ones in: {'; '.join(found)}."
+def in_words(scored: Scored, published: Published) -> str:
+    """How a run differs from the published ones, as a sentence."""
+    return joined(lines(differences(scored, published)))
 
 
-def listed(scored: Scored, n: int, size: int, frames: str, prompt: str) -> list[str]:
-    """The same in a few words each, for a run that is scored on `n` items."""
+def differences(scored: Scored, published: Published) -> list[Note]:
+    """A note for each way in which a run differs from the published ones."""
+    n, size, frames = int(scored.items["score"].notna().sum()), published.items, published.frames
     settings = scored.run.settings
     found = ["synthetic questions"] if scored.data.synthetic else []
     if n != size:
@@ -40,12 +41,14 @@ def listed(scored: Scored, n: int, size: int, frames: str, prompt: str) -> list[
             found.append(f"frames: {shown} against {frames}")
         if settings.get("frame_size"):
             found.append(f"frames at most {settings['frame_size']} px")
-        found.append(prompt if prompts.name(scored.benchmark, settings["prompt"]) == "default" else "a custom prompt")
+        found.append(
+            published.prompt if prompts.name(scored.benchmark, settings["prompt"]) == "default" else "a custom prompt"
+        )
     changed = ("frame_order", "temperature", "repeats", "reasoning")
     found += [f"{word(name)}: {settings[name]}" for name in changed if name in settings]
     if "system" in settings:
         found.append("a system prompt")
-    return list(filter(None, [*found, "our parser"]))
+    return [Note("unlike_published", {"text": text}) for text in (*found, "our parser") if text]
 
 
 @themed
@@ -67,7 +70,7 @@ def ranking(table: pd.DataFrame, axis: str, note: str) -> Figure:
     kinds = set(table["kind"]) - {"Chance"}
     keys = [Patch(color=colour, label=kind) for kind, colour in _COLOURS.items() if kind in kinds]
     run = table[table["kind"] == THIS_RUN]
-    note = " ".join([note, *(findings.at_stake(row) for row in run.to_dict("records"))]).strip()
+    note = joined([note, *lines(unread.upper_bounds(run.astype({"lower_is_better": bool})))])
     return finished(panels, keys, caveat_of(run), note)
 
 

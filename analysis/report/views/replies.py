@@ -5,6 +5,7 @@ import pandas as pd
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
+from analysis.report import tracks
 from analysis.report.figures import finished, new_panels
 from analysis.report.showing import card
 from analysis.report.theme import COLOURS, GREY, fine_print, themed
@@ -17,13 +18,18 @@ _CONFIDENCE_EDGES = np.linspace(0, 1, 11)
 
 def wrong_examples(scored: Scored, count: int = 3) -> Markup | None:
     """A seeded few from each task, those with their video at hand first."""
-    wrong = scored.items[(scored.items["status"] == "answered") & (scored.items["score"] < 0.5)]
+    wrong = scored.items[(scored.items["status"] == "answered") & scored.benchmark.is_wrong(scored.items)]
     wrong = wrong.sample(frac=1, random_state=scored.scoring.seed).sort_values(
         "times", key=pd.Series.isna, kind="stable"
     )
     each = max(2, count // wrong["task"].nunique()) if wrong["task"].nunique() > 1 else count
     chosen = wrong.groupby("task").head(each).sort_index()["item_id"]
     return Markup().join(card(item_id, [scored]) for item_id in chosen) or None
+
+
+def timelines(scored: Scored, task: str) -> Figure | None:
+    """A task's questions, spread evenly from the best scored to the worst."""
+    return tracks.best_to_worst(scored, scored.items[scored.items["task"] == task], 12, across=2)
 
 
 def _choices(scored: Scored) -> pd.DataFrame:

@@ -8,6 +8,7 @@ from typing import Any
 
 from analysis.benchmarks import dataset, prompts
 from analysis.benchmarks.base import Benchmark
+from analysis.benchmarks.declared import DeclaredBenchmark
 from analysis.benchmarks.names import name_of
 from analysis.core.errors import InputError, NotFoundError, suggest
 from analysis.core.parameters import check_names
@@ -19,6 +20,7 @@ from analysis.results.parameters import EvaluationParameters, defaults_of, forei
 from analysis.results.study import stored
 from analysis.results.study.study_file import StudyParameters, ablation_changes
 from analysis.runs import definitions, store
+from analysis.runs.importers import reading
 
 MIXED = "Some of the study's runs are on synthetic data, and some on real data. Keep one kind."
 _OF_THE_STUDY = ("runs_dir", "out_dir", "n_boot", "dry_run")
@@ -107,8 +109,10 @@ class _Planner:
             raise InputError(f"{refused[0]} is for the whole study. Move it to the file's top level.")
         if refused := [key for key in stated if key not in self.taken]:
             raise InputError(f"None of the study's benchmarks takes {refused[0]}. Take it out.")
-        if isinstance(stated.get("predictions"), str) and len(self.benchmarks) > 1:
-            raise InputError(f"Say which benchmark the predictions are for, as in predictions: {{{self.names[0]}: …}}.")
+        source = change if "predictions" in change else entry
+        if isinstance(path := source.get("predictions"), str) and len(self.benchmarks) > 1:
+            by_benchmark = {"predictions": {self._benchmark_of(path, source.get("model", name)): path}}
+            entry, change = (entry, change | by_benchmark) if source is change else (entry | by_benchmark, change)
 
         made = (self._job(name, given, entry, change) for given in self.benchmarks)
         if jobs := [job for job in made if job]:
@@ -116,6 +120,19 @@ class _Planner:
         if change:
             raise InputError("The reference has no run on a benchmark that this ablation applies to. Take it out.")
         raise stored.unknown(str(entry.get("model", name)), self.study.store, self.names)
+
+    def _benchmark_of(self, predictions: str, name: str) -> str:
+        """The one benchmark whose ids the predictions have, or that has their import where they are gone."""
+        try:
+            ids = [row.id for row in reading.read(predictions).rows]
+            fitting = [given for given, benchmark in self.benchmarks.items() if _has_any(benchmark, ids)]
+        except NotFoundError:
+            imports = {given: store.stored(self.study.store, name_of(given)) for given in self.benchmarks}
+            if not (fitting := [given for given, runs in imports.items() if any(run.model == name for run in runs)]):
+                raise
+        if len(fitting) != 1:
+            raise InputError(f"Say which benchmark the predictions are for, as in predictions: {{{self.names[0]}: …}}.")
+        return fitting[0]
 
     def _job(self, name: str, given: str, entry: dict[str, Any], change: dict[str, Any]) -> Job | None:
         """None where the model has nothing on this benchmark, or the ablation does not apply to it."""
@@ -159,6 +176,12 @@ class _Planner:
             if not stored.recorded(given, values):
                 raise
         return Job(name, given, values, bool(change))
+
+
+def _has_any(benchmark: Benchmark, ids: list[str]) -> bool:
+    if isinstance(benchmark, DeclaredBenchmark) and benchmark.questions:
+        return not {item["item_id"] for item in benchmark.questions.items}.isdisjoint(ids)
+    return any(re.fullmatch(benchmark.id_pattern, item_id) for item_id in ids)
 
 
 class _Checker:

@@ -14,7 +14,7 @@ from analysis.stats.stability import LEAVE_ONE_OUT
 from analysis.stats.sums import ENOUGH_CLUSTERS
 
 
-def objections(comparison: Comparison, models: list[str]) -> list[Note]:
+def reviewer_notes(comparison: Comparison, models: list[str]) -> list[Note]:
     """`models` are all that the study names."""
     notes, given = [], comparison.parameters
     for runs in comparison.runs.values():
