@@ -261,7 +261,8 @@ def tally(
     bounds = np.reshape([(0, 1) if metric.unit == PERCENT else metric.bounds for metric in of_statistic], (-1, 2))
     numerator, denominator, weight, size = map(np.concatenate, (numerators, denominators, weights, sizes))
     sums = Sums(pd.DataFrame(columns), numerator, denominator, weight, size, macro, effective_count(count), bounds)
-    _check_bounds(sums)
+    if groups.table["facet"].eq("overall").all():
+        _check_bounds(sums)
     if not macro.any():
         return sums
     # A cluster that is alone in its stratum weighs as much as a whole large stratum.

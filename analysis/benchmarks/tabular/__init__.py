@@ -126,8 +126,7 @@ def from_table(
 
     `task` is multiple_choice, temporal_grounding with intervals as the `answer`, or a Kind. `answer_is` is letter,
     text, index0 or index1, where the table leaves that open. `facets` are the columns to break scores down by: by
-    default
-    the others that have 2 to 40 values, unless most rows have one of their own.
+    default the others that have 2 to 40 values, unless most rows have one of their own.
 
     Faulty rows are refused when the benchmark is used, together with any missing clips.
     """
