@@ -1,5 +1,6 @@
 import ast
 import re
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -7,6 +8,7 @@ import zipfile
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
+import nbformat
 import pytest
 import yaml
 from packaging.requirements import Requirement
@@ -74,6 +76,7 @@ def test_every_library_that_the_package_imports_is_declared():
     assert undeclared == [] and {"PIL", "torch"} <= modules
 
 
+@pytest.mark.slow
 def test_a_wheel_lays_out_a_workspace_on_its_own():
     subprocess.run(
         [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", Path("dist").absolute()], cwd=ROOT, check=True
@@ -98,3 +101,50 @@ def test_init_keeps_an_edited_notebook():
     main(["init"])
     Path("notebooks/exact.ipynb").write_text("mine")
     assert main(["init"]) == 0 and Path("notebooks/exact.ipynb").read_text() == "mine"
+
+
+def contents(folder="notebooks"):
+    return {path.name: path.read_bytes() for path in Path(folder).glob("*.ipynb")}
+
+
+def run_and_save(path, last_cell=""):
+    """As JupyterLab leaves a notebook: with outputs, its own metadata, and a new cell after the last."""
+    notebook = nbformat.read(path, 4)
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            cell.update(execution_count=1, outputs=[nbformat.v4.new_output("stream", text="done")])
+    notebook.cells.append(nbformat.v4.new_code_cell(last_cell))
+    notebook.metadata["language_info"] = {"name": "python", "version": "3.12.1"}
+    nbformat.write(notebook, path)
+
+
+def test_each_update_sets_an_edited_notebook_aside_and_loses_none():
+    main(["init"])
+    run_and_save("notebooks/exact.ipynb", "mine = 1")
+    Path("notebooks/own.ipynb").write_text("own")
+    first = contents()["exact.ipynb"]
+    assert main(["init", "--update"]) == 0
+    Path("notebooks/exact.ipynb").write_text("<<<<<<< a conflict")
+    assert main(["init", "--update"]) == main(["init", "--update"]) == 0
+    kept = {"own.ipynb": b"own", "exact-edited-1.ipynb": first, "exact-edited-2.ipynb": b"<<<<<<< a conflict"}
+    assert contents() == contents(ROOT / "notebooks") | kept
+
+
+@pytest.mark.needs("git")
+@pytest.mark.parametrize("release", ["9893582", "62de0b7"])
+def test_an_update_replaces_the_unedited_notebooks_of_a_release(release):
+    if subprocess.run(["git", "archive", "-o", Path("old.zip").absolute(), release, "notebooks"], cwd=ROOT).returncode:
+        pytest.skip("this checkout lacks the release's commit")
+    zipfile.ZipFile("old.zip").extractall()
+    run_and_save("notebooks/fitaqa.ipynb")
+    assert main(["init", "--update"]) == 0 and contents() == contents(ROOT / "notebooks")
+
+
+def test_a_later_version_knows_what_init_wrote(monkeypatch):
+    main(["init", "study"])
+    run_and_save("study/notebooks/exact.ipynb")
+    shutil.copytree(ROOT / "notebooks", "later")
+    run_and_save("later/exact.ipynb", "new = 1")
+    monkeypatch.setattr("analysis.cli.notebooks.shipped", lambda: Path("later"))
+    assert main(["init", "study"]) == 0 and contents("study/notebooks") != contents("later")
+    assert main(["init", "study", "--update"]) == 0 and contents("study/notebooks") == contents("later")

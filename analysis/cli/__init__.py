@@ -13,10 +13,10 @@ from analysis.video import qevd
 
 
 def _init(arguments: argparse.Namespace) -> int:
-    from analysis.cli.layout import lay_out
+    from analysis.cli.notebooks import lay_out
 
-    for path in lay_out(arguments.folder):
-        print(f"Kept your {path}")
+    for line in lay_out(arguments.folder, arguments.update):
+        print(line)
     print(f"In {arguments.folder}, try: papermill notebooks/fitaqa.ipynb out.ipynb -p data demo")
     return 0
 
@@ -119,6 +119,7 @@ def _parser() -> argparse.ArgumentParser:
 
     command = commands.add_parser("init", help="lay out a workspace with the notebooks")
     command.add_argument("folder", type=Path, nargs="?", default=Path())
+    command.add_argument("--update", action="store_true", help="replace older notebooks, and set edited ones aside")
     command.set_defaults(run=_init)
 
     command = commands.add_parser("runs", help="list the stored runs")

@@ -7,7 +7,7 @@ import papermill
 
 from analysis import benchmarks
 from analysis.benchmarks.names import is_path
-from analysis.cli.layout import notebook_path
+from analysis.cli.notebooks import notebook_path
 from analysis.core import progress
 from analysis.core.errors import InputError, brief
 from analysis.core.files import slug

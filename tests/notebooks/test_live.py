@@ -6,7 +6,7 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
-from analysis.cli.layout import lay_out
+from analysis.cli.notebooks import lay_out
 from tests.support import papermill
 
 pytestmark = pytest.mark.slow
