@@ -25,10 +25,10 @@ dependencies:
   - pyarrow>=24
   - pydantic>=2.13
   - pydantic-core>=2.46
-  - pylatexenc>=2.10
+  - pylatexenc>=2.11
   - scikit-learn>=1.6
   - scipy>=1.15
-  - seaborn>=0.13
+  - seaborn>=0.13.2
   - snowballstemmer>=2.2
   - statsmodels>=0.14.6
   - threadpoolctl>=3.1

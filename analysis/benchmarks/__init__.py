@@ -72,7 +72,7 @@ def _from_file(name: str, path: Path) -> Benchmark:
     except Exception as error:  # It is the user's code.
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
         where = f"{path}, line {lines[-1]}" if lines else str(path)
-        cause = str(error) if isinstance(error, InputError) else f"{brief(error)}. Mend that file."
+        cause = str(error) if isinstance(error, InputError) else f"{brief(error)}. Fix that file."
         raise InputError(f"{where}: {cause}") from error
     finally:
         del sys.modules[module.__name__]

@@ -12,6 +12,7 @@ from analysis.core.records import Item
 from analysis.core.row import composed
 from analysis.video.locate import path_of
 
+FROM_LOG = "the log's own questions"  # The `origin` of questions that no file of the benchmark gave. Runs store it.
 NO_OPTION = "The answer is not one of its options"
 _MOST_LISTED = 20  # Rows, for each kind of fault.
 
@@ -28,7 +29,7 @@ class Questions:
     version: str
     video_root: Path | None
     faults: Faults = field(default_factory=dict)  # Those that came up in reading.
-    advice: str = "Mend or remove those rows."
+    advice: str = "Fix or remove those rows."
     synthetic: bool = False
     release: Release | None = None  # Where missing clips can be downloaded from.
     size: int | None = None  # How many items there are in all, where these are only some.

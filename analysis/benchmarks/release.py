@@ -82,7 +82,7 @@ class Release:
         for number, row in enumerate(rows, 1):
             if absent := [name for name in required if row.get(name) is None]:
                 raise InputError(
-                    f"{path}, record {number}: {absent[0]} is missing. Mend it, or download the file again."
+                    f"{path}, record {number}: {absent[0]} is missing. Fix it, or download the file again."
                 )
         return rows
 

@@ -77,7 +77,7 @@ def parse(text: str, path: Path, first_line: int = 1) -> Any:
     except ValueError as error:
         line = first_line + getattr(error, "lineno", 1) - 1
         cause = getattr(error, "msg", error)
-        raise InputError(f"{path}, line {line}: not valid JSON ({cause}). Mend or remove that line.") from None
+        raise InputError(f"{path}, line {line}: not valid JSON ({cause}). Fix or remove that line.") from None
     except RecursionError:
         pass
     raise InputError(f"{path}, line {first_line}: JSON nested deeper than the limit of {MAX_DEPTH}. Flatten it.")

@@ -72,7 +72,7 @@ def name(given: str | os.PathLike[str]) -> str:
     /home/ann/sft/checkpoint-500 becomes something like sft/checkpoint-500@3fa9c1.
     """
     text = os.fspath(given)
-    kind = "openai:" if text.startswith("openai:") else ""
+    kind = prefix[0] if (prefix := re.match(r"[\w-]{2,}:(?!//)", text)) else ""  # Neither a drive nor an address.
     if not (path := Path(text.removeprefix(kind))).is_absolute():
         return text
     if relative := _in_workspace(path):

@@ -54,7 +54,7 @@ class Row:
         for label, text in zip(labels, self.options, strict=False):
             if self.gold.strip() in (label, text.strip(), f"{label}. {text}"):
                 return label
-        raise InputError(f"the answer {self.gold[:60]!r} is none of the options. Mend that row.")
+        raise InputError(f"the answer {self.gold[:60]!r} is none of the options. Fix that row.")
 
 
 @lru_cache(maxsize=1024)

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from analysis.core import public
-from analysis.core.errors import InputError
 from analysis.core.notes import Note
 from analysis.core.parameters import ScoringParameters
 from analysis.judges import embedded
+from analysis.judges.asking import backend_of
 from analysis.judges.embedded import FIELDS, Reference
+from analysis.judges.server import ServerJudge
 
 
 @dataclass
@@ -27,29 +28,19 @@ class Judged:
 def check(scoring: ScoringParameters) -> None:
     """Stop on a judge or a reader that cannot work, before a model has spent hours on replies."""
     if scoring.reader:
-        from analysis.judges.reader import endpoint_of
-
-        endpoint_of(scoring)
-    if scoring.judge == "embedded":
-        return
-    if not scoring.judge.startswith("openai:"):
-        raise InputError(f"There is no judge {scoring.judge}. Type `-p judge embedded`, or `-p judge openai:NAME`.")
-    from analysis.judges.server import ServerJudge
-
-    ServerJudge(scoring)
+        backend_of("reader", scoring)
+    if scoring.judge != "embedded":
+        backend_of("judge", scoring)
 
 
 def judge_pairs(references: Sequence[Reference], captions: Sequence[str], scoring: ScoringParameters) -> Judged:
     """Judge each distinct pair once."""
-    check(scoring)
     places: dict[tuple[Reference, str], int] = {}
     place_of_pair = [places.setdefault(pair, len(places)) for pair in zip(references, captions, strict=True)]
     provenance: dict[str, Any] = {"judge": public.name(scoring.judge), "distinct_pairs": len(places)}
     if scoring.judge == "embedded":
         verdicts, notes = [embedded.verdict(*pair) for pair in places], [Note("embedded_judge")]
     else:
-        from analysis.judges.server import ServerJudge
-
         server = ServerJudge(scoring)
         verdicts = server.verdicts(list(places))
         notes = Note.counted("invented_evidence", len(server.unsupported))

@@ -7,12 +7,12 @@ from contextlib import closing, suppress
 from typing import TypeVar
 
 from analysis.core import progress, public
+from analysis.core.errors import InputError
 from analysis.core.files import Cache, digest
-from analysis.core.parameters import ScoringParameters
-from analysis.models.backend import Stopped
-from analysis.models.fingerprint import checksum_on_disk
-from analysis.models.hosted.chat import Chat
-from analysis.models.hosted.endpoint import Endpoint
+from analysis.core.parameters import ModelParameters, RequestParameters, ScoringParameters
+from analysis.models import BACKENDS, backend_class
+from analysis.models.backend import Backend, Question, Stopped
+from analysis.models.hosted.endpoint import public_address
 from analysis.models.tally import Tally
 
 T = TypeVar("T")
@@ -20,27 +20,43 @@ T = TypeVar("T")
 _MAX_TOKENS = 512
 
 
+def backend_of(role: str, scoring: ScoringParameters) -> Backend:
+    """The back end of the `judge` or the `reader`. It raises for one that cannot work, and loads and asks nothing."""
+    name, base_url = getattr(scoring, role), getattr(scoring, f"{role}_base_url")
+    if not (backend := backend_class(name)) or not backend.can_judge:
+        ways = " or ".join(f"`-p {role} {prefix}:NAME`" for prefix, other in BACKENDS.items() if other.can_judge)
+        raise InputError(f"There is no {role} {name}. Type {ways}, or leave it out.")
+    of_requests = scoring.model_dump(include=set(RequestParameters.model_fields))
+    return backend(ModelParameters(model=name, base_url=base_url, **of_requests), role)
+
+
+def address_of(backend: Backend) -> str | None:
+    """A back end's server, as a report may name it."""
+    return public_address(backend.identity.get("base_url"))
+
+
 def ask_each(
-    endpoint: Endpoint, prompts: Sequence[str], read: Callable[[int, str], T], scoring: ScoringParameters
+    backend: Backend, prompts: Sequence[str], read: Callable[[int, str], T], scoring: ScoringParameters
 ) -> dict[int, T]:
     """The verdict for each prompt that got one, by its place. Where too many got none, it raises.
 
     `read(place, reply)` makes a verdict of a reply, and raises for one of the wrong shape. Only replies that it
     accepts are cached, by model, server and prompt. So the next run asks again for the failed ones and for no others.
     """
-    role, lock = endpoint.role, threading.Lock()
+    role, name, lock = backend.role, backend.parameters.model, threading.Lock()
     with closing(Cache(scoring.store)) as cache:
-        weights = filter(None, [checksum_on_disk(endpoint.name, cache)])
-        model = [endpoint.name, endpoint.address, *weights]
+        # Without `openai:`, as the verdicts in existing caches are.
+        model = [name.removeprefix("openai:"), *backend.identity.values(), *backend.evidence(cache).values()]
         keys = [f"{role}:{digest([*model, prompt])}" for prompt in prompts]
         stored = {place: cache.get(key) for place, key in enumerate(keys)}
         verdicts = {place: read(place, text) for place, text in stored.items() if text is not None}
         tries = {place: cache.get(f"failed {key}") or 0 for place, key in enumerate(keys) if place not in verdicts}
         untried = list(tries.values()).count(0)
-        tally = Tally(f"The {role} openai:{public.name(endpoint.name)}", len(prompts), len(tries), untried)
+        tally = Tally(f"The {role} {public.name(name)}", len(prompts), len(tries), untried)
 
         def ask(place: int) -> None:
-            answer, error = chat.ask_text(prompts[place], _MAX_TOKENS), None
+            question = Question({"labels": []}, prompts[place], None, _MAX_TOKENS, has_answered=lambda text: False)
+            [answer], error = backend.ask([question]), None
             try:
                 verdicts[place] = read(place, answer.text or "")
                 cache.put(keys[place], answer.text)
@@ -52,11 +68,12 @@ def ask_each(
                 tally.add(error)
 
         if tries:
+            backend.load()
             with (
                 progress.bar(len(tries), f"Asking the {role}", "prompt") as bar,
                 suppress(Stopped),
-                ThreadPoolExecutor(scoring.concurrency) as pool,
-                closing(Chat(endpoint, scoring)) as chat,
+                ThreadPoolExecutor(backend.concurrency) as pool,
+                closing(backend),
             ):
                 try:
                     for asked in as_completed(

@@ -8,11 +8,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from analysis.core import public
-from analysis.core.errors import InputError
 from analysis.core.parameters import ScoringParameters
 from analysis.core.records import Item
-from analysis.judges.asking import ask_each
-from analysis.models.hosted.endpoint import Endpoint, public_address
+from analysis.judges.asking import address_of, ask_each, backend_of
+from analysis.models.backend import Backend
 from analysis.parsing.quotes import names_only, supports_choice, supports_intervals
 from analysis.parsing.reasoning import final_text
 
@@ -48,33 +47,24 @@ class Readings:
     provenance: dict[str, Any]
 
 
-def endpoint_of(scoring: ScoringParameters) -> Endpoint:
-    """The reader's server. It raises for a reader that cannot work, so call it before a model has spent hours."""
-    if not (scoring.reader or "").startswith("openai:"):
-        raise InputError(f"There is no reader {scoring.reader}. Type `-p reader openai:NAME`, or leave it out.")
-    endpoint = Endpoint.of(scoring.reader or "", scoring.reader_base_url, role="reader")
-    endpoint.check_key()
-    return endpoint
-
-
 def read_replies(unread: Sequence[tuple[Item, str]], scoring: ScoringParameters) -> Readings:
     """Have each reply read, given with its item as that was shown. Equal replies to equal questions are read once."""
-    endpoint = endpoint_of(scoring)
+    backend = backend_of("reader", scoring)
     cases = [_case(item, reply) for item, reply in unread]
     distinct = {_prompt(case): case for case in cases}
     prompts = list(distinct)
-    verdicts = ask_each(endpoint, prompts, lambda place, text: _verdict(text), scoring)
+    verdicts = ask_each(backend, prompts, lambda place, text: _verdict(text), scoring)
     claimed = {prompts[place]: verdict for place, verdict in verdicts.items() if verdict["answer"] is not None}
     proven = {prompt: _proven(verdict, distinct[prompt]) for prompt, verdict in claimed.items()}
     # No rule can prove a paraphrase. So before one counts, the reader must find no answer in a reply that has none.
     paraphrased = [distinct[prompt] for prompt, reading in proven.items() if _is_paraphrase(reading, distinct[prompt])]
-    answers_itself = bool(paraphrased) and _answers_itself(paraphrased[0], endpoint, scoring)
+    answers_itself = bool(paraphrased) and _answers_itself(paraphrased[0], backend, scoring)
     if answers_itself:
         proven = dict.fromkeys(proven)
     provenance = {
         "reader_answers_itself": answers_itself,
         "reader": public.name(scoring.reader or ""),
-        "reader_base_url": public_address(endpoint.address),
+        "reader_base_url": address_of(backend),
         "reader_prompt": PROMPT,
         "readings_dropped": sum(reading is None for reading in proven.values()),
         "reader_failures": len(prompts) - len(verdicts),
@@ -88,9 +78,9 @@ def _is_paraphrase(reading: Reading | None, case: dict[str, Any]) -> bool:
     return reading is not None and "options" in case and not names_only(case["reply"], reading.text, case["options"])
 
 
-def _answers_itself(case: dict[str, Any], endpoint: Endpoint, scoring: ScoringParameters) -> bool:
+def _answers_itself(case: dict[str, Any], backend: Backend, scoring: ScoringParameters) -> bool:
     """Whether the reader finds an answer to this question in a reply that holds none."""
-    verdicts = ask_each(endpoint, [_prompt(case | {"reply": CONTROL})], lambda place, text: _verdict(text), scoring)
+    verdicts = ask_each(backend, [_prompt(case | {"reply": CONTROL})], lambda place, text: _verdict(text), scoring)
     return verdicts[0]["answer"] is not None
 
 

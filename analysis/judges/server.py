@@ -7,9 +7,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from analysis.core.parameters import ScoringParameters
-from analysis.judges.asking import ask_each
+from analysis.judges.asking import address_of, ask_each, backend_of
 from analysis.judges.embedded import Reference, Verdict
-from analysis.models.hosted.endpoint import Endpoint, public_address
 from analysis.parsing.reasoning import final_text
 
 PROMPT = """You judge whether a predicted caption of a hand action says what a reference caption says.
@@ -33,20 +32,19 @@ class ServerJudge:
 
     def __init__(self, scoring: ScoringParameters) -> None:
         self.scoring = scoring
-        self.endpoint = Endpoint.of(scoring.judge, scoring.judge_base_url, role="judge")
-        self.endpoint.check_key()
+        self.backend = backend_of("judge", scoring)
         self.failures = 0
         self.unsupported: list[str] = []
 
     def provenance(self) -> dict[str, Any]:
         """The server, the prompt and the counts so far, for provenance.json."""
         counts = {"failed_calls": self.failures, "matches_without_evidence": len(self.unsupported)}
-        return {"judge_base_url": public_address(self.endpoint.address), "judge_prompt": PROMPT} | counts
+        return {"judge_base_url": address_of(self.backend), "judge_prompt": PROMPT} | counts
 
     def verdicts(self, pairs: Sequence[tuple[Reference, str]]) -> list[Verdict]:
         """A verdict for each pair, all NaN where the call failed."""
         prompts = [_prompt(*pair) for pair in pairs]
-        found = ask_each(self.endpoint, prompts, lambda at, text: self._read(text, *pairs[at]), self.scoring)
+        found = ask_each(self.backend, prompts, lambda at, text: self._read(text, *pairs[at]), self.scoring)
         self.failures = len(pairs) - len(found)
         return [found.get(place, _FAILED) for place in range(len(pairs))]
 

@@ -1,32 +1,28 @@
 """From a `model` parameter to the back end that answers. Nothing here imports torch until a local model is loaded."""
 
-from analysis.core.errors import InputError
 from analysis.core.parameters import ModelParameters
+from analysis.models import baselines, custom
 from analysis.models.backend import Backend, Model
+from analysis.models.hosted.backend import Hosted
 
-_OF_GENERATION = ("temperature", "system", "reasoning", "gen_args")
+# By the prefix of a model's name, as in `openai:NAME`. A name with none of these is a local model's.
+BACKENDS: dict[str, type[Backend]] = {
+    "baseline": baselines.Baseline,
+    "openai": Hosted,
+    "python": custom.Custom,
+}
+
+
+def backend_class(name: str) -> type[Backend] | None:
+    """The back end that the prefix of a model's, a judge's or a reader's name stands for."""
+    prefix, colon, _ = name.partition(":")
+    return BACKENDS.get(prefix) if colon else None
 
 
 def backend_for(parameters: ModelParameters, custom_model: Model | None) -> Backend:
     """The back end that `parameters.model` names, or one around the user's `custom_model`."""
-    from analysis.models import baselines, custom
-
-    kind = parameters.model.partition(":")[0]
-    if custom_model is not None or kind == "python":
-        _refuse(parameters, (*_OF_GENERATION, "model_args"), "your own model, which gets only frames and a prompt")
-        return custom.Custom(custom_model or custom.imported(parameters.model))
-    if kind == "baseline":
-        return baselines.Baseline(parameters.model, parameters.seed)
-    if kind == "openai":
-        from analysis.models.hosted.backend import Hosted
-
-        _refuse(parameters, ("model_args",), "a server, which loads its own model (gen_args adds to a request)")
-        return Hosted(parameters)
+    if custom_model is not None:
+        return custom.Custom(parameters, model=custom_model)
     from analysis.models.local.backend import Local
 
-    return Local(parameters)
-
-
-def _refuse(parameters: ModelParameters, names: tuple[str, ...], subject: str) -> None:
-    if given := parameters.changed(*names):
-        raise InputError(f"{' and '.join(given)} cannot reach {subject}. Leave out `-p {given[0]}`.")
+    return (backend_class(parameters.model) or Local)(parameters)

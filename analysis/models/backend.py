@@ -8,7 +8,9 @@ from typing import Any, Protocol, runtime_checkable
 
 from PIL import Image
 
+from analysis.core.errors import InputError
 from analysis.core.files import Cache
+from analysis.core.parameters import ModelParameters
 from analysis.core.records import Item
 from analysis.video.clip import Clip
 
@@ -69,11 +71,21 @@ class Backend(ABC):
     """Cheap to make and to pickle; `load` does the heavy part, on the machine that will answer."""
 
     identity: dict[str, Any]  # What, beside the model's name, decides its replies. It goes into the run's name.
+    # A back end that passes one of these on to its model takes it out of here, and puts its value into `identity`.
+    refuses: tuple[str, ...] = ("temperature", "system", "reasoning", "gen_args", "model_args")
+    can_judge = True  # Whether it may be a judge or a reader, which is asked with no clip.
     needs_video = True
     runs_here = False  # Whether the model takes this machine's GPU or cores.
     has_token_limit = False
     concurrency = 1  # Above 1, `ask` is called from that many threads with one question each.
     batch_size = 1  # How many questions `ask` would like at once.
+
+    def __init__(self, parameters: ModelParameters, role: str = "model") -> None:
+        """`role` is model, judge or reader: the parameter that named it."""
+        if given := parameters.changed(*self.refuses):
+            raise InputError(f"{' and '.join(given)} cannot reach {parameters.model}. Leave out `-p {given[0]}`.")
+        self.parameters, self.role, self.identity = parameters, role, {}
+        self.name = parameters.model.partition(":")[2]  # Without the prefix.
 
     def evidence(self, cache: Cache) -> dict[str, str]:
         """Finer facts than `identity`. A stored run that recorded another value for one of them is not this model's."""

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from analysis.core.errors import InputError
+from analysis.core.parameters import ModelParameters
 from analysis.core.records import key_of
 from analysis.models.backend import Answer, Backend, Question
 
@@ -12,16 +13,18 @@ from analysis.models.backend import Answer, Backend, Question
 class Baseline(Backend):
     """`random`, `longest`, or a constant option. Each kind of answer says what those reply."""
 
-    needs_video = False
+    needs_video = can_judge = False
+    refuses = ()  # So that it can stand in for any model in a trial.
 
-    def __init__(self, model: str, seed: int) -> None:
-        self.rule, self.seed = model.partition(":")[2].upper(), seed
+    def __init__(self, parameters: ModelParameters) -> None:
+        super().__init__(parameters)
+        self.rule, self.seed = self.name.upper(), parameters.seed
         if not re.fullmatch("RANDOM|LONGEST|CONSTANT|[A-I1-9]", self.rule):
             raise InputError(
-                f"There is no {model}. Type baseline:random, baseline:longest, baseline:constant (the first option), "
-                "or an option such as baseline:B or baseline:2."
+                f"There is no {parameters.model}. Type baseline:random, baseline:longest, baseline:constant (the first "
+                "option), or an option such as baseline:B or baseline:2."
             )
-        self.identity = {"seed": seed} if self.rule == "RANDOM" else {}
+        self.identity = {"seed": self.seed} if self.rule == "RANDOM" else {}
 
     def ask(self, questions: Sequence[Question]) -> Iterator[Answer]:
         for question in questions:

@@ -11,6 +11,7 @@ from typing import Any
 
 from analysis.core.errors import InputError, NotFoundError, brief
 from analysis.core.files import Cache, digest, sha256
+from analysis.core.parameters import ModelParameters
 from analysis.core.workspace import workspace
 from analysis.models.backend import Answer, Backend, Model, Question
 from analysis.models.fingerprint import CODE, fingerprint, named_files
@@ -60,9 +61,11 @@ class Custom(Backend):
     """The back end around an object of the user's that has `name` and `generate`."""
 
     runs_here = True
+    can_judge = False
 
-    def __init__(self, model: Model) -> None:
-        self.model = model
+    def __init__(self, parameters: ModelParameters, *, model: Model | None = None) -> None:
+        super().__init__(parameters)
+        self.model = model = imported(parameters.model) if model is None else model
         self.identity = {"revision": model.name}
         with suppress(OSError, TypeError):  # An edited `generate` is another model, where its source can be had.
             self.identity["revision"] += "@" + digest(inspect.getsource(model.generate))[:12]

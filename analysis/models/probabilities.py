@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from analysis.core.records import Item
 from analysis.models.backend import Answer
-from analysis.models.room import has_reasoned
+from analysis.models.token_limits import has_reasoned
 from analysis.parsing import parse_choice
 from analysis.parsing.reasoning import final_text
 

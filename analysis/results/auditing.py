@@ -25,8 +25,8 @@ from analysis.results.parameters import AuditParameters, without_foreign
 from analysis.results.review import Review
 from analysis.results.reviewing import Reviewed
 from analysis.results.scored import METRIC_COLUMNS
-from analysis.runs import definitions, settings, store
-from analysis.runs.importers import joining, reading
+from analysis.runs import definitions, importers, settings, store
+from analysis.runs.importing import joining
 from analysis.stats import probes
 from analysis.stats.paired import holm, scores_and_pairs
 
@@ -177,7 +177,7 @@ def _questions(benchmark: Benchmark, selection: DataParameters, predictions: Any
         raise InputError(f"{benchmark.title} has no options to audit. Give `-p benchmark` one of {', '.join(choices)}.")
     if predictions is None:
         return _of_stored_runs(benchmark, selection) or dataset.load_all(benchmark, selection)
-    data, rows, _ = joining.joined(benchmark, reading.read(predictions, needs_ids=False).rows, selection)
+    data, rows, _ = joining.joined(benchmark, importers.read(predictions, needs_ids=False).rows, selection)
     return data.where(item_id=list(rows))
 
 

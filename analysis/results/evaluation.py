@@ -24,7 +24,7 @@ from analysis.results.scoring import score
 from analysis.runs import definitions, store
 from analysis.runs.corrected import on_other_data, regrouped, with_present_answers
 from analysis.runs.estimate import Estimate, estimate
-from analysis.runs.importers.reading import IN_MEMORY
+from analysis.runs.importers import IN_MEMORY
 from analysis.runs.importing import import_run
 from analysis.runs.runner import run_model
 from analysis.runs.store import Run

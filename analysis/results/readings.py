@@ -18,7 +18,7 @@ from analysis.core.row import composed
 from analysis.results import repeats
 from analysis.results.review_file import CHECKSUM
 from analysis.runs import store
-from analysis.runs.importers.keeping import SET_ASIDE
+from analysis.runs.importing.save_import import SET_ASIDE
 from analysis.runs.store import Run
 
 

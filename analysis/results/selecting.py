@@ -10,6 +10,7 @@ import pandas as pd
 from analysis import benchmarks
 from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.declared import DeclaredBenchmark
+from analysis.benchmarks.questions import FROM_LOG
 from analysis.benchmarks.tabular import TableBenchmark, file_of
 from analysis.core.errors import InputError, some_of, suggest
 from analysis.core.notes import Note
@@ -19,7 +20,6 @@ from analysis.results.parameters import CompareParameters
 from analysis.results.review import Review
 from analysis.results.scored import Scored
 from analysis.runs import corrected, definitions, settings, store
-from analysis.runs.importers import carried
 from analysis.runs.store import Run
 
 _OF_SCORING = ("missing", "judge", "reader", "review")
@@ -96,7 +96,7 @@ def check_same_questions(scored: dict[str, Scored]) -> None:
     for label, other in others:
         shared = first.items.merge(other.items, on="item_id")
         differs = shared["options_x"].map(sorted) != shared["options_y"].map(sorted)
-        if carried.ORIGIN not in (first.data.origin, other.data.origin):  # A log words the question as its prompt did.
+        if FROM_LOG not in (first.data.origin, other.data.origin):  # A log words the question as its prompt did.
             differs |= shared["question_x"] != shared["question_y"]
         if differs.any():
             raise InputError(

@@ -11,7 +11,7 @@ from analysis import benchmarks
 from analysis.benchmarks import BenchmarkLike, names
 from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.declared import DeclaredBenchmark, has_own_kinds
-from analysis.benchmarks.questions import Questions
+from analysis.benchmarks.questions import FROM_LOG, Questions
 from analysis.benchmarks.tabular import TableBenchmark, file_of, from_table
 from analysis.core.errors import InputError
 from analysis.core.parameters import DataParameters
@@ -19,7 +19,6 @@ from analysis.core.records import items_of
 from analysis.core.row import composed
 from analysis.kinds.choice import right_answers
 from analysis.runs import corrected, store
-from analysis.runs.importers import carried
 from analysis.runs.store import Run
 
 
@@ -94,7 +93,7 @@ def is_other_table(run: Run, given: Run | TableBenchmark) -> bool:
     theirs, data = file_of(outline_of(run)), run.about["data"]
     if version == data["version"] or (path and theirs and path.parent.resolve() == theirs.parent.resolve()):
         return False
-    if any(text.startswith(carried.ORIGIN) for text in (origin, data["origin"])):  # A log words its questions anew.
+    if FROM_LOG in (origin, data["origin"]):  # A log words its questions anew.
         return False
     items = given.items() if isinstance(given, Run) else pd.DataFrame(given.questions.items if given.questions else [])
     # A DataFrame has no folder to tell by, and may well have had most of its answers corrected.

@@ -12,7 +12,7 @@ from analysis.core.files import digest
 from analysis.core.notes import Note
 from analysis.models.backend import Answer
 from analysis.models.hosted.chat import OWN_TEMPERATURE
-from analysis.models.room import has_reasoned
+from analysis.models.token_limits import has_reasoned
 from analysis.runs import definitions, identity
 from analysis.runs.store import Run
 
@@ -81,7 +81,7 @@ def answered_by(run: Run) -> list[str]:
 
 def surprises(run: Run) -> list[Note]:
     """Each way in which the replies were not made as the run's name and settings say."""
-    notes = [Note("answered_by", {"name": name}) for name in answered_by(run) if f"openai:{name}" != run.model]
+    notes = [Note("answered_by", {"name": name}) for name in answered_by(run) if name != run.model.partition(":")[2]]
     if "reasoning" in not_applied(run) and (effort := run.settings["reasoning"]) != "off":
         notes.append(Note("no_reasoning", {"effort": effort}))
     made_with = Counter(reply["made_with"] for reply in run.replies().values() if "made_with" in reply)

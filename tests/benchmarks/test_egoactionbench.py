@@ -15,6 +15,7 @@ from analysis.report.views import egoactionbench as views
 from analysis.report.views import egoactionbench_paper as paper
 from tests.support import Recorder, releases
 from tests.support.episodes import CUT, act, columns, episode
+from tests.support.notes import noted
 
 
 @pytest.mark.parametrize(
@@ -155,7 +156,7 @@ def test_the_real_episode_scores_100_and_copies_lower_only_f1(shared):
     gold = json.loads((shared / "egoactionbench-episode.json").read_text())["actions"]
     scored = episode(gold, gold)
     assert columns(scored).tolist() == pytest.approx([100] * 11)
-    assert "11 actions had no `facet`" in " ".join(views.findings(scored))
+    assert noted(scored, "derived_fields") == [{"n": 11}]
     doubled = columns(episode(gold, gold * 2))
     assert doubled[doubled < 99.999].to_dict() == pytest.approx(
         {"F1": 200 / 3, "Temporal": 250 / 3, "EgoActionScore": 275 / 3}
@@ -164,7 +165,7 @@ def test_the_real_episode_scores_100_and_copies_lower_only_f1(shared):
 
 def test_a_cut_off_reply_is_scored_and_counted():
     scored = episode([act(0, 2), act(3, 5)], json.dumps(releases.by_hand([act(0, 2), act(3, 5)]))[:90])
-    assert columns(scored)["Content"] == 50 and "1 reply ended at the token limit" in " ".join(views.findings(scored))
+    assert columns(scored)["Content"] == 50 and noted(scored, "cut_off") == [{"n": 1}]
 
 
 @pytest.mark.parametrize("reply", ["I cannot see the video.", "", '{"left_hand": []}'])
@@ -218,8 +219,7 @@ def test_a_facet_of_unknown_shape_is_refused_with_a_way_on(facet):
     analysis.evaluate("egoactionbench", "m", data="own", predictions="p.jsonl", derive_fields=True)
     scored = analysis.evaluate("egoactionbench", "m")
     assert scored.items["score"].tolist() == [1]
-    said = " ".join(views.findings(scored))
-    assert "1 action had a `facet` of unknown shape" in said and "had no `facet`" not in said
+    assert noted(scored, "unread_facets") == [{"n": 1}] and not noted(scored, "derived_fields")
 
 
 def test_the_prompt_gives_the_duration_and_a_readable_example_and_no_frame_times():

@@ -11,6 +11,7 @@ from analysis.benchmarks.demos.drawing import save_json_lines
 from analysis.benchmarks.fitaqa.form_errors import DIMENSION_OF, TAXONOMY
 from analysis.report.views import fitaqa as views
 from tests.support import Recorder, demo_copy, headline, releases
+from tests.support.notes import noted, warnings_of
 
 KNEE, TRUNK = "Insufficient Knee Flexion", "Trunk Instability"
 # Option A is the correct form. Each row: question, labels, gold, and the replies to perception and judgement.
@@ -140,17 +141,16 @@ def test_a_wrong_short_clip_is_never_shown_and_a_cut_clip_only_warns():
     allowed = analysis.evaluate(
         "fitaqa", Recorder(), data=videos.parent, sources="QEVD-FIT-300k", allow_mismatch="true"
     )
-    assert "Warning for 4 items: the file's SHA-256 is not the release's." in views.findings(allowed)
+    assert list(warnings_of(allowed).values()) == [4]
 
 
 def test_a_user_with_some_sources_runs_on_those_and_is_told_the_coverage():
     folder = demo_copy("fitaqa")
     (folder / "videos/UCF101").rename("elsewhere")
-    said = " ".join(views.findings(analysis.evaluate("fitaqa", Recorder(), data=folder)))
-    assert "Coverage: 120 of 156 items" in said and "no prediction at all for UCF101" in said
+    assert noted(analysis.evaluate("fitaqa", Recorder(), data=folder), "no_reply") == [{"n": 36, "of": 156}]
     model = Recorder()
     some = analysis.evaluate("fitaqa", model, data=folder, sources="kinetics-700, EgoExo-Fitness")
-    assert not model.seen and "covers 72 of the 156 items" in " ".join(views.findings(some))
+    assert not model.seen and len(some.items) == 72 and noted(some, "scope")
 
 
 def test_options_are_never_rotated():

@@ -11,8 +11,8 @@ import pytest
 import analysis
 from analysis.benchmarks import demos
 from analysis.benchmarks.demos.drawing import save_json_lines
-from analysis.report.views import exact
 from tests.support import ROOT, Recorder, demo_copy, read_json_lines, releases
+from tests.support.notes import noted
 from tests.support.servers import HubServer
 
 
@@ -38,7 +38,7 @@ def test_exact_keeps_an_unknown_activity_apart_and_warns():
     save_json_lines(folder / "data/metadata.jsonl", [records[0] | {"domain": "curling"}, *records[1:]])
     scored = analysis.evaluate("exact", data=folder)
     assert "curling" in set(scored.breakdown("domain")["group"])
-    assert any("unknown activities" in line and "curling" in line for line in exact.findings(scored))
+    assert noted(scored, "unknown_activities") == [{"names": "curling"}]
 
 
 def test_actionlens_records():

@@ -154,7 +154,7 @@ def test_a_classs_own_grading_is_never_replaced_by_ours():
     Path("benchmarks/sports.py").write_text("\n1 / 0")
     with pytest.raises(analysis.InputError, match=r"sports.py, line 2: ZeroDivisionError"):
         analysis.load("sports")
-    with pytest.raises(analysis.InputError, match="Restore or mend benchmarks/sports.py"):
+    with pytest.raises(analysis.InputError, match="Restore or fix benchmarks/sports.py"):
         analysis.evaluate("sports", run)
 
 

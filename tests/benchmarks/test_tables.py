@@ -5,15 +5,13 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from analysis.results.study.parameters import StudyParameters
 
 import analysis
 from analysis import InputError, from_table
 from analysis.cli import main
-from analysis.report import findings, paper
 from analysis.results.errors import analyse_errors
-from analysis.results.study import conduct
 from tests.support import Recorder, clips, headline, manual
+from tests.support.notes import noted
 
 CSV, GROUNDING = manual.TABLES
 COLOURS = ["red", "green", "blue", "black"]
@@ -197,18 +195,15 @@ def test_intervals_that_could_not_count_are_named(questions):
     with pytest.raises(InputError, match="further interval in start_2"):
         from_table(wide)
     late = pd.DataFrame({"video": "clips/tea", "question": ["a", "b", "c"], "answer": ["1-2", "3-9", "1-2; 65-75"]})
-    caveat = analysis.evaluate(from_table(late), "baseline:A", n_boot=20).caveat
-    assert "In 1 of the questions a right interval starts after its clip has ended" in caveat
+    assert noted(analysis.evaluate(from_table(late), "baseline:A", n_boot=20), "late_intervals") == [{"n": 1}]
 
 
 def test_blank_cells_of_a_facet_are_counted_and_a_measurement_is_no_facet():
     table = pd.DataFrame({"id": range(30), "question": "?", "A": "x", "B": "y", "answer": "A", "seconds": range(30)})
     table.assign(room=["hall", "yard", None] * 10).to_csv("q.csv", index=False)
-    scored, sentence = analysis.evaluate("q.csv", "baseline:A", n_boot=20), "room is blank for 10 of the 30 items"
-    assert scored.facets == ["room"] and sentence in " ".join(findings.general(scored))
-    assert sentence in " ".join(analysis.compare("q", n_boot=20).notes)
-    study = conduct(StudyParameters.of({"benchmarks": ["q.csv"], "models": ["baseline:A"], "n_boot": 20}))
-    assert sentence in paper.table(paper.score_cells(study, "q")).caption
+    scored, blank = analysis.evaluate("q.csv", "baseline:A", n_boot=20), [{"n": 10, "of": 30, "facet": "room"}]
+    assert scored.facets == ["room"] and noted(scored, "blank_facet") == blank
+    assert noted(analysis.compare("q", n_boot=20), "blank_facet") == blank
 
 
 @pytest.mark.parametrize("name", ["questions.csv", "questions", "mine"])

@@ -7,8 +7,8 @@ import pytest
 
 import analysis
 from analysis.judges.reader import PROMPT
-from analysis.report import findings
 from tests.support import headline
+from tests.support.notes import noted
 from tests.support.servers import ChatServer, failure, prompt_of
 
 VAGUE = "Hmm, to my eye what comes right at the top of your list fits nicely."
@@ -54,7 +54,7 @@ def test_only_unparsed_replies_are_read_and_the_score_is_given_both_ways(server)
     assert items["status"].tolist() == ["answered"] * 3 + ["unparsed", "empty"]
     row = scored.breakdown(metric="accuracy").iloc[0]
     assert [row[name] for name in ("estimate", "without_reader", "if_right", "n_unread")] == [40, 20, 80, 2]
-    assert "Without the reader it is 20.0" in " ".join(findings.general(scored))
+    assert noted(scored, "reader")[0]["n"] == 1
     assert [sorted(case_of(request)) for request in server.requests] == [
         ["options", "question", "reply"]
     ] * 3  # One is the control.
@@ -91,7 +91,7 @@ def test_a_reader_that_answers_the_question_itself_changes_nothing(server, scrip
     server.script = script
     scored = read(server, imported([REFUSAL, "Option A can be ruled out.", "Either B or C, hard to say."]))
     assert set(answered(scored)["status"]) == {"unparsed"} and len(server.requests) == 3
-    assert "3 readings were dropped" in " ".join(findings.general(scored))
+    assert noted(scored, "readings_dropped") == [{"n": 3}]
 
 
 def test_a_reader_that_quotes_whatever_is_there_fails_the_control(server):
@@ -100,7 +100,7 @@ def test_a_reader_that_quotes_whatever_is_there_fails_the_control(server):
         server, imported(["Hmm.", "The clip is corrupted.", "Je ne peux pas voir la vidéo.", "Either A or B."])
     )
     assert set(answered(scored)["status"]) == {"unparsed"}
-    assert "this reader answers the question itself" in " ".join(findings.general(scored))
+    assert noted(scored, "reader_answers") == [{"n": 4}]
 
 
 def test_numbers_that_are_no_seconds_make_no_span(server):

@@ -7,6 +7,7 @@ import analysis
 from analysis.judges.server import PROMPT
 from analysis.report.views import egoactionbench as views
 from tests.support.episodes import act, columns, episode
+from tests.support.notes import noted
 from tests.support.servers import ChatServer, completion, failure, free_port, prompt_of
 
 # One call in 101 is about the pear, and two actions hang on it.
@@ -49,7 +50,7 @@ def test_each_distinct_pair_is_asked_once_concurrently_and_cached_by_judge_and_p
 def test_a_match_without_evidence_earns_nothing(server, evidence):
     server.script = lambda request: agreeing(request, evidence)
     scored = judged(server, [act(0, 1)], [act(0, 1)])
-    assert columns(scored)["Content"] == 0 and "3 matches quoted evidence" in " ".join(views.findings(scored))
+    assert columns(scored)["Content"] == 0 and noted(scored, "invented_evidence") == [{"n": 3}]
 
 
 @pytest.mark.parametrize(

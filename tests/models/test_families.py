@@ -27,7 +27,7 @@ def plainly(family, folder, about, prompt):
     """The tensors, reply and first log-probabilities by the model card's recipe, with none of our code."""
     options = {}
     if family == "internvl":  # The same weights, with the video config that they were trained for.
-        folder = tiny_models.save(family, "mended", as_released=False)
+        folder = tiny_models.save(family, "fixed", as_released=False)
     if family == "smolvlm":
         options = {"size": {"longest_edge": 64}}
     if family in AS_IMAGES:

@@ -11,8 +11,8 @@ import pytest
 from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
 
 import analysis
-from analysis.report import findings
 from tests.support import Recorder, headline, releases
+from tests.support.notes import noted
 
 SMALL = {"data": "demo", "n_boot": 20}
 
@@ -91,7 +91,7 @@ def test_several_peoples_answers_import_as_repeats_with_their_agreement():
     scored = analysis.evaluate("actionlens", "people", predictions="people.csv", missing="skip", **SMALL)
     assert headline(scored, "accuracy") == pytest.approx(100 * (answers == items[["gold"]].to_numpy()).mean())
     kappa = fleiss_kappa(aggregate_raters(answers)[0])
-    assert f"Fleiss's kappa {kappa:.2f}" in str(findings.general(scored))
+    assert noted(scored, "repeat_agreement")[0]["kappa"] == pytest.approx(kappa)
 
 
 def test_given_perception_tells_the_pairs_true_answer_and_says_so():

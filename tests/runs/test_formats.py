@@ -11,10 +11,10 @@ import pytest
 import analysis
 from analysis.benchmarks.demos.drawing import save_json_lines
 from analysis.parsing import parse_choice
-from analysis.report import findings
 from analysis.report.views import replies
-from analysis.runs.importers.reading import read
+from analysis.runs.importers import read
 from tests.support import logs, releases
+from tests.support.notes import noted, warnings_of
 
 PROMPT = "Who?\nA. red\nB. blue\nC. both\n\nAnswer with the option letter only."
 SEGMENT = "abc_def-123_900_0001"
@@ -87,7 +87,7 @@ def test_exact_results_need_no_download():
     ]
     assert scored.breakdown()[["estimate", "chance"]].to_numpy().tolist() == [[40, 20]]
     assert replies.disagreements(scored)["item_id"].str[14].tolist() == ["1", "4"]
-    assert "asked the wrong question" in " ".join(findings.general(scored))
+    assert noted(scored, "wrong_question") == [{"n": 1}]
 
     for row in rows:  # Some scripts write one bare row a clip.
         save_json_lines(Path("bare") / f"{row['video_id']}.json", [row])
@@ -219,7 +219,7 @@ def test_summaries_that_disagree_state_nothing():
         summary = {"results": {}, "config": {"model_args": f"nframes={frames}"}}
         Path(f"logs/{frames}_results.json").write_text(json.dumps(summary))
     scored = analysis.evaluate("actionlens", "m", predictions="logs")
-    assert "frames" not in scored.run.settings and "different values for frames" in str(findings.general(scored))
+    assert "frames" not in scored.run.settings and "frames" in str(warnings_of(scored))
 
 
 @pytest.mark.parametrize(
@@ -279,7 +279,7 @@ def test_inspects_epochs_are_averaged_and_a_prompt_too_long_is_a_failure():
     log.write_eval_log(log.EvalLog(eval=spec, samples=samples), "log.json")
     scored = analysis.evaluate("actionlens", "m", predictions="log.json")
     assert scored.items["score"].tolist() == [0.25, 0.75, 0] and scored.items["status"][2] == "error"
-    assert "mean over 4 epochs" in str(findings.general(scored))
+    assert noted(scored, "repeats") == [{"n": 4}]
     assert analysis.evaluate("actionlens", "m", missing="skip").items["score"].dropna().tolist() == [0.25, 1]
 
 

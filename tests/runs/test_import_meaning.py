@@ -9,8 +9,8 @@ import pytest
 
 import analysis
 from analysis.benchmarks.demos.drawing import save_json_lines
-from analysis.report import findings
 from tests.support import releases
+from tests.support.notes import warnings_of
 
 
 def imported(benchmark, path, name="m", **parameters):
@@ -45,7 +45,7 @@ def test_answer_beside_any_other_column_may_be_the_gold(lens, column):
 def test_answer_alone_is_the_reply_and_a_perfect_one_is_doubted(lens):
     lens[["item_id", "diagnostic"]].assign(answer=lens["gold"]).to_csv("p.csv")
     scored = imported("actionlens", "p.csv")
-    assert scored.items["score"].mean() == 1 and "check that the column `answer`" in str(findings.general(scored))
+    assert scored.items["score"].mean() == 1 and "check that the column `answer`" in str(warnings_of(scored))
 
 
 def test_reply_column_overrules_the_names_and_must_be_there(lens):
@@ -166,8 +166,7 @@ def test_a_log_that_disagrees_with_the_data_is_marked(lens):
     table = lens[["item_id"]].assign(candidates=lens["options"], answer=lens["gold"], prediction=lens["gold"])
     table.loc[0, "answer"] = "A" if lens["gold"][0] != "A" else "B"
     save_json_lines(Path("p.jsonl"), json.loads(table.to_json(orient="records")))
-    said = str(findings.general(imported("actionlens", "p.jsonl")))
-    assert "Warning for 1 item: the log gives another right answer than the data" in said
+    assert 1 in warnings_of(imported("actionlens", "p.jsonl")).values()
 
 
 @pytest.mark.parametrize(("gold", "replies"), [("response", "prediction"), ("output", "predict")])

@@ -7,8 +7,8 @@ import pytest
 
 import analysis
 from analysis.benchmarks.demos.drawing import save_json_lines
-from analysis.report import findings
 from tests.support import Recorder, logs, read_json_lines
+from tests.support.notes import warnings_of
 
 
 def imported(name, **parameters):
@@ -28,11 +28,11 @@ def test_an_import_cannot_take_a_models_name(name):
 
 def test_the_same_replies_under_another_name_are_a_warning():
     logs.lmms_eval("ABAB", "AAAA")
-    assert "Warning" not in str(findings.general(imported("first")))
-    assert "already stored under another name, first" in str(findings.general(imported("second")))
+    assert not warnings_of(imported("first"))
+    assert "first" in str(warnings_of(imported("second")))
     assert analysis.compare("actionlens", n_boot=20).notes == ["Warning: first and second hold the same replies."]
     logs.lmms_eval("ABAC", "AAAA")
-    assert "Warning" not in str(findings.general(imported("third")))
+    assert not warnings_of(imported("third"))
 
 
 def test_other_gold_answers_need_replace_and_the_old_run_is_set_aside():

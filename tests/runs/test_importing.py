@@ -9,10 +9,10 @@ import pytest
 
 import analysis
 from analysis.benchmarks.demos.drawing import save_json_lines
-from analysis.report import findings
-from analysis.runs.importers.reading import read
+from analysis.runs.importers import read
 from tests.support import releases
 from tests.support.episodes import act
+from tests.support.notes import noted
 
 REPLIES = ["A", "None", "NA", "", 'It is "B", I think;\nyes', "é 答案是：C"]
 TABLE = pd.DataFrame({"item_id": [f"perception_{n:06d}" for n in range(1, 7)], "response": REPLIES})
@@ -58,12 +58,8 @@ def test_statuses_and_coverage():
     scored = imported("p.csv")
     statuses = scored.items.set_index("item_id")["status"]
     assert statuses[TABLE["item_id"][:4]].tolist() == ["answered", "unparsed", "unparsed", "empty"]
-    said = " ".join(findings.general(scored))
-    assert (
-        "6 of 156 items" in said
-        and "150 are missing" in said
-        and "1 unknown id in the predictions, such as stray" in said
-    )
+    assert noted(scored, "unknown_ids") == [{"n": 1, "names": "stray"}]
+    assert len(scored.items) == 6 and noted(scored, "scope")
     assert scored.breakdown(task="perception")["n"][0] == 72
     assert imported("p.csv", missing="skip").breakdown()[["task", "n"]].to_numpy().tolist() == [["perception", 6]] * 2
 

@@ -112,7 +112,7 @@ class ExAct(Benchmark):
         return [Note("unknown_activities", {"names": ", ".join(unknown)})] if unknown else []
 
     def described(self, items: pd.DataFrame) -> pd.DataFrame:
-        """The spellings are mended here too, for the sake of runs that were stored with others."""
+        """The spellings are fixed here too, for the sake of runs that were stored with others."""
         lengths = second_bins(items["duration"], (5, 10, 15, 20, 30))
         names = {name: one_spelling(items[name]) for name in ("activity", "task_name") if name in items}
         return items.assign(**names, domain=one_spelling(items["domain"].map(_domain)), clip_length=lengths)

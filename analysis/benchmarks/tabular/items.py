@@ -27,7 +27,7 @@ class ItemReader:
         self.table, self.kind, self.columns, self.answer_is = table, kind, columns, answer_is
         self.faults: Faults = {}
         self.notes: list[str] = []
-        self.advice = "Mend or remove those rows."
+        self.advice = "Fix or remove those rows."
         self._names = {name: cells.names(table.cells(name)) for name in (*columns.id, *columns.cluster)}
 
     def read(self) -> list[Item]:

@@ -83,7 +83,7 @@ def _table(placed: Placed, name: str, origin: str, folder: Path, is_file: bool) 
     places = []
     for place, given in placed:
         if not isinstance(given, Mapping):
-            raise InputError(f"{origin}, {place}: this is no record with named fields. Mend or remove it.")
+            raise InputError(f"{origin}, {place}: this is no record with named fields. Fix or remove it.")
         record = {column_name(key): value for key, value in given.items()}
         if len(record) < len(given):
             raise InputError(f"{origin}, {place}: two columns differ only in letter case or spacing. Rename one.")

@@ -29,15 +29,17 @@ class Hosted(Backend):
     """A model behind a server. It holds no connection until `load`."""
 
     has_token_limit = True
+    refuses = ("model_args",)  # A server loads its own model.
     chat: Chat | None = None
 
-    def __init__(self, parameters: ModelParameters) -> None:
-        self.parameters, self.generation = parameters, Generation.of(parameters)
+    def __init__(self, parameters: ModelParameters, role: str = "model") -> None:
+        super().__init__(parameters, role)
+        self.generation = Generation.of(parameters)
         if reserved := sorted(self.generation.gen_args.keys() & {"model", "messages", "stream", "n"}):
             raise InputError(
                 f"gen_args cannot set {' or '.join(reserved)} in a request. Take that out of `-p gen_args`."
             )
-        self.endpoint = Endpoint.of(parameters.model, parameters.base_url, api_key_env=parameters.api_key_env)
+        self.endpoint = Endpoint.of(parameters.model, parameters.base_url, role, parameters.api_key_env)
         if self.endpoint.provider == "api.anthropic.com" and parameters.reasoning not in (None, "off"):
             raise InputError(
                 "Anthropic's server ignores the reasoning effort. Leave out `-p reasoning`, and give its own "
@@ -83,7 +85,7 @@ class Hosted(Backend):
     def ask(self, questions: Sequence[Question]) -> Iterator[Answer]:
         assert self.chat
         for question in questions:
-            yield self.chat.ask(question, _parts(question.clip))
+            yield self.chat.ask(question, _parts(question.clip) if self.role == "model" else None)
 
 
 def _parts(clip: Clip | None) -> list[dict[str, Any]]:

@@ -17,7 +17,7 @@ from analysis.models.hosted.connection import Connection
 from analysis.models.hosted.endpoint import Endpoint
 from analysis.models.hosted.failures import Failure, stop_if_hopeless
 from analysis.models.probabilities import label_probabilities
-from analysis.models.room import Room, added, has_reasoned
+from analysis.models.token_limits import TokenLimits, added, has_reasoned
 
 OWN_TEMPERATURE = "the server's own temperature"  # In a reply's `made_with`.
 Media = list[dict[str, Any]] | None  # The parts of a message that hold the clip. None sends the prompt as bare text.
@@ -58,17 +58,13 @@ class Chat:
         # Before 5.6, GPT caches any prefix for free. From 3.6, Gemini takes a temperature and ignores it.
         self._caches_at_marks = _version("gpt", endpoint.name) >= (5, 6)
         self._ignores_temperature = _version("gemini", endpoint.name) >= (3, 6)
-        self._dialect, self._room = _Dialect(), Room()
+        self._dialect, self._limits = _Dialect(), TokenLimits()
         self._answered, self._longest_prompt = False, 0
         self._connection = Connection(self.endpoint, parameters.timeout, parameters.retries)
 
     def close(self) -> None:
         """End the requests in flight. Their `ask` raises Stopped."""
         self._connection.close()
-
-    def ask_text(self, prompt: str, max_tokens: int) -> Answer:
-        """The reply to a text alone, with room to finish."""
-        return self.ask(Question({"labels": []}, prompt, None, max_tokens, has_answered=lambda text: False), None)
 
     def ask(self, question: Question, media: Media) -> Answer:
         """The reply, or an error for this question. A failure that every question would meet raises."""
@@ -86,7 +82,7 @@ class Chat:
             tries.append(answer)
             return [answer]
 
-        [answer] = self._room.answers([question], once)
+        [answer] = self._limits.answers([question], once)
         if answer.cut_off and not (answer.text or "").strip():
             advice = "try `-p reasoning low`" if question.has_answered else "raise `-p max_tokens`, or leave it out"
             return Answer(error=f"all {answer.limit:,} tokens went on reasoning; {advice}", usage=answer.usage)

@@ -19,9 +19,11 @@ class Local(Backend):
     """A checkpoint that transformers runs. It holds no weights until `load`."""
 
     runs_here = has_token_limit = True
+    refuses = ()
     engine: Any = None
 
     def __init__(self, parameters: ModelParameters) -> None:
+        super().__init__(parameters)
         model_args = parameters.model_args or {}
         self.checkpoint = Checkpoint.find(parameters.model, model_args)
         self.load_args = {name: value for name, value in model_args.items() if name not in _OF_THE_CHECKPOINT}

@@ -21,7 +21,7 @@ from analysis.models.generation import Generation
 from analysis.models.local.inputs import Inputs
 from analysis.models.local.loading import Loaded
 from analysis.models.local.writing import Writer
-from analysis.models.room import Room
+from analysis.models.token_limits import TokenLimits
 from analysis.video.clip import Clip
 
 BATCH = 8
@@ -51,7 +51,7 @@ class Engine:
         self.family = loaded.family
         self.inputs = Inputs(loaded.processor, loaded.family, generation)
         self.writer = Writer(loaded, self.inputs, generation)
-        self.room = Room()
+        self.room = TokenLimits()
         self.batch_size = batch_size or BATCH
         # Off a GPU, a batch of clips is no faster, while a batch of short questions on one clip is.
         self.batches_clips = batch_size is not None or loaded.device == "cuda"

@@ -14,7 +14,7 @@ from analysis.models.generation import Generation
 from analysis.models.local.inputs import Inputs
 from analysis.models.local.loading import Loaded
 from analysis.models.probabilities import Step, label_probabilities
-from analysis.models.room import has_reasoned
+from analysis.models.token_limits import has_reasoned
 
 
 class _LabelWatch:

@@ -19,8 +19,7 @@ from analysis.results import evaluation
 from analysis.results.parameters import EvaluationParameters, defaults_of, foreign_to
 from analysis.results.study import stored
 from analysis.results.study.study_file import StudyParameters, ablation_changes
-from analysis.runs import definitions, store
-from analysis.runs.importers import reading
+from analysis.runs import definitions, importers, store
 
 MIXED = "Some of the study's runs are on synthetic data, and some on real data. Keep one kind."
 _OF_THE_STUDY = ("runs_dir", "out_dir", "n_boot", "dry_run")
@@ -124,7 +123,7 @@ class _Planner:
     def _benchmark_of(self, predictions: str, name: str) -> str:
         """The one benchmark whose ids the predictions have, or that has their import where they are gone."""
         try:
-            ids = [row.id for row in reading.read(predictions).rows]
+            ids = [row.id for row in importers.read(predictions).rows]
             fitting = [given for given, benchmark in self.benchmarks.items() if _has_any(benchmark, ids)]
         except NotFoundError:
             imports = {given: store.stored(self.study.store, name_of(given)) for given in self.benchmarks}

@@ -18,6 +18,7 @@ from analysis.core.errors import InputError, suggest
 from analysis.core.files import digest, write_text
 from analysis.core.parameters import AskingParameters, Group, ModelParameters, ScoringParameters
 from analysis.core.workspace import located
+from analysis.models import backend_class
 from analysis.results.evaluation import stored_data
 from analysis.results.parameters import defaults
 from analysis.results.scored import Scored
@@ -30,7 +31,7 @@ _RECORD = "studies.json"
 
 def is_model(name: str) -> bool:
     """Whether a name is that of a model, and so not that of replies which exist already."""
-    return name.startswith(("baseline:", "openai:", "python:")) or "/" in name or os.path.isdir(located(name))  # noqa: PTH112
+    return bool(backend_class(name)) or "/" in name or os.path.isdir(located(name))  # noqa: PTH112
 
 
 def find(folder: Path, benchmark: str, name: str, stated: Mapping[str, Any], changed: Mapping[str, Any]) -> Run | None:

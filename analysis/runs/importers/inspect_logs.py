@@ -7,17 +7,27 @@ from typing import Any
 
 from analysis.core.errors import InputError, brief, require
 from analysis.core.row import Row, as_text
+from analysis.runs.importers.base import Importer, Log, LogFile
 from analysis.runs.importers.repeated import as_repeats
 
 NAME = "Inspect AI"
 
 
-def is_log(document: Any) -> bool:
-    """Whether a JSON document is one of Inspect's logs."""
-    return isinstance(document, dict) and isinstance(document.get("eval"), dict) and "version" in document
+class InspectLog(Importer):
+    """A file is one evaluation."""
+
+    name = NAME
+    suffixes = (".eval",)
+
+    def read_file(self, file: LogFile) -> Log | None:
+        """The samples of an archive, or of a JSON document with Inspect's keys."""
+        document = file.contents.document
+        is_archive = file.contents.kind == "workbook" and file.path.suffix.lower() == ".eval"
+        is_json = isinstance(document, dict) and isinstance(document.get("eval"), dict) and "version" in document
+        return Log(_rows(file.path)) if is_archive or is_json else None
 
 
-def rows(path: Path) -> list[Row]:
+def _rows(path: Path) -> list[Row]:
     """A row a sample. Its epochs are repeats of one question."""
     require("inspect", f"Reading {path.name}", "inspect_ai")
     from inspect_ai.log import read_eval_log
@@ -31,11 +41,11 @@ def rows(path: Path) -> list[Row]:
         raise InputError(f"Inspect cannot read {path} ({brief(error)}). Export the log again.") from None
     epochs: dict[str, list[Row]] = {}
     for sample in sorted(log.samples or [], key=lambda sample: sample.epoch):
-        epochs.setdefault(str(sample.id), []).append(_row(sample, path))
+        epochs.setdefault(str(sample.id), []).append(_row(sample))
     return [as_repeats(samples) for samples in epochs.values()]
 
 
-def _row(sample: Any, path: Path) -> Row:
+def _row(sample: Any) -> Row:
     text, stops = as_text(sample.output.completion), {choice.stop_reason for choice in sample.output.choices}
     error = sample.error.message if sample.error else sample.output.error
     if "model_length" in stops:  # The prompt did not fit, and the output is the server's complaint.
@@ -53,8 +63,6 @@ def _row(sample: Any, path: Path) -> Row:
         gold=as_text(sample.target).strip() or None,
         logged_correct=next(({"C": True, "I": False}.get(str(s.value)) for s in (sample.scores or {}).values()), None),
         fields=sample.metadata or {},
-        format=NAME,
-        file=str(path),
         place=f"sample {sample.id}, epoch {sample.epoch}",
     )
 

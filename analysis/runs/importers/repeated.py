@@ -51,7 +51,7 @@ def as_repeats(rows: list[Row]) -> Row:
     if other := next((row for row in rest if not row.error and row.options != first.options), None):
         raise InputError(f"{other.where}: the repeats show other options. Import each as a table of its own.")
     if other := next((row for row in rest if row.gold and first.gold and row.gold != first.gold), None):
-        raise InputError(f"{other.where}: the repeats of {other.id} have different right answers. Mend one.")
+        raise InputError(f"{other.where}: the repeats of {other.id} have different right answers. Fix one.")
     return replace(first, repeats=[replace(row, repeats=[]) for row in rest])
 
 

@@ -199,9 +199,9 @@ def _check_first_number(replies: list[tuple[Row, Item]]) -> None:
             far_end += picked == end
     if len(outside) > 4 * far_end:
         row, from_one = outside[0]
-        theirs, ours, mend = (0, 1, "Add 1 to") if from_one else (1, 0, "Take 1 from")
+        theirs, ours, fix = (0, 1, "Add 1 to") if from_one else (1, 0, "Take 1 from")
         raise InputError(
             f"{row.where}: the replies seem to be counted from {theirs}, and the options are numbered from {ours}: "
-            f"{len(outside):,} are like {row.response[:40]!r}, which is no option. {mend} each reply; or, where such "
+            f"{len(outside):,} are like {row.response[:40]!r}, which is no option. {fix} each reply; or, where such "
             "a reply stands for no answer, leave it empty."
         )

@@ -14,9 +14,11 @@ from analysis.core.parameters import DataParameters, ImportParameters
 from analysis.core.records import Item, Reply, items_of
 from analysis.core.row import Row, as_reply
 from analysis.parsing import parse_choice
-from analysis.runs import store
-from analysis.runs.importers import inspect_logs, joining, keeping, labelling, plain, reading, repeated
+from analysis.runs import importers, store
+from analysis.runs.importers import inspect_logs, plain, repeated
+from analysis.runs.importers.base import Log
 from analysis.runs.importers.exact_results import WRONG_QUESTION
+from analysis.runs.importing import joining, labelling, save_import
 from analysis.runs.store import Run
 
 _TOO_GOOD = 20  # So many replies that are all right are probably no model's.
@@ -28,7 +30,7 @@ def import_run(benchmark: Benchmark, selection: DataParameters, parameters: Impo
 
     They are the DataFrame `table`, or else the files in `parameters.predictions`.
     """
-    log = reading.read(parameters.predictions if table is None else table, parameters.reply_column, needs_ids=False)
+    log = importers.read(parameters.predictions if table is None else table, parameters.reply_column, needs_ids=False)
     data, rows, unknown = joining.joined(benchmark, log.rows, selection, parameters.repeats)
     items = {item["item_id"]: item for item in items_of(data.items)}
     items |= labelling.as_shown(items, rows, data.benchmark, parameters)
@@ -52,7 +54,7 @@ def import_run(benchmark: Benchmark, selection: DataParameters, parameters: Impo
         "model": public.name(model),
         "settings": {name: value for name, value in settings.items() if value is not None},
         "import": {
-            "reader": keeping.READER,
+            "reader": save_import.READER,
             "all_repeats": True,
             "formats": sorted({row.format for row in log.rows}),
             "files": sorted({Path(row.file).name for row in log.rows}),
@@ -65,13 +67,13 @@ def import_run(benchmark: Benchmark, selection: DataParameters, parameters: Impo
     stems = ("-".join(filter(None, (name, parameters.tag))) for name in (model, public.name(model)))
     earlier, folder = (parameters.store / benchmark.name / slug(stem) for stem in stems)
     run = Run(earlier if store.exists(earlier) else folder, about)
-    keeping.check_name(run, is_named)
+    save_import.check_name(run, is_named)
 
-    doubts = _doubts(log, rows, items, keeping.twins(run, replies))
+    doubts = _doubts(log, rows, items, save_import.twins(run, replies))
     for reply in replies:
         row = rows[reply["item_id"]]
         reply["warning"] = "; ".join([*doubts, *_doubts_of_row(row, items[reply["item_id"]])]) or None
-    keeping.keep(run, data.timed().items, replies, parameters)
+    save_import.save(run, data.timed().items, replies, parameters)
     for doubt in doubts:
         progress.say(f"Warning for {run.name}: {doubt}.")
     return run
@@ -125,7 +127,7 @@ def _check_not_gold(rows: dict[str, Row], items: dict[str, Item]) -> None:
                 )
 
 
-def _doubts(log: reading.Log, rows: dict[str, Row], items: dict[str, Item], twins: list[str]) -> list[str]:
+def _doubts(log: Log, rows: dict[str, Row], items: dict[str, Item], twins: list[str]) -> list[str]:
     """What the report must say about the whole import."""
     doubts = [f"the folder's summaries give different values for {name}" for name in log.disputed()]
     if twins:

@@ -17,13 +17,13 @@ from analysis.core.records import Reply, key_of
 from analysis.core.row import as_reply
 from analysis.core.workspace import located
 from analysis.kinds.choice import right_answers
+from analysis.models import backend_class
 from analysis.runs import store
 from analysis.runs.store import Run
 
 # Raise this when the same file is read to other replies, so that an import made before can be made again.
 READER = 3
 SET_ASIDE = ".replaced"  # A level below where runs are looked for.
-_MODEL_KINDS = ("baseline:", "openai:", "python:")
 _MODEL_FILES = ("config.json", "adapter_config.json")
 
 
@@ -34,7 +34,7 @@ def check_name(run: Run, is_typed: bool) -> None:
     is_folder = (is_typed or "/" not in run.model) and any(map(os.path.isfile, marks))
     if run.name in ("compare", "audit"):
         taken = f"{run.name} is the name of a report's folder"
-    elif run.model.startswith(_MODEL_KINDS) or is_folder or _has_run_here(run):
+    elif backend_class(run.model) or is_folder or _has_run_here(run):
         taken = f"{run.model} names a model, which an import under that name would hide"
     else:
         return
@@ -75,7 +75,7 @@ def _holds(path: Path, texts: dict[str, list[str | None]]) -> bool:
     return len(seen) == len(texts)
 
 
-def keep(run: Run, items: pd.DataFrame, replies: list[Reply], parameters: ImportParameters) -> None:
+def save(run: Run, items: pd.DataFrame, replies: list[Reply], parameters: ImportParameters) -> None:
     """Store an import. Another run of its name stops that, or with `replace` is set aside."""
     with store.locked(run.folder):
         if not store.exists(run.folder):

@@ -7,6 +7,7 @@ from pathlib import Path
 from string import ascii_uppercase
 from typing import Any
 
+from analysis.benchmarks.questions import FROM_LOG
 from analysis.benchmarks.tabular import Layout, TableBenchmark, cells
 from analysis.benchmarks.tabular.columns import USUAL
 from analysis.benchmarks.tabular.source import Table
@@ -18,7 +19,6 @@ from analysis.core.row import ID_COLUMNS, Record, Row, as_text, as_verdict, colu
 from analysis.kinds import Choice
 from analysis.runs.importers import lmms_eval, plain
 
-ORIGIN = "the log's own questions"
 # A field with one of these words in its name is about the reply or repeats the right answer, and so is no facet.
 _OF_THE_REPLY = re.compile(
     r"(^|_)(pred|preds|predicted|prediction|response|resps|output|reply|correct|hit|judge|parsed|extracted|acc|accuracy"
@@ -53,7 +53,7 @@ def benchmark_in(rows: list[Row], title: str, answer_is: str | None) -> tuple[Ta
                 f"{row.where}. Give `-p predictions` the files of one run on one task."
             )
     filled = [{name: value for name, value in record.items() if value is not None} for record in records.values()]
-    table = Table(list(filled), list(places.values()), title, ORIGIN, None)
+    table = Table(list(filled), list(places.values()), title, FROM_LOG, None)
     named: dict[str, Any] = _ROLES | {role: role if role in table.columns else [] for role in ("video", "cluster")}
     benchmark = TableBenchmark(title, table, Layout(named, Choice.name, answer_is))
     benchmark.note = f"{benchmark.note} {note}".strip()

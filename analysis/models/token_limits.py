@@ -12,7 +12,7 @@ _PASSAGE = 40  # Characters. A list of actions repeats its keys, but few passage
 _HABIT = 3  # How many long replies it takes to show that a model which does not reason is wordy.
 
 
-class Room:
+class TokenLimits:
     """One model's limits. It learns where to start, so that a thinking model is not asked everything several times."""
 
     def __init__(self) -> None:

@@ -8,6 +8,7 @@ from analysis.benchmarks import all_benchmarks, dataset
 from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.dataset import Dataset
 from analysis.benchmarks.declared import DeclaredBenchmark
+from analysis.benchmarks.questions import FROM_LOG
 from analysis.benchmarks.tabular import TableBenchmark
 from analysis.core.errors import InputError, suggest
 from analysis.core.files import digest
@@ -15,26 +16,27 @@ from analysis.core.parameters import DataParameters
 from analysis.core.records import Item
 from analysis.core.row import Row, as_text, composed, id_column
 from analysis.runs.definitions import UndefinedBenchmark
-from analysis.runs.importers import carried, plain, reading, repeated
+from analysis.runs.importers import check_id, plain, repeated
+from analysis.runs.importing import questions_from_log
 
 
 def joined(
     benchmark: Benchmark, rows: list[Row], parameters: DataParameters, repeats: int = 1
 ) -> tuple[Dataset, dict[str, Row], list[str]]:
     """The data that `rows` answer, each item's row, and the ids that name no item."""
-    is_carried = isinstance(benchmark, UndefinedBenchmark) and carried.has_questions(rows)
-    if isinstance(benchmark, UndefinedBenchmark) and is_carried:
-        benchmark, rows = carried.benchmark_in(rows, benchmark.title, benchmark.answer_is)
+    is_from_log = isinstance(benchmark, UndefinedBenchmark) and questions_from_log.has_questions(rows)
+    if isinstance(benchmark, UndefinedBenchmark) and is_from_log:
+        benchmark, rows = questions_from_log.benchmark_in(rows, benchmark.title, benchmark.answer_is)
         data = dataset.load_all(benchmark, parameters)
     else:
         for row in rows:
-            reading.check_id(row)
+            check_id(row)
             row.id = benchmark.key(row)
         data = _questions(benchmark, rows, parameters)
     row_of, unknown = _by_item(repeated.gathered(rows, repeats), data.items["item_id"], benchmark)
     if isinstance(benchmark, DeclaredBenchmark):
         _check_questions(row_of, data)
-    if not is_carried:
+    if not is_from_log:
         _check_numbering(row_of, unknown, data)
     return data, row_of, unknown
 
@@ -105,16 +107,16 @@ def _questions(benchmark: Benchmark, rows: list[Row], parameters: DataParameters
     fitting_files = {row.file for row in rows if re.fullmatch(benchmark.id_pattern, row.id)}
     if not fitting_files:
         raise _foreign(rows, benchmark, "")
-    items = _carried([row for row in rows if row.file in fitting_files], benchmark)
+    items = _logged_items([row for row in rows if row.file in fitting_files], benchmark)
     if not items:
         return dataset.load_all(benchmark, parameters)
     _check_quotes(rows, lambda text: bool(re.fullmatch(benchmark.id_pattern, text)))
     version = digest([[item["item_id"], sorted(item["options"])] for item in items])[:16]
     root = dataset.video_root(benchmark, parameters)
-    return Dataset(benchmark, dataset.table(items), carried.ORIGIN, version, False, root, parameters.store)
+    return Dataset(benchmark, dataset.table(items), FROM_LOG, version, False, root, parameters.store)
 
 
-def _carried(rows: list[Row], benchmark: Benchmark) -> list[Item]:
+def _logged_items(rows: list[Row], benchmark: Benchmark) -> list[Item]:
     """The questions that the rows hold themselves. If one does, all must."""
     items, lacking = {}, []
     for row in sorted(rows, key=lambda row: (row.id, bool(row.options))):
@@ -131,7 +133,7 @@ def _carried(rows: list[Row], benchmark: Benchmark) -> list[Item]:
     if lacking:
         raise InputError(
             f"{lacking[0].where}: the other rows carry their questions, but this one ({lacking[0].id}) lacks a whole "
-            f"{benchmark.title} id, its options or its right answer. Mend or remove it, or give `-p data` the release."
+            f"{benchmark.title} id, its options or its right answer. Fix or remove it, or give `-p data` the release."
         )
     return list(items.values())
 
