@@ -12,7 +12,7 @@ from analysis.benchmarks import BenchmarkLike
 from analysis.benchmarks.base import Benchmark
 from analysis.core import cells, progress
 from analysis.core.errors import InputError
-from analysis.core.parameters import ParameterError
+from analysis.parameters import ParameterError
 from analysis.report import opening
 from analysis.report.paper import PaperReport
 from analysis.report.writer import Report

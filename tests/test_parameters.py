@@ -1,7 +1,12 @@
+import nbformat
 import pytest
 
 import analysis
+from analysis.benchmarks import all_benchmarks
+from analysis.benchmarks.base import Benchmark
 from analysis.core.cells import from_notebook
+from analysis.results.parameters import AuditParameters, CompareParameters, ErrorParameters, defaults, defaults_of
+from tests.support import ROOT, parameter_tables
 
 
 @pytest.mark.parametrize(
@@ -51,3 +56,36 @@ def test_unknown_names_in_the_api():
     ):
         with pytest.raises(analysis.InputError, match=message):
             call()
+
+
+TAKEN = {name: defaults_of(benchmark) for name, benchmark in all_benchmarks().items()} | {
+    "benchmark": defaults_of(Benchmark()) | {"answer_is": None},
+    "compare": defaults(CompareParameters),
+    "errors": defaults(ErrorParameters),
+    "audit": defaults(AuditParameters) | {"subset": False},
+}
+
+
+def test_the_reference_page_is_made_from_the_fields_and_has_them_all():
+    page = parameter_tables.PAGE.read_text(encoding="utf-8")
+    assert page == parameter_tables.with_tables(page), "Run: python -m tests.support.parameter_tables"
+    assert {name for taken in TAKEN.values() for name in taken if f"\n| `{name}`" not in page} == {"answer_is"}
+
+
+@pytest.mark.parametrize("notebook", TAKEN)
+def test_a_notebook_lists_its_parameters_at_their_defaults(notebook):
+    cells, listed = nbformat.read(ROOT / "notebooks" / f"{notebook}.ipynb", 4).cells, {}
+    [source] = [cell.source for cell in cells if "parameters" in cell.metadata.get("tags", ())]
+    exec(source, {}, listed)
+    # The benchmark has no default, and a notebook leaves out what could have no effect in it.
+    idle = {"reader", "reader_base_url"} if notebook == "egoactionbench" else set()
+    idle |= {"benchmark"} if "judge" in listed else {"benchmark", "judge_base_url"}
+    listed.pop("benchmark", None)
+    assert listed == {name: default for name, default in TAKEN[notebook].items() if name not in idle}
+
+
+@pytest.mark.parametrize("change", [{"frame_size": 64}, {"temperature": 1}, {"given_perception": True}, {"fps": 1}])
+def test_a_stored_run_refuses_what_would_change_its_replies(change):
+    run = analysis.evaluate("fitaqa", data="demo", limit=4, n_boot=20).run
+    with pytest.raises(analysis.InputError, match=next(iter(change))):
+        analysis.evaluate("fitaqa", run.name, **change)

@@ -14,15 +14,13 @@ from analysis.benchmarks.paper import Paper, Published
 from analysis.benchmarks.release import Release
 from analysis.core.errors import InputError
 from analysis.core.notes import Note
-from analysis.core.parameters import DataParameters, ScoringParameters
 from analysis.core.records import Grade, Item, items_of
 from analysis.core.row import Row, column_name
 from analysis.kinds import KINDS, Choice, Intervals
 from analysis.kinds.base import SLACK, Kind, Outcome
 from analysis.kinds.task import Task
+from analysis.parameters import Parameters, ScoringParameters
 
-# Parameters of features that the package has for all, and that make sense for some benchmarks only.
-OPTIONAL_PARAMETERS = ("rotate", "option_order", "allow_mismatch", "judge", "given_perception")
 PREFIX = "meta_"  # Before the name of a column of the data, to keep it apart from ours.
 MOST_GROUPS = 40  # A column with more values is no facet, unless it is named as one.
 
@@ -44,8 +42,8 @@ class Benchmark:
     long_names: Mapping[str, str] = {}  # For a facet's value that is a code, what a figure prints.
     columns: Sequence[str] = ()  # The further columns that came from a table.
     stratum = "task"  # `limit` samples within each value of this column.
-    data_parameters: type[DataParameters] = DataParameters  # A subclass adds the benchmark's own.
-    optional_parameters: Sequence[str] = ("rotate",)  # Those of OPTIONAL_PARAMETERS that apply.
+    data_parameters: type[Parameters] = Parameters  # A subclass adds the benchmark's own.
+    optional_parameters: Sequence[str] = ("rotate",)  # Those of `parameters.OPTIONAL` that apply.
     parts: Mapping[str, str] = {}  # A switch that loads another part of the release, and that part's name.
     filters: Mapping[str, str] = {}  # A parameter that chooses items, and the column that it looks at.
     derived_tasks: Sequence[str] = ()  # Scored from two replies to other tasks, whose items share a `pair`.

@@ -17,10 +17,10 @@ from analysis.core import public
 from analysis.core.display import Displayed
 from analysis.core.errors import InputError, NotFoundError
 from analysis.core.notes import Note
-from analysis.core.parameters import DataParameters
 from analysis.core.records import Item, extended
 from analysis.core.row import as_text
 from analysis.core.workspace import located, workspace
+from analysis.parameters import Parameters
 from analysis.video import locate
 
 
@@ -112,7 +112,7 @@ def local_folder(benchmark: Benchmark) -> Path:
     return workspace() / "data" / benchmark.name
 
 
-def load_all(benchmark: Benchmark, parameters: DataParameters, needs_clips: bool = False) -> Dataset:
+def load_all(benchmark: Benchmark, parameters: Parameters, needs_clips: bool = False) -> Dataset:
     """Every item of the data that `parameters` name. With `needs_clips`, a table's missing clips are refused."""
     if isinstance(benchmark, DeclaredBenchmark):
         questions = _declared(benchmark, parameters)
@@ -133,7 +133,7 @@ def load_all(benchmark: Benchmark, parameters: DataParameters, needs_clips: bool
     )
 
 
-def _released(benchmark: Benchmark, parameters: DataParameters) -> Questions:
+def _released(benchmark: Benchmark, parameters: Parameters) -> Questions:
     release = _release(benchmark, parameters.data, parameters.data_revision)
     items = [_completed(item, benchmark) for item in benchmark.read(release, parameters)]
     fetches = release.revision and benchmark.videos_on_hub and not parameters.video_root
@@ -159,7 +159,7 @@ def _completed(item: Item, benchmark: Benchmark) -> Item:
     return extended(item, labels=item.get("labels", []), options=item.get("options", []), **ids)
 
 
-def _declared(benchmark: DeclaredBenchmark, parameters: DataParameters) -> Questions:
+def _declared(benchmark: DeclaredBenchmark, parameters: Parameters) -> Questions:
     """The questions that a benchmark holds itself, with their videos' paths relative to the video root."""
     if parameters.data_revision:
         raise InputError(f"{benchmark.title} is not read from the Hub. Leave out `-p data_revision`.")
@@ -186,7 +186,7 @@ def _declared(benchmark: DeclaredBenchmark, parameters: DataParameters) -> Quest
     return replace(questions, items=items, video_root=root)
 
 
-def video_root(benchmark: Benchmark, parameters: DataParameters) -> Path | None:
+def video_root(benchmark: Benchmark, parameters: Parameters) -> Path | None:
     """The folder of videos that the user named, if any."""
     if parameters.video_root is None:
         return None
@@ -219,7 +219,7 @@ def _release(benchmark: Benchmark, data: str | None, revision: str | None) -> Re
     return Release(folder, data or f"data/{benchmark.name}")
 
 
-def narrowed(data: Dataset, parameters: DataParameters) -> Dataset:
+def narrowed(data: Dataset, parameters: Parameters) -> Dataset:
     """The items that the filters and `limit` leave."""
     benchmark, items = data.benchmark, data.items
     wanted = {column: getattr(parameters, name) for name, column in benchmark.filters.items()}

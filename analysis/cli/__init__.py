@@ -28,7 +28,7 @@ def _runs(arguments: argparse.Namespace) -> int:
 
 
 def _merge(arguments: argparse.Namespace) -> int:
-    from analysis.core.parameters import Group
+    from analysis.parameters import Group
     from analysis.runs.merging import merge
 
     merged = merge(arguments.folder.expanduser(), Group.checked({"runs_dir": arguments.runs_dir}).store)

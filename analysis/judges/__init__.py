@@ -9,11 +9,11 @@ import pandas as pd
 
 from analysis.core import public
 from analysis.core.notes import Note
-from analysis.core.parameters import ScoringParameters
 from analysis.judges import embedded
 from analysis.judges.asking import backend_of
 from analysis.judges.embedded import FIELDS, Reference
 from analysis.judges.server import ServerJudge
+from analysis.parameters import ScoringParameters
 
 
 @dataclass

@@ -9,11 +9,11 @@ from typing import TypeVar
 from analysis.core import progress, public
 from analysis.core.errors import InputError
 from analysis.core.files import Cache, digest
-from analysis.core.parameters import ModelParameters, RequestParameters, ScoringParameters
 from analysis.models import BACKENDS, backend_class
 from analysis.models.backend import Backend, Question, Stopped
 from analysis.models.hosted.endpoint import public_address
 from analysis.models.tally import Tally
+from analysis.parameters import ModelParameters, RequestParameters, ScoringParameters
 
 T = TypeVar("T")
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from analysis.core import public
-from analysis.core.parameters import ScoringParameters
 from analysis.core.records import Item
 from analysis.judges.asking import address_of, ask_each, backend_of
 from analysis.models.backend import Backend
+from analysis.parameters import ScoringParameters
 from analysis.parsing.quotes import names_only, supports_choice, supports_intervals
 from analysis.parsing.reasoning import final_text
 

@@ -6,9 +6,9 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from analysis.core.parameters import ScoringParameters
 from analysis.judges.asking import address_of, ask_each, backend_of
 from analysis.judges.embedded import Reference, Verdict
+from analysis.parameters import ScoringParameters
 from analysis.parsing.reasoning import final_text
 
 PROMPT = """You judge whether a predicted caption of a hand action says what a reference caption says.

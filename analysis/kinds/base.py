@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from analysis.core.notes import Note
-from analysis.core.parameters import ScoringParameters
 from analysis.core.records import Grade, Item
 from analysis.kinds.task import Task
+from analysis.parameters import ScoringParameters
 from analysis.parsing.reasoning import final_text
 from analysis.stats.sums import Metric
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.core.parameters import ScoringParameters
 from analysis.core.records import Grade, Item
 from analysis.kinds.base import ACCURACY, NO_ANSWER, Kind, Outcome
 from analysis.kinds.task import Task
+from analysis.parameters import ScoringParameters
 from analysis.parsing import parse_choice
 from analysis.stats.sums import Metric
 

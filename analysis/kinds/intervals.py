@@ -20,11 +20,11 @@ import scipy
 
 from analysis.core.notes import Note
 from analysis.core.options import structure
-from analysis.core.parameters import ScoringParameters
 from analysis.core.records import Grade, Item
 from analysis.core.row import as_text
 from analysis.kinds.base import NO_ANSWER, RIGHT, SLACK, Kind, Outcome, Span
 from analysis.kinds.task import Task, second_bins
+from analysis.parameters import ScoringParameters
 from analysis.parsing import parse_intervals
 from analysis.stats.sums import Metric, share
 

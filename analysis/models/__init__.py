@@ -1,9 +1,9 @@
 """From a `model` parameter to the back end that answers. Nothing here imports torch until a local model is loaded."""
 
-from analysis.core.parameters import ModelParameters
 from analysis.models import baselines, custom
 from analysis.models.backend import Backend, Model
 from analysis.models.hosted.backend import Hosted
+from analysis.parameters import ModelParameters
 
 # By the prefix of a model's name, as in `openai:NAME`. A name with none of these is a local model's.
 BACKENDS: dict[str, type[Backend]] = {

@@ -10,8 +10,8 @@ from PIL import Image
 
 from analysis.core.errors import InputError
 from analysis.core.files import Cache
-from analysis.core.parameters import ModelParameters
 from analysis.core.records import Item
+from analysis.parameters import ModelParameters
 from analysis.video.clip import Clip
 
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from analysis.core.errors import InputError
-from analysis.core.parameters import ModelParameters
 from analysis.core.records import key_of
 from analysis.models.backend import Answer, Backend, Question
+from analysis.parameters import ModelParameters
 
 
 class Baseline(Backend):

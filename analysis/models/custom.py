@@ -11,10 +11,10 @@ from typing import Any
 
 from analysis.core.errors import InputError, NotFoundError, brief
 from analysis.core.files import Cache, digest, sha256
-from analysis.core.parameters import ModelParameters
 from analysis.core.workspace import workspace
 from analysis.models.backend import Answer, Backend, Model, Question
 from analysis.models.fingerprint import CODE, fingerprint, named_files
+from analysis.parameters import ModelParameters
 
 _as_imported: dict[str, str] = {}  # The checksum that each model's file had when it was imported.
 # By a model's name, an attribute and the value that answering left it with: the value that it had at first.

@@ -7,9 +7,9 @@ from typing import Any
 from analysis.core import jsonfiles
 from analysis.core.errors import InputError, NotFoundError
 from analysis.core.files import digest
-from analysis.core.parameters import ModelParameters
 from analysis.core.records import Item
 from analysis.core.workspace import located
+from analysis.parameters import ModelParameters
 
 _TEXT_FILES = (".txt", ".md", ".prompt")
 

@@ -12,8 +12,8 @@ from analysis.benchmarks.base import Benchmark
 from analysis.core import public
 from analysis.core.errors import InputError
 from analysis.core.notes import Note, joined, lines
-from analysis.core.parameters import ReportParameters
 from analysis.core.workspace import workspace
+from analysis.parameters import ReportParameters
 from analysis.report import folders, listings, unread
 from analysis.report.writer import Report
 from analysis.results.auditing import PROBES, Audit

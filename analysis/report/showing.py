@@ -14,8 +14,8 @@ from analysis import benchmarks
 from analysis.benchmarks.dataset import Dataset
 from analysis.core.errors import InputError, some_of, suggest
 from analysis.core.notes import SYNTHETIC
-from analysis.core.parameters import ScoringParameters
 from analysis.core.records import items_of
+from analysis.parameters import ScoringParameters
 from analysis.report.footage import as_jpeg
 from analysis.report.fragments import image, protected, small
 from analysis.report.item_record import item_records

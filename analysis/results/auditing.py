@@ -14,10 +14,10 @@ from analysis.benchmarks.declared import DeclaredBenchmark
 from analysis.core.display import Displayed
 from analysis.core.errors import InputError, some_of
 from analysis.core.notes import Note, caveat, gathered, lines, marked
-from analysis.core.parameters import DataParameters, ScoringParameters, check_names
 from analysis.kinds.base import ACCURACY
 from analysis.kinds.choice import right_answers
 from analysis.kinds.task import Task
+from analysis.parameters import Parameters, ScoringParameters, check_names
 from analysis.results import reviewing
 from analysis.results.estimates import estimate
 from analysis.results.evaluation import rescore, stored_data, take_table
@@ -171,7 +171,7 @@ def _probe_scores(items: pd.DataFrame) -> list[dict[str, Any]]:
     ]
 
 
-def _questions(benchmark: Benchmark, selection: DataParameters, predictions: Any) -> Dataset:
+def _questions(benchmark: Benchmark, selection: Parameters, predictions: Any) -> Dataset:
     if not benchmark.has_options:
         choices = [name for name, other in benchmarks.all_benchmarks().items() if other.has_options]
         raise InputError(f"{benchmark.title} has no options to audit. Give `-p benchmark` one of {', '.join(choices)}.")
@@ -181,7 +181,7 @@ def _questions(benchmark: Benchmark, selection: DataParameters, predictions: Any
     return data.where(item_id=list(rows))
 
 
-def _of_stored_runs(benchmark: Benchmark, selection: DataParameters) -> Dataset | None:
+def _of_stored_runs(benchmark: Benchmark, selection: Parameters) -> Dataset | None:
     """The questions of the fullest run that has all of its data's, where the workspace has no other."""
     has_data = selection.changed("data", *benchmark.parts) or dataset.local_folder(benchmark).exists()
     if has_data or isinstance(benchmark, DeclaredBenchmark):

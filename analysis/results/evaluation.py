@@ -14,9 +14,9 @@ from analysis.benchmarks.tabular import TableBenchmark, questions_now
 from analysis.core import tables
 from analysis.core.errors import InputError
 from analysis.core.notes import Note
-from analysis.core.parameters import DataParameters, Group, ScoringParameters
 from analysis.models import backend_for, custom
 from analysis.models.backend import Backend, Model
+from analysis.parameters import CHANGE_REPLIES, ONLY_FOR_ASKING, Group, Parameters, ScoringParameters
 from analysis.results.parameters import EvaluationParameters
 from analysis.results.review import Review
 from analysis.results.scored import Scored
@@ -28,13 +28,6 @@ from analysis.runs.importers import IN_MEMORY
 from analysis.runs.importing import import_run
 from analysis.runs.runner import run_model
 from analysis.runs.store import Run
-
-# What changes a model's replies, and so has no meaning for replies that exist already.
-ASKING = (
-    *("base_url", "frame_size", "decoder", "prompt", "max_tokens", "rotate", "scheduler", "allow_mismatch"),
-    *("temperature", "system", "reasoning", "gen_args", "model_args", "video_input", "gpus"),
-    *("frame_order", "given_perception"),
-)
 
 
 def load(benchmark: BenchmarkLike, **parameters: Any) -> Dataset:
@@ -74,7 +67,7 @@ def check(given: EvaluationParameters, benchmark: Benchmark) -> None:
     judges.check(given.scoring)
     Review.named(given.scoring.review, benchmark.name)
     if given.importing.predictions:
-        _refuse(given, (*ASKING, "dry_run"), "imported predictions")
+        _refuse(given, (*ONLY_FOR_ASKING, "dry_run"), "imported predictions")
     elif names := given.changed("reply_column", "reply_is", "replace"):
         raise InputError(f"{names[0]} is for an import. Add `-p predictions FILE`, or leave out `-p {names[0]}`.")
     elif given.asking.frames == 1 and given.changed("frame_order"):
@@ -116,7 +109,7 @@ def _ask(benchmark: Benchmark, given: EvaluationParameters, custom_model: Model 
 
 
 def _open(run: Run, benchmark: Benchmark, given: EvaluationParameters) -> Scored | Estimate:
-    _refuse(given, (*ASKING, "frames", "fps", "tag", "repeats", *benchmark.parts), f"the stored run {run.name}")
+    _refuse(given, (*CHANGE_REPLIES, *benchmark.parts), f"the stored run {run.name}")
     if given.model.dry_run:
         return Estimate.of_stored(run)
     whole = stored_data(run, given.scoring, benchmark)
@@ -190,7 +183,7 @@ def _refuse(given: EvaluationParameters, names: tuple[str, ...], subject: str) -
         )
 
 
-def _selection(data: Dataset, whole: Dataset, selection: DataParameters) -> str:
+def _selection(data: Dataset, whole: Dataset, selection: Parameters) -> str:
     """The parameters that chose these items, as in `limit=20`. Nothing if they left none out."""
     if len(data.items) == len(whole.items):
         return ""

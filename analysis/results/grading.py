@@ -9,9 +9,9 @@ import pandas as pd
 from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.dataset import Dataset
 from analysis.core.errors import InputError, some_of
-from analysis.core.parameters import ScoringParameters
 from analysis.core.records import Grade, Item, Replies, Reply, extended, items_of
 from analysis.core.row import as_reply
+from analysis.parameters import ScoringParameters
 from analysis.results.columns import with_composed
 from analysis.results.review import NO_ANSWER, WAY_OUT, Review
 from analysis.runs.asking import rotated

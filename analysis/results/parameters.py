@@ -5,60 +5,69 @@ from dataclasses import dataclass
 from typing import Any
 
 from analysis import benchmarks
-from analysis.benchmarks.base import OPTIONAL_PARAMETERS, Benchmark
+from analysis.benchmarks.base import Benchmark
 from analysis.core import arguments
 from analysis.core.errors import InputError
-from analysis.core.parameters import (
+from analysis.parameters import (
+    GROUPS,
+    OPTIONAL,
     AskingParameters,
-    DataParameters,
     Group,
     ImportParameters,
     ModelParameters,
     Names,
+    Parameters,
     ReportParameters,
     ScoringParameters,
     Text,
     check_names,
+    setting,
 )
 
-_SHARED_GROUPS = (ModelParameters, AskingParameters, ImportParameters, ScoringParameters)
 # lmms-eval's users write these among `gen_args`. Here they are parameters of their own.
 _FROM_GEN_ARGS = dict.fromkeys(("max_tokens", "max_new_tokens", "max_completion_tokens"), "max_tokens")
 _FROM_GEN_ARGS["temperature"] = "temperature"
 
 
-class CompareParameters(ScoringParameters):
+class RunsParameters(Group):
+    """Which stored runs a notebook looks at."""
+
+    benchmark: Text = setting(..., "A name or a table's path. For `compare`, also `all`")
+    models: Names | None = setting(None, "Models or run names, separated by commas", shown_as="all stored runs")
+
+
+class CompareParameters(RunsParameters, ScoringParameters):
     """What `compare` takes."""
 
-    benchmark: Text
-    models: Names | None = None
-    metric: Text | None = None
-    reference: Text | None = None
+    metric: Text | None = setting(None, "The metric that ranks the models", shown_as="each task's first")
+    reference: Text | None = setting(
+        None, "Test only this model against each other one, and correct over those pairs alone"
+    )
 
 
-class ErrorParameters(ScoringParameters):
+class ErrorParameters(RunsParameters, ScoringParameters):
     """What the errors notebook takes."""
 
-    benchmark: Text
-    models: Names | None = None
-    examples: Names | None = None
-    video_root: Text | None = None
+    examples: Names | None = setting(
+        None,
+        "The ids of the items for the figure of examples, separated by commas",
+        shown_as="three wrong answers, drawn by the seed",
+    )
+    video_root: Text | None = setting(None, "Where the videos are", shown_as="where each run found them")
 
 
-class AuditParameters(ReportParameters):
+class AuditParameters(RunsParameters, ReportParameters):
     """What `audit` takes, beside the parameters that choose a part of a benchmark's release."""
 
-    benchmark: Text
-    data: Text | None = None
-    predictions: Text | None = None
-    models: Names | None = None
+    data: Text | None = setting(None, "The release whose questions are audited, or `demo`")
+    predictions: Text | None = setting(None, "A log that carries its questions, in place of `data`")
 
 
 @dataclass(frozen=True)
 class EvaluationParameters:
     """What `evaluate` takes."""
 
-    data: DataParameters
+    data: Parameters
     model: ModelParameters
     asking: AskingParameters
     importing: ImportParameters
@@ -89,8 +98,8 @@ def defaults(*groups: type[Group]) -> dict[str, Any]:
 
 def defaults_of(benchmark: Benchmark) -> dict[str, Any]:
     """The parameters that `evaluate` takes for a benchmark, with their defaults."""
-    unused = set(OPTIONAL_PARAMETERS) - set(benchmark.optional_parameters)
-    every = defaults(benchmark.data_parameters, *_SHARED_GROUPS)
+    unused = set(OPTIONAL) - set(benchmark.optional_parameters)
+    every = defaults(benchmark.data_parameters, *GROUPS)
     return {name: default for name, default in every.items() if name not in unused}
 
 
@@ -98,7 +107,7 @@ def foreign_to(benchmark: Benchmark) -> dict[str, Any]:
     """The parameters that only other benchmarks take, with their defaults."""
     others = [other.data_parameters for other in benchmarks.all_benchmarks().values()]
     taken = defaults_of(benchmark)
-    return {name: default for name, default in defaults(*others, *_SHARED_GROUPS).items() if name not in taken}
+    return {name: default for name, default in defaults(*others, *GROUPS).items() if name not in taken}
 
 
 def without_foreign(benchmark: Benchmark, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -120,7 +129,7 @@ def _with_gen_args_lifted(values: dict[str, Any]) -> dict[str, Any]:
         gen_args = arguments.parse(values.get("gen_args")) or {}
     except ValueError:
         return values  # The field's own check names the fault.
-    usual = defaults(*_SHARED_GROUPS)
+    usual = defaults(*GROUPS)
     for alias in sorted(gen_args.keys() & _FROM_GEN_ARGS.keys()):
         name, value = _FROM_GEN_ARGS[alias], gen_args.pop(alias)
         if values.get(name) not in (usual[name], None, value):

@@ -9,7 +9,7 @@ from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.declared import DeclaredBenchmark
 from analysis.core.errors import some_of
 from analysis.core.notes import Note
-from analysis.core.parameters import ScoringParameters
+from analysis.parameters import ScoringParameters
 from analysis.runs.store import Run
 
 

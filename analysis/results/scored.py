@@ -13,8 +13,8 @@ from analysis.benchmarks.selection import matches, selection_in_words
 from analysis.core.display import Displayed
 from analysis.core.errors import InputError, suggest
 from analysis.core.notes import MARK_COLUMNS, Note, caveat, lines, marked
-from analysis.core.parameters import ScoringParameters
 from analysis.kinds.task import Task
+from analysis.parameters import ScoringParameters
 from analysis.results import columns
 from analysis.results.estimates import DOUBT_COLUMNS, estimate
 from analysis.results.reviewing import Reviewed

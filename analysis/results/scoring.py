@@ -8,8 +8,8 @@ import pandas as pd
 from analysis.benchmarks.base import Benchmark, Outcome
 from analysis.benchmarks.dataset import Dataset
 from analysis.core.errors import InputError
-from analysis.core.parameters import ScoringParameters
 from analysis.kinds.task import Task
+from analysis.parameters import ScoringParameters
 from analysis.results import repeats, reviewing
 from analysis.results.grading import Graded, grade_run
 from analysis.results.review import WAY_OUT, Review

@@ -16,8 +16,8 @@ from analysis.core import jsonfiles
 from analysis.core.errors import InputError
 from analysis.core.files import write_text
 from analysis.core.notes import Note
-from analysis.core.parameters import DataParameters
 from analysis.core.records import Item, extended, items_of
+from analysis.parameters import Parameters
 from analysis.runs import store
 from analysis.runs.store import Run
 
@@ -25,7 +25,7 @@ _ANSWERS = "answers.json"  # Beside a benchmark's runs.
 _ASKED = ("item_id", "task", "question", "labels", "options", "gold", "video", "start", "end")
 
 
-def on_other_data(run: Run, held: Dataset, benchmark: Benchmark, parameters: DataParameters) -> Dataset:
+def on_other_data(run: Run, held: Dataset, benchmark: Benchmark, parameters: Parameters) -> Dataset:
     """The run's own items with the gold answers of the data that `parameters` name.
 
     The replies only mean something for the questions that were shown, so any other difference is refused.
@@ -103,7 +103,7 @@ def regrouped(held: pd.DataFrame, table: list[Item]) -> list[Item]:
     ]
 
 
-def _load(held: Dataset, parameters: DataParameters) -> Dataset:
+def _load(held: Dataset, parameters: Parameters) -> Dataset:
     """A run does not say on which part of a release it was made, such as a subset, but the data's size does."""
     for switch in held.benchmark.parts:
         try:

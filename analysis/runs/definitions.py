@@ -14,10 +14,10 @@ from analysis.benchmarks.declared import DeclaredBenchmark, has_own_kinds
 from analysis.benchmarks.questions import FROM_LOG, Questions
 from analysis.benchmarks.tabular import TableBenchmark, file_of, from_table
 from analysis.core.errors import InputError
-from analysis.core.parameters import DataParameters
 from analysis.core.records import items_of
 from analysis.core.row import composed
 from analysis.kinds.choice import right_answers
+from analysis.parameters import Parameters
 from analysis.runs import corrected, store
 from analysis.runs.store import Run
 
@@ -30,7 +30,7 @@ class UndefinedBenchmark(DeclaredBenchmark):
 
 def find(given: BenchmarkLike, parameters: Mapping[str, Any]) -> Benchmark:
     """The benchmark that a command with these parameters means."""
-    selection = DataParameters.taken_from(parameters)
+    selection = Parameters.taken_from(parameters)
     name, runs_dir, data = names.name_of(given), selection.store, selection.data
     answer_is, model = parameters.get("answer_is"), parameters.get("model")
     is_import = parameters.get("predictions") is not None

@@ -9,10 +9,10 @@ from statistics import mean
 from analysis.benchmarks.dataset import Dataset
 from analysis.core.files import Cache
 from analysis.core.frontend import as_typed
-from analysis.core.parameters import AskingParameters
 from analysis.core.records import Item, Replies
 from analysis.models.backend import Backend
 from analysis.models.prices import Price, price_of
+from analysis.parameters import AskingParameters
 from analysis.runs.plan import Plan, by_video
 from analysis.runs.store import Run
 from analysis.video.clip import Sampling, VideoError

@@ -13,8 +13,8 @@ from typing import Any
 from analysis.benchmarks.dataset import Dataset
 from analysis.core import public
 from analysis.core.files import Cache, digest, slug
-from analysis.core.parameters import AskingParameters
 from analysis.models.backend import Backend
+from analysis.parameters import AskingParameters
 from analysis.runs import store
 from analysis.runs.asking import Asker
 from analysis.runs.store import Run

@@ -13,9 +13,9 @@ from analysis.benchmarks.dataset import Dataset
 from analysis.core import progress
 from analysis.core.errors import InputError
 from analysis.core.files import Cache
-from analysis.core.parameters import AskingParameters
 from analysis.core.records import Item, Replies, Reply, items_of, key_of
 from analysis.models.backend import Backend
+from analysis.parameters import AskingParameters
 from analysis.runs import identity, store
 from analysis.runs.asking import Asker, Job, rotated, video_bytes
 from analysis.runs.store import Run

@@ -9,10 +9,10 @@ from analysis.benchmarks.dataset import Dataset
 from analysis.core import notes, progress, public
 from analysis.core.errors import InputError
 from analysis.core.files import Cache
-from analysis.core.parameters import AskingParameters
 from analysis.core.records import Replies, Reply, key_of
 from analysis.models.backend import Backend, Stopped
 from analysis.models.tally import Tally
+from analysis.parameters import AskingParameters
 from analysis.runs import cluster, identity, pipeline, settings, store
 from analysis.runs.asking import VIDEO_FAULT, Job
 from analysis.runs.plan import Plan

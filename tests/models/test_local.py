@@ -14,9 +14,9 @@ import transformers
 from safetensors.torch import load_file, save_file
 
 import analysis
-from analysis.core.parameters import ModelParameters
 from analysis.models.local import loading
 from analysis.models.local.writing import Writer
+from analysis.parameters import ModelParameters
 from tests.support import tiny_models
 from tests.support.engines import clip, engine_for, question
 

@@ -3,9 +3,9 @@
 import numpy as np
 from PIL import Image
 
-from analysis.core.parameters import ModelParameters
 from analysis.models.backend import Question
 from analysis.models.local.backend import Local
+from analysis.parameters import ModelParameters
 from analysis.video.clip import Clip
 
 ITEM = {"labels": ["A", "B"]}

@@ -16,11 +16,11 @@ from analysis.benchmarks.base import MOST_GROUPS, PREFIX, Benchmark
 from analysis.benchmarks.paper import Citation, Column, Paper, Published
 from analysis.benchmarks.release import Release
 from analysis.core.errors import InputError
-from analysis.core.parameters import DataParameters, Names
 from analysis.core.records import Item, extended
 from analysis.core.row import Row
 from analysis.kinds.base import ACCURACY
 from analysis.kinds.choice import Choice
+from analysis.parameters import Names, Parameters, setting
 from analysis.stats.sums import Metric
 
 DIAGNOSTICS = {
@@ -59,11 +59,11 @@ _PAPER = Paper(
 )
 
 
-class ActionLensParameters(DataParameters):
-    """`subset` loads the 1,194-question subset, and `diagnostic` keeps some of D1 to D5."""
+class ActionLensParameters(Parameters):
+    """What ActionLens adds."""
 
-    subset: bool = False
-    diagnostic: Names | None = None
+    subset: bool = setting(False, "The 1,194-question subset")
+    diagnostic: Names | None = setting(None, "Some diagnostics, as in `D1,D5`", shown_as="all")
 
 
 class ActionLens(Benchmark):

@@ -10,10 +10,10 @@ from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.egoactionbench.annotations import TASK, read_episodes
 from analysis.benchmarks.paper import Citation, Column, Paper, Published
 from analysis.benchmarks.release import Release
-from analysis.core.parameters import DataParameters
 from analysis.core.records import Item
 from analysis.judges.embedded import FIELDS
 from analysis.kinds import DenseCaptions
+from analysis.parameters import Parameters, setting
 
 # The paper's rules in our words. Like its prompt, this gives the clip's length and not the frames' times.
 _PROMPT = """This first-person video is {duration} seconds long. List what the camera wearer's hands do.
@@ -55,10 +55,12 @@ _PAPER = Paper(
 )
 
 
-class EgoActionBenchParameters(DataParameters):
-    """With `derive_fields`, an action whose `facet` has an unknown shape gets its fields from its caption."""
+class EgoActionBenchParameters(Parameters):
+    """What EgoActionBench adds."""
 
-    derive_fields: bool = False
+    derive_fields: bool = setting(
+        False, "Where an action's `facet` has an unknown shape, derive its fields from the caption. The report says so"
+    )
 
 
 class EgoActionBench(Benchmark):

@@ -14,10 +14,10 @@ from analysis.benchmarks.spelling import known_spelling, one_spelling
 from analysis.core.errors import InputError
 from analysis.core.files import digest
 from analysis.core.notes import Note
-from analysis.core.parameters import DataParameters
 from analysis.core.records import Item, extended
 from analysis.core.row import Row, as_text, as_verdict
 from analysis.kinds.task import second_bins
+from analysis.parameters import Parameters
 
 DOMAINS = {
     "Sports": ("basketball", "soccer", "bouldering"),
@@ -76,7 +76,7 @@ class ExAct(Benchmark):
         note = "Published rows are from the benchmark's project page and abstract, with other orders of the options."
         return Published(rows, SIZE, "32", "our wording of the prompt", note)
 
-    def read(self, release: Release, parameters: DataParameters) -> list[Item]:
+    def read(self, release: Release, parameters: Parameters) -> list[Item]:
         items = []
         for record in release.records(release.files("data/metadata.jsonl")[0], _FIELDS):
             texts = [record["groundTruth"], *record["negative_comments"]]

@@ -14,10 +14,10 @@ from analysis.benchmarks.release import Release
 from analysis.benchmarks.spelling import known_spelling, one_spelling
 from analysis.core.errors import InputError
 from analysis.core.notes import Note
-from analysis.core.parameters import DataParameters, Names, ScoringParameters
 from analysis.core.records import Item, extended
 from analysis.kinds.base import ACCURACY, Outcome
 from analysis.kinds.intervals import MATCHED, THRESHOLDS, Intervals
+from analysis.parameters import Names, Parameters, ScoringParameters, setting
 from analysis.stats.sums import Metric
 
 GROUNDING = Intervals.name
@@ -54,12 +54,11 @@ _PAPER = Paper(
 )
 
 
-class FitAQAParameters(DataParameters):
-    """`tasks` and `sources` keep some of the tasks, and some of the video sources."""
+class FitAQAParameters(Parameters):
+    """What FitAQA adds."""
 
-    tasks: Names | None = None
-    sources: Names | None = None
-    given_perception: bool = False
+    tasks: Names | None = setting(None, "Some tasks, separated by commas", shown_as="all")
+    sources: Names | None = setting(None, "Some video sources, separated by commas", shown_as="all")
 
 
 class FitAQA(Benchmark):

@@ -5,10 +5,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from analysis.core.errors import InputError
-from analysis.core.parameters import ScoringParameters
 from analysis.kinds.base import ACCURACY, NO_ANSWER, RIGHT, Kind, Outcome
 from analysis.kinds.choice import Choice, constant_answers
 from analysis.kinds.task import Task
+from analysis.parameters import ScoringParameters
 from analysis.stats.sums import Metric, Ratio, share
 
 HEADLINE = (

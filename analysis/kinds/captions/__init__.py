@@ -10,13 +10,13 @@ import pandas as pd
 
 from analysis import judges
 from analysis.core.notes import Note
-from analysis.core.parameters import ScoringParameters
 from analysis.core.records import Grade, Item
 from analysis.kinds.base import RIGHT, SLACK, Kind, Outcome, Span
 from analysis.kinds.captions import matching
 from analysis.kinds.captions.units import SHARES, episode_scores, gold_actions, predicted_actions, scored_units
 from analysis.kinds.intervals import guessed_span
 from analysis.kinds.task import Task
+from analysis.parameters import ScoringParameters
 from analysis.parsing.actions import HANDS, parse_actions
 
 _HAND_KEYS = ("left_hand", "right_hand", "both_hands")

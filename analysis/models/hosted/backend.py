@@ -8,12 +8,12 @@ from typing import Any
 
 from analysis.core.errors import InputError
 from analysis.core.files import Cache
-from analysis.core.parameters import ModelParameters
 from analysis.models.backend import Answer, Backend, Question
 from analysis.models.fingerprint import checksum_on_disk
 from analysis.models.generation import Generation
 from analysis.models.hosted.chat import Chat
 from analysis.models.hosted.endpoint import Endpoint
+from analysis.parameters import ModelParameters
 from analysis.video.clip import Clip
 from analysis.video.encode import as_mp4
 

@@ -9,7 +9,6 @@ from typing import Any
 from analysis.core import public
 from analysis.core.errors import InputError
 from analysis.core.files import digest
-from analysis.core.parameters import RequestParameters
 from analysis.models.backend import Answer, Question
 from analysis.models.generation import Generation
 from analysis.models.hosted.completions import read_answer, read_steps
@@ -18,6 +17,7 @@ from analysis.models.hosted.endpoint import Endpoint
 from analysis.models.hosted.failures import Failure, stop_if_hopeless
 from analysis.models.probabilities import label_probabilities
 from analysis.models.token_limits import TokenLimits, added, has_reasoned
+from analysis.parameters import RequestParameters
 
 OWN_TEMPERATURE = "the server's own temperature"  # In a reply's `made_with`.
 Media = list[dict[str, Any]] | None  # The parts of a message that hold the clip. None sends the prompt as bare text.

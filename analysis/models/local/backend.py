@@ -5,10 +5,10 @@ from typing import Any
 
 from analysis.core.errors import require
 from analysis.core.files import Cache
-from analysis.core.parameters import ModelParameters
 from analysis.models.backend import Answer, Backend, Question
 from analysis.models.generation import Generation
 from analysis.models.local.checkpoints import Checkpoint
+from analysis.parameters import ModelParameters
 
 _OF_THE_CHECKPOINT = ("revision", "base", "processor")
 # These say where a model is put or whether it may load, and not what it answers.

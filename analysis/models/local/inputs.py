@@ -9,10 +9,10 @@ import numpy as np
 from transformers.video_utils import VideoMetadata
 
 from analysis.core.errors import InputError, brief
-from analysis.core.parameters import Effort
 from analysis.models.backend import Question
 from analysis.models.generation import Generation
 from analysis.models.local.families import Family
+from analysis.parameters import Effort
 from analysis.video.clip import Clip
 
 

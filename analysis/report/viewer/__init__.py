@@ -15,9 +15,9 @@ import traitlets
 
 from analysis.core.errors import InputError, brief
 from analysis.core.notes import SYNTHETIC
-from analysis.core.parameters import Group
 from analysis.core.records import Grade
 from analysis.core.workspace import located
+from analysis.parameters import Group
 from analysis.report.footage import Footage, as_jpeg, playable
 from analysis.report.item_record import describe, item_records, verdicts
 from analysis.report.viewer.state import PATTERNS, REVIEW_STATES, Filters, ViewerState, reviewed_rows

@@ -14,7 +14,7 @@ from analysis.benchmarks.names import name_of
 from analysis.core import progress
 from analysis.core.errors import InputError, some_of
 from analysis.core.notes import Note, caveat, gathered, marked
-from analysis.core.parameters import DataParameters
+from analysis.parameters import Parameters
 from analysis.results.comparison import Models
 from analysis.results.errors import labels, shares, slices, tables, tags
 from analysis.results.parameters import CompareParameters, ErrorParameters
@@ -160,7 +160,7 @@ def analyse_errors(benchmark: BenchmarkLike, models: Models = None, **parameters
 
 
 def _with_videos(runs: Mapping[str, Scored], video_root: str | None) -> dict[str, Scored]:
-    root = dataset.video_root(next(iter(runs.values())).benchmark, DataParameters(video_root=video_root))
+    root = dataset.video_root(next(iter(runs.values())).benchmark, Parameters(video_root=video_root))
     return {
         label: replace(one, data=replace(one.data, video_root=root or one.data.video_root))
         for label, one in runs.items()

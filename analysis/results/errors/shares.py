@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from analysis.core.errors import InputError, suggest
-from analysis.core.parameters import ReportParameters
+from analysis.parameters import ReportParameters
 from analysis.stats import bootstrap
 from analysis.stats.paired import holm, scores_and_pairs
 from analysis.stats.sums import Groups, Metric, cluster_index, share, tally

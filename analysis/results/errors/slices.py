@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.benchmarks.base import PREFIX
-from analysis.core.parameters import ReportParameters
+from analysis.parameters import ReportParameters
 from analysis.results.errors.tables import UNIT_COLUMNS
 from analysis.stats import bootstrap
 from analysis.stats.paired import holm

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 import pandas as pd
 
 from analysis.benchmarks.base import PREFIX
-from analysis.core.parameters import ReportParameters
 from analysis.kinds.base import RIGHT
 from analysis.kinds.choice import has_options, picked
 from analysis.kinds.task import DOUBTS
+from analysis.parameters import ReportParameters
 from analysis.results.reviewing import by_first_reply
 from analysis.results.scored import Scored
 from analysis.stats.paired import LEVEL, holm, scores_and_pairs

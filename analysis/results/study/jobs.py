@@ -11,10 +11,10 @@ from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.declared import DeclaredBenchmark
 from analysis.benchmarks.names import name_of
 from analysis.core.errors import InputError, NotFoundError, suggest
-from analysis.core.parameters import check_names
 from analysis.core.workspace import located
 from analysis.models import backend_for
 from analysis.models.generation import Generation
+from analysis.parameters import CHANGE_REPLIES, ONLY_FOR_IMPORTS, check_names
 from analysis.results import evaluation
 from analysis.results.parameters import EvaluationParameters, defaults_of, foreign_to
 from analysis.results.study import stored
@@ -23,8 +23,7 @@ from analysis.runs import definitions, importers, store
 
 MIXED = "Some of the study's runs are on synthetic data, and some on real data. Keep one kind."
 _OF_THE_STUDY = ("runs_dir", "out_dir", "n_boot", "dry_run")
-_OF_A_RUN = (*evaluation.ASKING, "frames", "fps", "tag", "repeats")  # What replies that exist already cannot take.
-_OF_AN_IMPORT = ("reply_column", "replace", "option_order")
+_HOW_TO_IMPORT = set(ONLY_FOR_IMPORTS) - {"predictions"}
 _MOST_MISTAKES = 8
 
 
@@ -148,25 +147,25 @@ class _Planner:
         if not isinstance(model := (stated | changed)["model"], str):
             raise InputError(f"model must be text, and is {model!r}. Put it in quotes.")
         shared |= {"seed": self.study.seed, "n_boot": self.study.n_boot, "runs_dir": self.study.runs_dir}
-        for_replies = {key: value for key, value in shared.items() if key not in (*_OF_A_RUN, *benchmark.parts)}
+        for_replies = {key: value for key, value in shared.items() if key not in (*CHANGE_REPLIES, *benchmark.parts)}
 
         parts = {key: shared[key] for key in benchmark.parts if key in shared}
         if changed.get("predictions"):  # Other replies, for which the reference's way of asking does not hold.
-            of_replies = {key: value for key, value in stated.items() if key not in _OF_A_RUN}
+            of_replies = {key: value for key, value in stated.items() if key not in CHANGE_REPLIES}
             values = for_replies | parts | of_replies | {"model": name} | changed
         elif stated.get("predictions") and not change:
             values = for_replies | parts | stated
         elif stored.is_model(model):
-            values = {key: value for key, value in shared.items() if key not in _OF_AN_IMPORT} | stated
+            values = {key: value for key, value in shared.items() if key not in _HOW_TO_IMPORT} | stated
             if changed.keys() & {"frames", "fps"}:  # Else the one would only cap the other.
                 values |= {"frames": None, "fps": None}
             values |= changed
         else:
             values = for_replies | stated | changed
-            settings = [{key: one[key] for key in one if key in _OF_A_RUN} for one in (stated, changed)]
+            settings = [{key: one[key] for key in one if key in CHANGE_REPLIES} for one in (stated, changed)]
             if (run := stored.find(self.study.store, benchmark.name, model, *settings)) is None:
                 return None
-            unused = (*_OF_A_RUN, *_OF_AN_IMPORT, *benchmark.parts, "predictions")
+            unused = (*CHANGE_REPLIES, *ONLY_FOR_IMPORTS, *benchmark.parts)
             values = {key: value for key, value in values.items() if key not in unused} | {"model": run.name}
         checked = EvaluationParameters.checked(benchmark, {k: v for k, v in values.items() if k != "answer_is"})
         try:

@@ -16,9 +16,9 @@ from filelock import FileLock
 from analysis.benchmarks.names import name_of
 from analysis.core.errors import InputError, suggest
 from analysis.core.files import digest, write_text
-from analysis.core.parameters import AskingParameters, Group, ModelParameters, ScoringParameters
 from analysis.core.workspace import located
 from analysis.models import backend_class
+from analysis.parameters import AskingParameters, Group, ModelParameters, ScoringParameters
 from analysis.results.evaluation import stored_data
 from analysis.results.parameters import defaults
 from analysis.results.scored import Scored

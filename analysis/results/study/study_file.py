@@ -11,8 +11,8 @@ from pydantic import BeforeValidator
 
 from analysis.core import public
 from analysis.core.errors import InputError, suggest
-from analysis.core.parameters import ModelParameters, Names, ReportParameters, Text
 from analysis.models.hosted.endpoint import public_address
+from analysis.parameters import ModelParameters, Names, ReportParameters, Text
 
 _WITH_DICTS = ("gen_args", "model_args")
 _EXAMPLE = "models: {Ours-8B: {model: checkpoints/step-9000, group: Ours}}"

@@ -10,9 +10,9 @@ from analysis.benchmarks.base import Benchmark
 from analysis.core import progress, public
 from analysis.core.errors import InputError
 from analysis.core.files import digest, slug
-from analysis.core.parameters import DataParameters, ImportParameters
 from analysis.core.records import Item, Reply, items_of
 from analysis.core.row import Row, as_reply
+from analysis.parameters import ImportParameters, Parameters
 from analysis.parsing import parse_choice
 from analysis.runs import importers, store
 from analysis.runs.importers import inspect_logs, plain, repeated
@@ -25,7 +25,7 @@ _TOO_GOOD = 20  # So many replies that are all right are probably no model's.
 _LIKE_A_REPLY = re.compile("pred|respon|output|repl[yi]|answer|generat|complet")
 
 
-def import_run(benchmark: Benchmark, selection: DataParameters, parameters: ImportParameters, table: Any = None) -> Run:
+def import_run(benchmark: Benchmark, selection: Parameters, parameters: ImportParameters, table: Any = None) -> Run:
     """Store predictions with their questions, under the name in `parameters.model`.
 
     They are the DataFrame `table`, or else the files in `parameters.predictions`.

@@ -12,16 +12,16 @@ from analysis.benchmarks.questions import FROM_LOG
 from analysis.benchmarks.tabular import TableBenchmark
 from analysis.core.errors import InputError, suggest
 from analysis.core.files import digest
-from analysis.core.parameters import DataParameters
 from analysis.core.records import Item
 from analysis.core.row import Row, as_text, composed, id_column
+from analysis.parameters import Parameters
 from analysis.runs.definitions import UndefinedBenchmark
 from analysis.runs.importers import check_id, plain, repeated
 from analysis.runs.importing import questions_from_log
 
 
 def joined(
-    benchmark: Benchmark, rows: list[Row], parameters: DataParameters, repeats: int = 1
+    benchmark: Benchmark, rows: list[Row], parameters: Parameters, repeats: int = 1
 ) -> tuple[Dataset, dict[str, Row], list[str]]:
     """The data that `rows` answer, each item's row, and the ids that name no item."""
     is_from_log = isinstance(benchmark, UndefinedBenchmark) and questions_from_log.has_questions(rows)
@@ -91,7 +91,7 @@ def _plain(text: str) -> str:
     return " ".join(composed(text).casefold().split())
 
 
-def _questions(benchmark: Benchmark, rows: list[Row], parameters: DataParameters) -> Dataset:
+def _questions(benchmark: Benchmark, rows: list[Row], parameters: Parameters) -> Dataset:
     """The user's data, or else the rows' own questions, or else the Hub's."""
     if isinstance(benchmark, UndefinedBenchmark) and benchmark.questions is None:
         raise InputError(

@@ -8,9 +8,9 @@ from analysis.benchmarks.declared import DeclaredBenchmark
 from analysis.benchmarks.tabular import answers
 from analysis.core import options
 from analysis.core.errors import InputError
-from analysis.core.parameters import ImportParameters
 from analysis.core.records import Item, extended
 from analysis.core.row import Row, composed
+from analysis.parameters import ImportParameters
 from analysis.parsing import parse_choice
 from analysis.runs.importers import exact_results, plain
 

@@ -12,12 +12,12 @@ import pandas as pd
 from analysis.core import progress
 from analysis.core.errors import InputError
 from analysis.core.files import slug
-from analysis.core.parameters import ImportParameters
 from analysis.core.records import Reply, key_of
 from analysis.core.row import as_reply
 from analysis.core.workspace import located
 from analysis.kinds.choice import right_answers
 from analysis.models import backend_class
+from analysis.parameters import ImportParameters
 from analysis.runs import store
 from analysis.runs.store import Run
 
