@@ -12,10 +12,11 @@ import pandas as pd
 
 from analysis.benchmarks.paper import Paper, Published
 from analysis.benchmarks.release import Release
+from analysis.core.columns import column_name
 from analysis.core.errors import InputError
 from analysis.core.notes import Note
 from analysis.core.records import Grade, Item, items_of
-from analysis.core.row import Row, column_name
+from analysis.core.row import Row
 from analysis.kinds import KINDS, Choice, Intervals
 from analysis.kinds.base import SLACK, Kind, Outcome
 from analysis.kinds.task import Task

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from analysis.benchmarks.release import Release
+from analysis.core.columns import composed
 from analysis.core.errors import InputError, NotFoundError, some_of
 from analysis.core.files import is_inside
 from analysis.core.records import Item
-from analysis.core.row import composed
 from analysis.video.locate import path_of
 
 FROM_LOG = "the log's own questions"  # The `origin` of questions that no file of the benchmark gave. Runs store it.

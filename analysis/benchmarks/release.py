@@ -11,10 +11,10 @@ from typing import Any
 from pyarrow import parquet
 
 from analysis.core import jsonfiles, tables
+from analysis.core.columns import column_name
 from analysis.core.errors import InputError, NotFoundError, brief
 from analysis.core.files import digest, sha256
-from analysis.core.row import column_name
-from analysis.core.sheets import Header
+from analysis.core.tables import Header
 
 SYNTHETIC_MARK = "SYNTHETIC.txt"
 

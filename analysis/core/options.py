@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from string import ascii_uppercase
 from typing import Any
 
+from analysis.core.columns import OPTION_COLUMNS
 from analysis.core.row import Record, as_text, split_prompt
 
 Shown = tuple[list[str], list[str]]  # The labels, which are empty where the file gives none, and the texts.
 
-COLUMNS = ("shuffled_options", "options", "choices", "candidates")
 _SPREAD = re.compile(r"(?P<stem>(?:option|choice|candidate|opt)_?|a(?=\d)|)(?P<label>[a-z]|\d{1,2})")
 _FRACTION = re.compile(r"-?\d*[.,]\d+(e-?\d+)?")
 _LABEL = r"(?:(?i:option|choice)[ _]?)?\(?([A-Za-z]|\d{1,2})"
@@ -22,7 +22,7 @@ _QUOTED = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
 def of_record(record: Record) -> Shown:
     """A table row's options. Raises ValueError where they cannot be read, or where two columns disagree."""
     found = _spread_over_columns(record)
-    for name in COLUMNS:
+    for name in OPTION_COLUMNS:
         if is_blank(record.get(name)) or record[name] in ("None", "null", "nan"):
             continue
         if (shown := of_cell(record[name])) is None:

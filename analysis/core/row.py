@@ -5,14 +5,11 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Any
 
 from analysis.core.errors import InputError
 
 MAX_REPLY_CHARACTERS = 1_000_000
-# In order of preference: a table with a `question_id` and a `video_id` is about questions.
-ID_COLUMNS = ("item_id", "question_id", "segment_id", "id", "video_id", "custom_id", "index", "qid")
 _VERDICTS = dict.fromkeys(("1", "true", "yes"), True) | dict.fromkeys(("0", "false", "no"), False)
 
 Record = Mapping[str, Any]
@@ -55,24 +52,6 @@ class Row:
             if self.gold.strip() in (label, text.strip(), f"{label}. {text}"):
                 return label
         raise InputError(f"the answer {self.gold[:60]!r} is none of the options. Fix that row.")
-
-
-@lru_cache(maxsize=1024)
-def column_name(name: object) -> str:
-    """`Item ID` and `item_id` are one name."""
-    return re.sub(r"[\s_-]+", "_", composed(str(name)).strip().lower())
-
-
-def composed(value: Any) -> Any:
-    """A text, or a list of texts, in Unicode's NFC: macOS writes é as two characters. Any other value stays."""
-    if isinstance(value, list):
-        return list(map(composed, value))
-    return unicodedata.normalize("NFC", value) if isinstance(value, str) else value
-
-
-def id_column(record: Any) -> str | None:
-    """The name under which a record holds its id."""
-    return next((name for name in ID_COLUMNS if name in record), None)
 
 
 def as_text(value: Any) -> str:

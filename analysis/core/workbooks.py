@@ -10,6 +10,7 @@ from typing import Any
 
 from analysis.core.errors import InputError, brief
 
+LONGEST_CELL = 32_767  # A workbook cuts off what is longer, without a word.
 # These two formats follow the reader's locale, which the file does not hold.
 _BY_LOCALE = {"mm-dd-yy": "yyyy-mm-dd", "m/d/yy h:mm": "yyyy-mm-dd h:mm"}
 _LITERAL = r'"[^"]*"|\\.|[_*].'
@@ -36,6 +37,13 @@ def read(path: Path) -> dict[str, list[list[Any]]]:
             return sheets
     except (ValueError, KeyError, OSError, SyntaxError) as error:
         raise InputError(f"Cannot read {path} as a workbook ({brief(error)}). Save it as .xlsx or .csv.") from None
+
+
+def fills_a_cell(text: str) -> bool:
+    """Whether a text is just as long as a workbook's cell can be, by any of the ways in which writers count."""
+    lengths = (len(text), len(text.encode("utf-16-le")) // 2)  # Excel counts an emoji as two.
+    # Reading has made each CR LF one character.
+    return any(LONGEST_CELL in (length, length + text.count("\n")) for length in lengths)
 
 
 def _shown(cell: Any, epoch: datetime) -> Any:

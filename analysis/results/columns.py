@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from analysis.core.columns import composed
 from analysis.core.errors import InputError, suggest
-from analysis.core.row import composed
 from analysis.kinds.task import Task
 
 # The scores were worked out from these, and would not follow a change.

@@ -12,9 +12,9 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.core import jsonfiles
+from analysis.core.columns import composed
 from analysis.core.files import digest, write_text
 from analysis.core.records import key_of
-from analysis.core.row import composed
 from analysis.results import repeats
 from analysis.results.review_file import CHECKSUM
 from analysis.runs import store

@@ -9,9 +9,10 @@ import pandas as pd
 
 from analysis.benchmarks.spelling import one_spelling
 from analysis.core import jsonfiles, public
+from analysis.core.columns import composed
 from analysis.core.errors import InputError, some_of
 from analysis.core.files import slug
-from analysis.core.row import as_verdict, composed
+from analysis.core.row import as_verdict
 from analysis.core.workspace import located, workspace
 from analysis.results import readings
 from analysis.results.review_file import CHECKSUM, COLUMNS, MARKS, Sheet, read_sheet

@@ -6,8 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.benchmarks.spelling import known_spelling
+from analysis.core.columns import composed
 from analysis.core.errors import InputError
-from analysis.core.row import composed
 from analysis.results.review import Review
 from analysis.results.review_file import CHECKSUM, MARKS, Sheet, editing
 from analysis.runs.store import Run

@@ -12,28 +12,25 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from analysis.core import jsonfiles, sheets
+from analysis.core import jsonfiles, tables
+from analysis.core.columns import column_name, composed
 from analysis.core.errors import InputError
 from analysis.core.files import replacing
-from analysis.core.row import as_text, column_name, composed
+from analysis.core.row import as_text
 
 COLUMNS = ("item_id", "model", "exclude", "category", "answer", "note", "by")
 CHECKSUM = "reply_checksum"  # Of the reply that a row's `answer` is a reading of.
 # Every CSV file of a report has the first two, so rows that were copied from one bring them.
 MARKS = ("synthetic", "caveat", CHECKSUM)
-_HEADER = sheets.Header(lambda names: "item_id" in names, "a review")
+_HEADER = tables.Header(lambda names: "item_id" in names, "a review", unique=COLUMNS, is_typed=True)
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
 
 
 @dataclass
-class Sheet:
-    """`rows` has every row under the header, the empty ones too, so that row numbers are a spreadsheet's."""
+class Sheet(tables.Sheet):
+    """A review's cells. Row numbers are a spreadsheet's."""
 
     header: list[str] = field(default_factory=lambda: list(COLUMNS))
-    rows: list[list[str]] = field(default_factory=list)
-    title: list[str] = field(default_factory=list)  # The lines above the header.
-    separator: str = ","
-    encoding: str = "utf_8"
 
     @property
     def names(self) -> list[str]:
@@ -82,43 +79,17 @@ def _as_meant(cell: str) -> str:
 
 def read_sheet(path: Path) -> Sheet:
     """The cells of a CSV file or a workbook. A file that is absent or empty has no rows."""
-    sheet = _from_workbook(path) if zipfile.is_zipfile(path) else _from_text(path) if path.exists() else Sheet()
-    if sheet is None:
-        raise InputError(f"The review file {path} has no column item_id. Begin it with the line {','.join(COLUMNS)}")
-    _check_shape(path, sheet)
-    return sheet
-
-
-def _from_workbook(path: Path) -> Sheet | None:
-    if not (found := sheets.find_in_workbook(path, _HEADER)):
-        return None
-    header, *rows = ([as_text(cell) for cell in row] for row in found[1])
-    return Sheet(header, rows, [""] * found[0])
-
-
-def _from_text(path: Path) -> Sheet | None:
-    text, encoding = jsonfiles.decode(path)
-    if not text.strip():
+    if not path.exists():
         return Sheet()
-    if not (found := sheets.find_in_text(text, _HEADER)):
-        return None
-    start, separator = found
-    header, *rows = (cells for _, cells in sheets.text_rows(path, text, start, separator, is_typed=True))
-    while rows and not rows[-1]:
-        rows.pop()
-    return Sheet(header, rows, text.split("\n")[:start], separator, encoding)
-
-
-def _check_shape(path: Path, sheet: Sheet) -> None:
-    names = sheet.names
-    if twice := [name for name in names if name and names.count(name) > 1]:
+    if not (found := tables.read_sheet(path, _HEADER)):
+        if not zipfile.is_zipfile(path) and not jsonfiles.decode(path)[0].strip():
+            return Sheet()
+        raise InputError(f"The review file {path} has no column item_id. Begin it with the line {','.join(COLUMNS)}")
+    header, *rows = (list(map(as_text, row)) for row in (found.header, *found.rows))
+    sheet = Sheet(header, rows, found.title, found.separator, found.encoding)
+    if twice := [name for name in sheet.names if name and sheet.names.count(name) > 1]:
         raise InputError(f"{path}: two columns are called {twice[0]}. Rename or remove one.")
-    for number, row in enumerate(sheet.rows, len(sheet.title) + 2):
-        if any(cell.strip() for cell in row[len(names) :]):
-            raise InputError(
-                f"{path}, row {number} has more cells than the header. Name that column, or put quotes around a cell "
-                "that holds the separator."
-            )
+    return sheet
 
 
 @contextmanager

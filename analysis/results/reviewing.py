@@ -9,10 +9,10 @@ from typing import Any
 import pandas as pd
 
 from analysis.core import progress
+from analysis.core.columns import composed
 from analysis.core.errors import InputError, some_of
 from analysis.core.files import sha256
 from analysis.core.notes import Note
-from analysis.core.row import composed
 from analysis.kinds.task import Task
 from analysis.results.review import WAY_OUT, Review
 from analysis.runs import store

@@ -21,10 +21,11 @@ from analysis.benchmarks.tabular.facets import further_columns
 from analysis.benchmarks.tabular.items import ItemReader
 from analysis.benchmarks.tabular.source import Table
 from analysis.core import public
+from analysis.core.columns import ID_COLUMNS, composed, id_column
 from analysis.core.errors import InputError
 from analysis.core.files import digest, sha256
 from analysis.core.records import extended
-from analysis.core.row import ID_COLUMNS, Row, as_text, composed, id_column
+from analysis.core.row import Row, as_text
 from analysis.core.workspace import located, workspace
 from analysis.kinds import Intervals, Kind
 

@@ -8,25 +8,13 @@ from itertools import takewhile
 from string import ascii_lowercase
 from typing import Any
 
-from analysis.benchmarks.tabular.source import QUESTION_COLUMNS, Table
+from analysis.benchmarks.tabular.source import Table
+from analysis.core.columns import USUAL, column_name
 from analysis.core.errors import InputError, suggest
 from analysis.core.options import is_blank
-from analysis.core.row import as_text, column_name, split_prompt
+from analysis.core.row import as_text, split_prompt
 from analysis.kinds import KINDS, Choice, Intervals, Kind, intervals
 
-USUAL = {
-    "id": ("item_id", "id", "question_id", "qid", "uid", "index"),
-    "question": QUESTION_COLUMNS,
-    "options": ("options", "choices", "candidates"),
-    "answer": ("answer", "gold", "correct_answer", "correct_option", "ground_truth", "gt", "target", "label"),
-    "video": (
-        *("video", "video_path", "video_file", "video_name", "clip", "clip_path", "file_name", "filename"),
-        *("videoid", "video_id", "vid"),
-    ),
-    "cluster": ("cluster", "source_video"),
-    "start": ("start", "start_time", "start_sec"),
-    "end": ("end", "end_time", "end_sec"),
-}
 _FURTHER_START = re.compile(r"start(_time|_sec)?[_.]?\d+")
 _OPTION_COLUMN = re.compile(r"(?P<stem>(?:option|choice|candidate|opt|answer)_?|a(?=\d)|)(?:a|0|1)")
 

@@ -8,9 +8,9 @@ from typing import Any
 from analysis.benchmarks import base
 from analysis.benchmarks.tabular import cells, columns
 from analysis.benchmarks.tabular.source import Table
+from analysis.core.columns import composed
 from analysis.core.options import structure
 from analysis.core.records import Item, Reply
-from analysis.core.row import composed
 
 # A column with one of these names is kept under `base.PREFIX` and its name, so that neither hides the other.
 _OURS = {

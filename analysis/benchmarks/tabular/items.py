@@ -9,11 +9,12 @@ from analysis.benchmarks.questions import NO_OPTION, Faults
 from analysis.benchmarks.tabular import answers, cells
 from analysis.benchmarks.tabular.columns import Columns
 from analysis.benchmarks.tabular.source import Table
+from analysis.core.columns import composed
 from analysis.core.errors import InputError
 from analysis.core.files import digest
 from analysis.core.options import is_blank
 from analysis.core.records import Item
-from analysis.core.row import composed, split_prompt
+from analysis.core.row import split_prompt
 from analysis.kinds import Choice, Kind
 from analysis.kinds.intervals import seconds
 

@@ -8,13 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from analysis.core import tables
+from analysis.core.columns import USUAL, column_name
 from analysis.core.errors import InputError, NotFoundError
 from analysis.core.options import is_blank
-from analysis.core.row import Record, column_name
-from analysis.core.sheets import Header, Placed
+from analysis.core.row import Record
+from analysis.core.tables import Header, Placed
 from analysis.core.workspace import located, workspace
-
-QUESTION_COLUMNS = ("question", "query", "question_text", "sentence", "prompt")
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,7 @@ def read(table: Any, named: Mapping[str, Any]) -> Table:
     origin = os.fspath(table)
     if not (path := located(origin)).is_file():
         raise NotFoundError(f"There is no file {origin}. Correct the path of the table of questions.")
-    asked = named.get("question") or QUESTION_COLUMNS
+    asked = named.get("question") or USUAL["question"]
     questions = list(map(column_name, [asked] if isinstance(asked, str | int) else asked))
 
     def is_header(names: Collection[str]) -> bool:
@@ -74,7 +73,7 @@ def _records(document: Any) -> list[Any]:
     if all(isinstance(record, dict) for record in document.values()):
         return [{"id": item_id} | record for item_id, record in document.items()]
     lists = [part for part in document.values() if isinstance(part, list) and part and isinstance(part[0], dict)]
-    is_record = any(column_name(name) in QUESTION_COLUMNS for name in document)
+    is_record = any(column_name(name) in USUAL["question"] for name in document)
     return lists[0] if len(lists) == 1 and not is_record else [document]
 
 

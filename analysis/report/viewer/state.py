@@ -9,9 +9,9 @@ from typing import Any, cast
 import pandas as pd
 
 from analysis.benchmarks.spelling import known_spelling
+from analysis.core.columns import composed
 from analysis.core.errors import InputError
 from analysis.core.records import Grade, Item, items_of
-from analysis.core.row import composed
 from analysis.results import readings
 from analysis.results.grading import ABRIDGED, grade_correction
 from analysis.results.review import Review

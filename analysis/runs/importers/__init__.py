@@ -6,9 +6,10 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from analysis.core import options, sheets, tables
+from analysis.core import tables, workbooks
+from analysis.core.columns import ID_COLUMNS, OPTION_COLUMNS, REPLY_COLUMNS, column_name, id_column
 from analysis.core.errors import InputError, NotFoundError, suggest
-from analysis.core.row import ID_COLUMNS, MAX_REPLY_CHARACTERS, Record, Row, column_name, id_column
+from analysis.core.row import MAX_REPLY_CHARACTERS, Record, Row
 from analysis.core.workspace import located
 from analysis.runs.importers import exact_results, inspect_logs, lmms_eval, openai_batch, plain
 from analysis.runs.importers.base import Importer, Log, LogFile
@@ -96,8 +97,8 @@ def _read_file(path: Path, reply_column: str | None) -> Log:
         has_chosen_reply = id_column(names) is not None and reply_column in names
         return has_chosen_reply or _importer_of(dict.fromkeys(names, "")) is not None
 
-    unique = (*ID_COLUMNS, *plain.REPLY_COLUMNS, *options.COLUMNS, "a", "b", reply_column or "answer")
-    file = LogFile(path, sheets.Header(is_header, "predictions", unique))
+    unique = (*ID_COLUMNS, *REPLY_COLUMNS, *OPTION_COLUMNS, "a", "b", reply_column or "answer")
+    file = LogFile(path, tables.Header(is_header, "predictions", unique))
     for importer in IMPORTERS:
         if log := importer.read_file(file):
             if log.rows and reply_column:
@@ -110,8 +111,8 @@ def _read_file(path: Path, reply_column: str | None) -> Log:
     rows = _rows(path, contents.records, reply_column)
     if contents.kind in ("workbook", "text"):  # A text file may have been saved from a workbook.
         for row in rows:
-            is_too_long = contents.kind == "workbook" and len(row.response) > sheets.LONGEST_CELL
-            row.cut_off |= is_too_long or sheets.fills_a_cell(row.response)
+            is_too_long = contents.kind == "workbook" and len(row.response) > workbooks.LONGEST_CELL
+            row.cut_off |= is_too_long or workbooks.fills_a_cell(row.response)
     return Log(rows)
 
 
@@ -141,12 +142,12 @@ def _records(document: Any, path: Path) -> list[Any]:
         return [{"id": path.stem, "response": json.dumps(document)}]
     if document and all(isinstance(reply, dict) and set(reply) & set(plain.HANDS) for reply in document.values()):
         return [{"id": item_id, "response": reply} for item_id, reply in document.items()]
-    if all(isinstance(record, dict) and set(record) & set(plain.REPLY_COLUMNS[:3]) for record in document.values()):
+    if all(isinstance(record, dict) and set(record) & set(REPLY_COLUMNS[:3]) for record in document.values()):
         return [record | {"item_id": item_id} for item_id, record in document.items()]
     return []
 
 
-def _rows(path: Path, records: sheets.Placed, reply_column: str | None) -> list[Row]:
+def _rows(path: Path, records: tables.Placed, reply_column: str | None) -> list[Row]:
     """The first record that a format recognises settles the file's format. Any record that does not fit is an error."""
     rows, importer, stray = [], None, None
     for place, given in records:
@@ -181,7 +182,7 @@ def _with_reply(record: Record, reply_column: str, path: Path, place: str) -> Re
         rest = {name: value for name, value in record.items() if name not in (reply_column, "response")}
         return rest | {"model_response": record[reply_column]}
     if record.get("error"):  # A failure needs no reply, and must not get one from another column.
-        return {name: value for name, value in record.items() if name not in plain.REPLY_COLUMNS}
+        return {name: value for name, value in record.items() if name not in REPLY_COLUMNS}
     if importer:
         raise InputError(
             f"{path}, {place}: there is no column {reply_column}. {suggest(reply_column, record)} Correct "

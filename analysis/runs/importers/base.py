@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from analysis.core import sheets, tables
+from analysis.core import tables
 from analysis.core.row import Record, Row
 
 __all__ = ["Importer", "Log", "LogFile", "Record", "Row"]
@@ -34,7 +34,7 @@ class LogFile:
     """A file that may hold predictions."""
 
     path: Path
-    header: sheets.Header
+    header: tables.Header
 
     @cached_property
     def contents(self) -> tables.Contents:

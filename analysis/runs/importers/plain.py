@@ -4,13 +4,12 @@ import json
 import re
 
 from analysis.core import options
+from analysis.core.columns import ID_COLUMNS, REPLY_COLUMNS, id_column
 from analysis.core.errors import InputError
-from analysis.core.row import ID_COLUMNS, Record, Row, as_reply, as_text, as_verdict, id_column
+from analysis.core.row import Record, Row, as_reply, as_text, as_verdict
 from analysis.runs.importers.base import Importer
 
 NAME = "table"
-# In order of preference: beside any other of these, `answer` is the gold answer.
-REPLY_COLUMNS = ("response", "model_response", "prediction", "output", "answer")
 HANDS = ("left_hand", "right_hand", "both_hands")
 _ROW_NUMBERS = re.compile(r"|index|_index_level_0_|unnamed:_\d+")  # What pandas calls its index in a file.
 

@@ -10,10 +10,11 @@ from analysis.benchmarks.dataset import Dataset
 from analysis.benchmarks.declared import DeclaredBenchmark
 from analysis.benchmarks.questions import FROM_LOG
 from analysis.benchmarks.tabular import TableBenchmark
+from analysis.core.columns import composed, id_column
 from analysis.core.errors import InputError, suggest
 from analysis.core.files import digest
 from analysis.core.records import Item
-from analysis.core.row import Row, as_text, composed, id_column
+from analysis.core.row import Row, as_text
 from analysis.parameters import Parameters
 from analysis.runs.definitions import UndefinedBenchmark
 from analysis.runs.importers import check_id, plain, repeated

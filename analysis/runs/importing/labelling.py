@@ -7,9 +7,10 @@ from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.declared import DeclaredBenchmark
 from analysis.benchmarks.tabular import answers
 from analysis.core import options
+from analysis.core.columns import OPTION_COLUMNS, REPLY_COLUMNS, composed
 from analysis.core.errors import InputError
 from analysis.core.records import Item, extended
-from analysis.core.row import Row, composed
+from analysis.core.row import Row
 from analysis.parameters import ImportParameters
 from analysis.parsing import parse_choice
 from analysis.runs.importers import exact_results, plain
@@ -161,7 +162,7 @@ def _other_order(row: Row, item: Item) -> str | None:
     """A table's column, under a name that we do not know, that lists the options otherwise than `item` does."""
     if row.format != plain.NAME or "shuffled_options" in row.fields:
         return None
-    known, labels = (*plain.REPLY_COLUMNS, *options.COLUMNS), item["labels"]
+    known, labels = (*REPLY_COLUMNS, *OPTION_COLUMNS), item["labels"]
     cells = [(name, cell) for name, cell in row.fields.items() if name not in known and cell != row.response]
     in_cells = [(name, found) for name, cell in cells if (found := options.of_cell(cell))]
     in_columns = [] if row.options else list(options.lists_in(row.fields))

@@ -9,13 +9,13 @@ from typing import Any
 
 from analysis.benchmarks.questions import FROM_LOG
 from analysis.benchmarks.tabular import Layout, TableBenchmark, cells
-from analysis.benchmarks.tabular.columns import USUAL
 from analysis.benchmarks.tabular.source import Table
 from analysis.core import options
+from analysis.core.columns import ID_COLUMNS, OPTION_COLUMNS, USUAL, column_name
 from analysis.core.errors import InputError, some_of
 from analysis.core.files import is_inside
 from analysis.core.records import Item
-from analysis.core.row import ID_COLUMNS, Record, Row, as_text, as_verdict, column_name
+from analysis.core.row import Record, Row, as_text, as_verdict
 from analysis.kinds import Choice
 from analysis.runs.importers import lmms_eval, plain
 
@@ -139,7 +139,7 @@ def _question(row: Row, fields: Record) -> dict[str, Any]:
 def _further_fields(rows: list[Row], fields: list[dict[str, Any]]) -> list[str]:
     """The fields that describe a question, and so are the same whichever model answers."""
     names = dict.fromkeys(name for held in fields for name in held)
-    taken = {*ID_COLUMNS, *USUAL["video"], *USUAL["cluster"], *options.COLUMNS, "question"}
+    taken = {*ID_COLUMNS, *USUAL["video"], *USUAL["cluster"], *OPTION_COLUMNS, "question"}
     further = []
     for name in names:
         if name in taken or options.is_one_option(name) or _OF_THE_REPLY.search(name):
