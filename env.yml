@@ -31,7 +31,6 @@ dependencies:
   - seaborn>=0.13.2
   - snowballstemmer>=2.2
   - statsmodels>=0.14.6
-  - threadpoolctl>=3.1
   - tqdm>=4.66.3
   - traitlets>=5.9
   # Local models. On a machine with an NVIDIA GPU, write pytorch-gpu for pytorch-cpu.

@@ -1,14 +1,9 @@
-"""Work for several cores, where a library such as NumPy or Pillow does it outside Python's lock."""
+"""Decoding on several cores, which PyAV and Pillow do outside Python's lock."""
 
 import os
-import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import cache
 from typing import TypeVar
-
-from threadpoolctl import ThreadpoolController
 
 _MOST = 4  # More would wait for the lock, and each holds memory.
 A = TypeVar("A")
@@ -26,28 +21,3 @@ def side_by_side(work: Callable[[A], T], parts: Iterable[A], most: int = _MOST) 
         return [work(part) for part in parts]
     with ThreadPoolExecutor(cores(most)) as pool:
         return list(pool.map(work, parts))
-
-
-def products_side_by_side(work: Callable[[A], T], parts: Iterable[A]) -> list[T]:
-    """As `side_by_side`, for work that multiplies matrices. BLAS's own threads would only spin on its cores."""
-    with _libraries().limit(limits=1, user_api="blas"):
-        return side_by_side(work, parts)
-
-
-@cache
-def _libraries() -> ThreadpoolController:
-    return ThreadpoolController()
-
-
-@contextmanager
-def quick_turns() -> Iterator[None]:
-    """For threads that need Python's lock often and briefly, as a decoder does after each packet.
-
-    While another thread computes, each such turn would else take 5 ms to come.
-    """
-    usual = sys.getswitchinterval()
-    sys.setswitchinterval(0.0002)
-    try:
-        yield
-    finally:
-        sys.setswitchinterval(usual)

@@ -52,7 +52,6 @@ def score(run: Run, data: Dataset, scoring: ScoringParameters, selection: str = 
         for replies in further
         if len((asked := _with_ids(data, {item_id for item_id, _ in replies})).items)
     ]
-    run.forget_replies()
     items = reviewing.kept(graded.items, excluded, review)
     by_rules = None if graded.by_rules is None else reviewing.kept(graded.by_rules, excluded, review)
     outcome = _outcome(benchmark, items, by_rules, scoring, bool(run.settings.get("rotate")))

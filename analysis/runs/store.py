@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 
 from analysis.core import progress, public
 from analysis.core.errors import InputError, suggest
-from analysis.core.files import sha256, slug, write_text, writing_to
+from analysis.core.files import slug, write_text, writing_to
 from analysis.core.records import Item, Replies, Reply, items_of, key_of
 from analysis.core.workspace import workspace
 from analysis.models.hosted.endpoint import public_address
@@ -24,7 +24,6 @@ from analysis.models.hosted.endpoint import public_address
 FORMAT = 1
 MOMENT = "%Y-%m-%d %H:%M UTC"
 _as_json = json.JSONEncoder(ensure_ascii=False).encode
-_last_items: dict[str, pd.DataFrame] = {}  # By checksum. The runs of one benchmark mostly keep the same questions.
 
 
 def _line(record: Item | Reply) -> str:
@@ -38,8 +37,6 @@ class Run:
 
     folder: Path
     about: dict[str, Any]  # run.json
-    # The whole lines of replies.jsonl that are parsed already, and where in the file each ends.
-    _parsed: list[tuple[Reply | None, int]] = field(default_factory=list, init=False, repr=False, compare=False)
 
     @property
     def name(self) -> str:
@@ -76,47 +73,29 @@ class Run:
 
     @classmethod
     def open(cls, folder: Path) -> "Run":
-        """The run in a folder. Only run.json is read."""
+        """The run in a folder. Only run.json is read, and an earlier version's is brought up to date in memory."""
         try:
             about = json.loads((folder / "run.json").read_text(encoding="utf-8"))
             if (version := int(about["format"])) <= FORMAT:
-                return cls(folder, _as_public(about))
+                return cls(folder, _upgraded(about))
         except (OSError, ValueError, KeyError, TypeError):
             raise InputError(f"{folder / 'run.json'} is damaged. Restore it, or move that run's folder away.") from None
         raise InputError(f"{folder} has format {version}, and this version reads up to {FORMAT}. Upgrade the package.")
 
     def items(self) -> pd.DataFrame:
         """The run's questions, a row each."""
-        path = self.folder / "items.jsonl"
-        checksum = sha256(path) if path.exists() else ""
-        if (table := _last_items.get(checksum)) is None:
-            table = pd.DataFrame(self._items())
-            _last_items.clear()
-            _last_items[checksum] = table
-        return table.copy()
+        return pd.DataFrame(self._items())
 
     def replies(self) -> Replies:
         """The last reply to each question: one that failed is followed by its second try."""
         return {key_of(reply): reply for reply in self.history()}
 
     def history(self) -> list[Reply]:
-        """Every reply that was ever stored, the failed and the replaced ones too. Each line is parsed once."""
-        path, end = self.folder / "replies.jsonl", self._parsed[-1][1] if self._parsed else 0
-        unfinished = None
-        if path.exists():
-            with path.open("rb") as file:
-                file.seek(end)
-                for line in file:
-                    if line.endswith(b"\n"):
-                        end += len(line)
-                        self._parsed.append((_whole(line, path, len(self._parsed) + 1), end))
-                    else:  # A crash may have torn the last line.
-                        unfinished = _record(line)
-        return [reply for reply, _ in [*self._parsed, (unfinished, 0)] if reply is not None]
-
-    def forget_replies(self) -> None:
-        """Free the memory that the parsed replies take."""
-        self._parsed.clear()
+        """Every reply that was ever stored, the failed and the replaced ones too."""
+        path = self.folder / "replies.jsonl"
+        *lines, last = (path.read_bytes() if path.exists() else b"").split(b"\n")
+        replies = [_whole(line, path, number) for number, line in enumerate(lines, 1)]
+        return [reply for reply in (*replies, _record(last)) if reply]  # A crash may have torn the last line.
 
     def _items(self) -> list[Item]:
         path = self.folder / "items.jsonl"
@@ -130,7 +109,6 @@ class Run:
             held[item["item_id"]] = held.get(item["item_id"], Item()) | item
         write_text(self.folder / "items.jsonl", "".join(map(_line, held.values())))
         if replies is not None:
-            self.forget_replies()
             write_text(self.folder / "replies.jsonl", "".join(map(_line, replies)))
         write_text(self.folder / "run.json", json.dumps({"format": FORMAT} | self.about, indent=2) + "\n")
 
@@ -169,8 +147,11 @@ def public_settings(settings: dict[str, Any]) -> dict[str, Any]:
     return settings | masked | ({"base_url": public_address(settings["base_url"])} if "base_url" in settings else {})
 
 
-def _as_public(about: dict[str, Any]) -> dict[str, Any]:
-    """Earlier versions stored secrets and absolute paths. Those reach no report, and go when the run is next saved."""
+def _upgraded(about: dict[str, Any]) -> dict[str, Any]:
+    """run.json as this version would have written it. The file changes only when the run is next saved."""
+    if "import" in about:  # The first reader of imports did not record its number.
+        about = about | {"import": {"reader": 1} | about["import"]}
+    # Earlier versions stored secrets and absolute paths, which must reach no report.
     data = about["data"] | {"origin": public.name(about["data"]["origin"])}
     return about | {"model": public.name(about["model"]), "settings": public_settings(about["settings"]), "data": data}
 

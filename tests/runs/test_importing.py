@@ -92,7 +92,7 @@ def test_a_bare_segment_id_is_looked_up_and_refused_where_it_is_ambiguous():
             b"id,response\nperception_000001,A\nperception_000001,B\n",
             "two different replies, in p, row 2 and in p, row 3",
         ),
-        (b"Title\nid,response\nperception_000001,A, since\n", "p: Expected 2 fields in row 3"),
+        (b"Title\nid,response\nperception_000001,A, since\n", "p, row 3 has more cells"),
         (b'id,response\nperception_000001,"A\nperception_000002,B\n', "p, line 2: a quote opens a cell"),
         (b"id,response,Response\nperception_000001,A,B\n", "p, row 1: two columns are called response"),
         (b"id,response\n,A\n", "p, row 2: the id is empty"),

@@ -107,7 +107,7 @@ def _differences(held: Run, run: Run, items: pd.DataFrame) -> list[str]:
 
 def _is_read_anew(held: Run, names: list[str], replies: list[Reply], parameters: ImportParameters) -> bool:
     """Whether `held` is this very import, as an earlier reader understood it. The same command must still work."""
-    if "import" not in held.about or held.about["import"].get("reader", 1) >= READER:
+    if "import" not in held.about or held.about["import"]["reader"] >= READER:
         return False
     from_the_log = {"replies", "frames", "fps"} - set(parameters.changed("frames", "fps"))
     before = {item_id: as_reply(reply.get("response")) for (item_id, _), reply in held.replies().items()}
