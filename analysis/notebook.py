@@ -10,7 +10,7 @@ from IPython.core.getipython import get_ipython
 from analysis import benchmarks
 from analysis.benchmarks import BenchmarkLike
 from analysis.benchmarks.base import Benchmark
-from analysis.core import cells, progress
+from analysis.core import notebook_variables, progress
 from analysis.core.errors import InputError
 from analysis.parameters import ParameterError
 from analysis.report import opening
@@ -81,14 +81,14 @@ def paper(namespace: dict[str, Any]) -> tuple[Study, PaperReport]:
 def _parameters(namespace: dict[str, Any], known: Collection[str], results: str) -> Iterator[dict[str, Any]]:
     """The notebook's parameters, for the work that they start."""
     _drop_last_results(namespace, known, results)
-    values = cells.from_notebook(namespace, known)
+    values = notebook_variables.from_notebook(namespace, known)
     try:
         yield values
     except InputError as error:
         suspects = (
             [error.name] if isinstance(error, ParameterError) else [name for name in values if name in str(error)]
         )
-        overwritten = [name for name in suspects if cells.was_overwritten(name, namespace, known)]
+        overwritten = [name for name in suspects if notebook_variables.was_overwritten(name, namespace, known)]
         if not overwritten:
             raise
         name = overwritten[0]
@@ -126,4 +126,6 @@ class _DropOnFailure:
 
 
 def _is_failed_parameters_cell(execution: Any, known: Collection[str]) -> bool:
-    return bool(execution and not execution.success and cells.is_parameters_cell(execution.info.raw_cell, known))
+    return bool(
+        execution and not execution.success and notebook_variables.is_parameters_cell(execution.info.raw_cell, known)
+    )

@@ -4,7 +4,7 @@ import pytest
 import analysis
 from analysis.benchmarks import all_benchmarks
 from analysis.benchmarks.base import Benchmark
-from analysis.core.cells import from_notebook
+from analysis.core.notebook_variables import from_notebook
 from analysis.results.parameters import AuditParameters, CompareParameters, ErrorParameters, defaults, defaults_of
 from tests.support import ROOT, parameter_tables
 

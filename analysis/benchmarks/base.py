@@ -12,7 +12,7 @@ import pandas as pd
 
 from analysis.benchmarks.paper import Paper, Published
 from analysis.benchmarks.release import Release
-from analysis.core.columns import column_name
+from analysis.core.column_names import column_name
 from analysis.core.errors import InputError
 from analysis.core.notes import Note
 from analysis.core.records import Grade, Item, items_of

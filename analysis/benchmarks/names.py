@@ -6,7 +6,7 @@ from typing import Any
 
 from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.declared import SHIPPED
-from analysis.core import tables
+from analysis.core import table_reader
 from analysis.core.errors import InputError
 from analysis.core.files import slug
 from analysis.core.workspace import located
@@ -15,7 +15,7 @@ from analysis.core.workspace import located
 def is_path(given: str) -> bool:
     """Whether a benchmark is given as a table's path, and not as a name."""
     suffix = Path(given).suffix.lower()
-    return suffix in tables.SUFFIXES or (bool(suffix or "/" in given) and os.path.isfile(located(given)))  # noqa: PTH113
+    return suffix in table_reader.SUFFIXES or (bool(suffix or "/" in given) and os.path.isfile(located(given)))  # noqa: PTH113
 
 
 def name_of(given: Any) -> str:

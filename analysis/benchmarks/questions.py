@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from analysis.benchmarks.release import Release
-from analysis.core.columns import composed
+from analysis.core.column_names import composed
 from analysis.core.errors import InputError, NotFoundError, some_of
 from analysis.core.files import is_inside
 from analysis.core.records import Item

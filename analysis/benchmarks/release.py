@@ -10,11 +10,11 @@ from typing import Any
 
 from pyarrow import parquet
 
-from analysis.core import jsonfiles, tables
-from analysis.core.columns import column_name
+from analysis.core import jsonfiles, table_reader
+from analysis.core.column_names import column_name
 from analysis.core.errors import InputError, NotFoundError, brief
 from analysis.core.files import digest, sha256
-from analysis.core.tables import Header
+from analysis.core.table_reader import Header
 
 SYNTHETIC_MARK = "SYNTHETIC.txt"
 
@@ -92,7 +92,7 @@ class Release:
         wanted = {name: column_name(name) for name in required}
         columns = set(wanted.values())
         header = Header(lambda names: bool(columns & set(names)) if columns else len(names) > 1, "rows")
-        records = [record for _, record in tables.read(path, header).records]
+        records = [record for _, record in table_reader.read(path, header).records]
         return [{**record, **{name: record.get(column) for name, column in wanted.items()}} for record in records]
 
     @staticmethod

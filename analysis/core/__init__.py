@@ -1,1 +1,1 @@
-"""What every layer rests on: errors, files, progress, parameters and the records that pass between layers."""
+"""What every layer rests on: errors, files, progress, tables and the records that pass between layers."""

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from string import ascii_uppercase
 from typing import Any
 
-from analysis.core.columns import OPTION_COLUMNS
+from analysis.core.column_names import OPTION_COLUMNS
 from analysis.core.row import Record, as_text, split_prompt
 
 Shown = tuple[list[str], list[str]]  # The labels, which are empty where the file gives none, and the texts.

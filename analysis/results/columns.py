@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.core.columns import composed
+from analysis.core.column_names import composed
 from analysis.core.errors import InputError, suggest
 from analysis.kinds.task import Task
 

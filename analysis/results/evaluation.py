@@ -11,7 +11,7 @@ from analysis.benchmarks import BenchmarkLike, dataset
 from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.dataset import Dataset
 from analysis.benchmarks.tabular import TableBenchmark, questions_now
-from analysis.core import tables
+from analysis.core import table_reader
 from analysis.core.errors import InputError
 from analysis.core.notes import Note
 from analysis.models import backend_for, custom
@@ -88,7 +88,7 @@ def check_sampling(given: EvaluationParameters, backend: Backend) -> None:
 
 def take_table(parameters: dict[str, Any]) -> Any:
     """The DataFrame that was given as `predictions`, if one was. A name takes its place among the parameters."""
-    if not tables.is_in_memory(table := parameters.get("predictions")):
+    if not table_reader.is_in_memory(table := parameters.get("predictions")):
         return None
     parameters["predictions"] = IN_MEMORY
     return table

@@ -14,7 +14,7 @@ from analysis.core.row import as_reply
 from analysis.parameters import ScoringParameters
 from analysis.results.columns import with_composed
 from analysis.results.review import NO_ANSWER, WAY_OUT, Review
-from analysis.runs.asking import rotated
+from analysis.runs.pipeline import rotated
 from analysis.runs.store import Run
 
 ABRIDGED = " [… the store has the whole reply …] "

@@ -12,7 +12,7 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.core import jsonfiles
-from analysis.core.columns import composed
+from analysis.core.column_names import composed
 from analysis.core.files import digest, write_text
 from analysis.core.records import key_of
 from analysis.results import repeats

@@ -9,7 +9,7 @@ import pandas as pd
 
 from analysis.benchmarks.spelling import one_spelling
 from analysis.core import jsonfiles, public
-from analysis.core.columns import composed
+from analysis.core.column_names import composed
 from analysis.core.errors import InputError, some_of
 from analysis.core.files import slug
 from analysis.core.row import as_verdict

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.benchmarks.spelling import known_spelling
-from analysis.core.columns import composed
+from analysis.core.column_names import composed
 from analysis.core.errors import InputError
 from analysis.results.review import Review
 from analysis.results.review_file import CHECKSUM, MARKS, Sheet, editing

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from analysis.core import jsonfiles, tables
-from analysis.core.columns import column_name, composed
+from analysis.core import jsonfiles, table_reader
+from analysis.core.column_names import column_name, composed
 from analysis.core.errors import InputError
 from analysis.core.files import replacing
 from analysis.core.row import as_text
@@ -22,12 +22,12 @@ COLUMNS = ("item_id", "model", "exclude", "category", "answer", "note", "by")
 CHECKSUM = "reply_checksum"  # Of the reply that a row's `answer` is a reading of.
 # Every CSV file of a report has the first two, so rows that were copied from one bring them.
 MARKS = ("synthetic", "caveat", CHECKSUM)
-_HEADER = tables.Header(lambda names: "item_id" in names, "a review", unique=COLUMNS, is_typed=True)
+_HEADER = table_reader.Header(lambda names: "item_id" in names, "a review", unique=COLUMNS, is_typed=True)
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
 
 
 @dataclass
-class Sheet(tables.Sheet):
+class Sheet(table_reader.Sheet):
     """A review's cells. Row numbers are a spreadsheet's."""
 
     header: list[str] = field(default_factory=lambda: list(COLUMNS))
@@ -81,7 +81,7 @@ def read_sheet(path: Path) -> Sheet:
     """The cells of a CSV file or a workbook. A file that is absent or empty has no rows."""
     if not path.exists():
         return Sheet()
-    if not (found := tables.read_sheet(path, _HEADER)):
+    if not (found := table_reader.read_sheet(path, _HEADER)):
         if not zipfile.is_zipfile(path) and not jsonfiles.decode(path)[0].strip():
             return Sheet()
         raise InputError(f"The review file {path} has no column item_id. Begin it with the line {','.join(COLUMNS)}")

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from analysis.core import progress
-from analysis.core.columns import composed
+from analysis.core.column_names import composed
 from analysis.core.errors import InputError, some_of
 from analysis.core.files import sha256
 from analysis.core.notes import Note

@@ -19,8 +19,7 @@ from analysis.core import progress
 from analysis.core.errors import InputError, require
 from analysis.core.records import Reply
 from analysis.models.backend import Backend, Stopped
-from analysis.runs.asking import Asker, Job
-from analysis.runs.pipeline import Sink
+from analysis.runs.pipeline import Asker, Job, Sink
 
 _loaded: dict[str, Backend] = {}  # On a worker: the one model that it holds.
 _loading, _asking = threading.Lock(), threading.Lock()

@@ -13,7 +13,7 @@ from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.declared import DeclaredBenchmark, has_own_kinds
 from analysis.benchmarks.questions import FROM_LOG, Questions
 from analysis.benchmarks.tabular import TableBenchmark, file_of, from_table
-from analysis.core.columns import composed
+from analysis.core.column_names import composed
 from analysis.core.errors import InputError
 from analysis.core.records import items_of
 from analysis.kinds.choice import right_answers

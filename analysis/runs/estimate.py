@@ -13,7 +13,7 @@ from analysis.core.records import Item, Replies
 from analysis.models.backend import Backend
 from analysis.models.prices import Price, price_of
 from analysis.parameters import AskingParameters
-from analysis.runs.plan import Plan, by_video
+from analysis.runs.runner import Plan, by_video
 from analysis.runs.store import Run
 from analysis.video.clip import Sampling, VideoError
 from analysis.video.reading import frame_count, read_clip, timeline_of

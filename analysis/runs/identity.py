@@ -16,7 +16,7 @@ from analysis.core.files import Cache, digest, slug
 from analysis.models.backend import Backend
 from analysis.parameters import AskingParameters
 from analysis.runs import store
-from analysis.runs.asking import Asker
+from analysis.runs.pipeline import Asker
 from analysis.runs.store import Run
 
 WRITTEN = "written by the model"  # As the evidence on a file, which then says nothing about the model.

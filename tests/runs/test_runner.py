@@ -15,7 +15,7 @@ import pytest
 
 import analysis
 from analysis.models.hosted.backend import Hosted
-from analysis.runs import asking
+from analysis.runs import pipeline
 from tests.support import Recorder, demo_copy, headline, read_json_lines
 from tests.support.servers import completion, failure, prompt_of
 
@@ -251,13 +251,13 @@ def test_no_videos_stop_the_run_and_frames_0_needs_none():
 
 
 def test_each_clip_is_decoded_once_and_ahead_of_the_model(monkeypatch):
-    decoded, second, read = [], threading.Event(), asking.read_clip
+    decoded, second, read = [], threading.Event(), pipeline.read_clip
 
     def reading(path, *more):
         decoded.append(path)
         return second.set() or read(path, *more) if len(decoded) == 2 else read(path, *more)
 
-    monkeypatch.setattr(asking, "read_clip", reading)
+    monkeypatch.setattr(pipeline, "read_clip", reading)
     scored = analysis.evaluate("fitaqa", Recorder(lambda prompt: "A" if second.wait(30) else ""), data="demo", limit=20)
     assert len(decoded) == scored.items["video"].nunique() < len(scored.items) and "empty" not in set(
         scored.items["status"]

@@ -1,6 +1,6 @@
 """A benchmark from a table with a row a question.
 
-`columns` finds which column holds what, `items` makes an item of each row, `answers` works out how the right answers
+`roles` finds which column holds what, `items` makes an item of each row, `answers` works out how the right answers
 are written, and `facets` keeps the other columns.
 """
 
@@ -16,12 +16,12 @@ from analysis.benchmarks import names
 from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.declared import DeclaredBenchmark
 from analysis.benchmarks.questions import Questions
-from analysis.benchmarks.tabular import cells, columns, source
+from analysis.benchmarks.tabular import cells, roles, source
 from analysis.benchmarks.tabular.facets import further_columns
 from analysis.benchmarks.tabular.items import ItemReader
 from analysis.benchmarks.tabular.source import Table
 from analysis.core import public
-from analysis.core.columns import ID_COLUMNS, composed, id_column
+from analysis.core.column_names import ID_COLUMNS, composed, id_column
 from analysis.core.errors import InputError
 from analysis.core.files import digest, sha256
 from analysis.core.records import extended
@@ -51,7 +51,7 @@ class TableBenchmark(DeclaredBenchmark):
     """The benchmark of one table."""
 
     def __init__(self, title: str, table: Table, layout: Layout) -> None:
-        kind, found = columns.find(table, layout.named, layout.task)
+        kind, found = roles.find(table, layout.named, layout.task)
         reader = ItemReader(table, kind, found, layout.answer_is)
         items = reader.read()
         values, facets = further_columns(table, found.used, layout.facets)

@@ -6,9 +6,9 @@ from collections.abc import Collection
 from typing import Any
 
 from analysis.benchmarks import base
-from analysis.benchmarks.tabular import cells, columns
+from analysis.benchmarks.tabular import cells, roles
 from analysis.benchmarks.tabular.source import Table
-from analysis.core.columns import composed
+from analysis.core.column_names import composed
 from analysis.core.options import structure
 from analysis.core.records import Item, Reply
 
@@ -31,7 +31,7 @@ _NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?")
 
 def further_columns(table: Table, used: Collection[str], facets: Any) -> tuple[dict[str, list[Any]], list[str]]:
     """The values of each column that has no other role, and the facets: those named, or those with a few values."""
-    chosen = None if facets is None else columns.checked(table, facets, "facets")
+    chosen = None if facets is None else roles.checked(table, facets, "facets")
     others = [name for name in table.columns if name not in used and not name.startswith("unnamed:")]
     kept = [name for name in others if all(map(_is_small, table.cells(name)))]
     values = {name: _values(table.cells(name)) for name in [*kept, *(chosen or ())]}

@@ -7,9 +7,9 @@ from typing import Any
 
 from analysis.benchmarks.questions import NO_OPTION, Faults
 from analysis.benchmarks.tabular import answers, cells
-from analysis.benchmarks.tabular.columns import Columns
+from analysis.benchmarks.tabular.roles import Columns
 from analysis.benchmarks.tabular.source import Table
-from analysis.core.columns import composed
+from analysis.core.column_names import composed
 from analysis.core.errors import InputError
 from analysis.core.files import digest
 from analysis.core.options import is_blank

@@ -7,12 +7,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from analysis.core import tables
-from analysis.core.columns import USUAL, column_name
+from analysis.core import table_reader
+from analysis.core.column_names import USUAL, column_name
 from analysis.core.errors import InputError, NotFoundError
 from analysis.core.options import is_blank
 from analysis.core.row import Record
-from analysis.core.tables import Header, Placed
+from analysis.core.table_reader import Header, Placed
 from analysis.core.workspace import located, workspace
 
 
@@ -39,8 +39,8 @@ class Table:
 
 def read(table: Any, named: Mapping[str, Any]) -> Table:
     """A DataFrame, a `datasets.Dataset` or a path as a table. `named` holds the columns that the user has named."""
-    if tables.is_in_memory(table):
-        return _table(tables.from_memory(table), "table", "the table", workspace().absolute(), is_file=False)
+    if table_reader.is_in_memory(table):
+        return _table(table_reader.from_memory(table), "table", "the table", workspace().absolute(), is_file=False)
     if not isinstance(table, str | os.PathLike):
         raise InputError(
             f"from_table takes a DataFrame, one split of a data set, or a path, and not a {type(table).__name__}. "
@@ -55,8 +55,8 @@ def read(table: Any, named: Mapping[str, Any]) -> Table:
     def is_header(names: Collection[str]) -> bool:
         return len(set(names) - {""}) > 1 and any(name in names for name in questions)
 
-    contents = tables.read(path, Header(is_header, "questions"))
-    records = tables.numbered(_records(contents.document)) if contents.kind == "document" else contents.records
+    contents = table_reader.read(path, Header(is_header, "questions"))
+    records = table_reader.numbered(_records(contents.document)) if contents.kind == "document" else contents.records
     found = _table(records, path.stem, origin, path.absolute().parent, is_file=True)
     if not found.records:
         raise InputError(

@@ -9,7 +9,7 @@ from typing import Any, cast
 import pandas as pd
 
 from analysis.benchmarks.spelling import known_spelling
-from analysis.core.columns import composed
+from analysis.core.column_names import composed
 from analysis.core.errors import InputError
 from analysis.core.records import Grade, Item, items_of
 from analysis.results import readings

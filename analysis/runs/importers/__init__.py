@@ -6,8 +6,8 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from analysis.core import tables, workbooks
-from analysis.core.columns import ID_COLUMNS, OPTION_COLUMNS, REPLY_COLUMNS, column_name, id_column
+from analysis.core import table_reader, workbooks
+from analysis.core.column_names import ID_COLUMNS, OPTION_COLUMNS, REPLY_COLUMNS, column_name, id_column
 from analysis.core.errors import InputError, NotFoundError, suggest
 from analysis.core.row import MAX_REPLY_CHARACTERS, Record, Row
 from analysis.core.workspace import located
@@ -32,8 +32,8 @@ def read(predictions: Any, reply_column: str | None = None, needs_ids: bool = Tr
     Without `needs_ids`, a row of lmms-eval may have only its position.
     """
     log, column = Log(), column_name(reply_column) if reply_column else None
-    if tables.is_in_memory(predictions):
-        log.rows, predictions = _rows(Path(IN_MEMORY), tables.from_memory(predictions), column), "The DataFrame"
+    if table_reader.is_in_memory(predictions):
+        log.rows, predictions = _rows(Path(IN_MEMORY), table_reader.from_memory(predictions), column), "The DataFrame"
     else:
         for path in _files(predictions):
             found = _read_file(path, column)
@@ -79,7 +79,7 @@ def _files(predictions: str) -> list[Path]:
         return [path]
     found = path.rglob("*") if path.is_dir() else map(Path, glob.glob(str(path)))  # noqa: PTH207
     top = len(path.parts) if path.is_dir() else -1
-    suffixes = {*tables.SUFFIXES, *(suffix for importer in IMPORTERS for suffix in importer.suffixes)}
+    suffixes = {*table_reader.SUFFIXES, *(suffix for importer in IMPORTERS for suffix in importer.suffixes)}
     files = [
         file
         for file in sorted(found)
@@ -98,7 +98,7 @@ def _read_file(path: Path, reply_column: str | None) -> Log:
         return has_chosen_reply or _importer_of(dict.fromkeys(names, "")) is not None
 
     unique = (*ID_COLUMNS, *REPLY_COLUMNS, *OPTION_COLUMNS, "a", "b", reply_column or "answer")
-    file = LogFile(path, tables.Header(is_header, "predictions", unique))
+    file = LogFile(path, table_reader.Header(is_header, "predictions", unique))
     for importer in IMPORTERS:
         if log := importer.read_file(file):
             if log.rows and reply_column:
@@ -107,7 +107,7 @@ def _read_file(path: Path, reply_column: str | None) -> Log:
                 row.format, row.file = importer.name, str(path)
             return log
     if (contents := file.contents).kind == "document":
-        return Log(_rows(path, tables.numbered(_records(contents.document, path)), reply_column))
+        return Log(_rows(path, table_reader.numbered(_records(contents.document, path)), reply_column))
     rows = _rows(path, contents.records, reply_column)
     if contents.kind in ("workbook", "text"):  # A text file may have been saved from a workbook.
         for row in rows:
@@ -147,7 +147,7 @@ def _records(document: Any, path: Path) -> list[Any]:
     return []
 
 
-def _rows(path: Path, records: tables.Placed, reply_column: str | None) -> list[Row]:
+def _rows(path: Path, records: table_reader.Placed, reply_column: str | None) -> list[Row]:
     """The first record that a format recognises settles the file's format. Any record that does not fit is an error."""
     rows, importer, stray = [], None, None
     for place, given in records:

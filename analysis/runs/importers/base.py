@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from analysis.core import tables
+from analysis.core import table_reader
 from analysis.core.row import Record, Row
 
 __all__ = ["Importer", "Log", "LogFile", "Record", "Row"]
@@ -34,12 +34,12 @@ class LogFile:
     """A file that may hold predictions."""
 
     path: Path
-    header: tables.Header
+    header: table_reader.Header
 
     @cached_property
-    def contents(self) -> tables.Contents:
+    def contents(self) -> table_reader.Contents:
         """The file as a table or a JSON document."""
-        return tables.read(self.path, self.header)
+        return table_reader.read(self.path, self.header)
 
 
 class Importer:

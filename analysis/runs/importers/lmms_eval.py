@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from analysis.core.columns import id_column
+from analysis.core.column_names import id_column
 from analysis.core.row import Record, Row, as_text, as_verdict, split_prompt
 from analysis.runs.importers.base import Importer, Log, LogFile
 

@@ -4,7 +4,7 @@ import json
 import re
 
 from analysis.core import options
-from analysis.core.columns import ID_COLUMNS, REPLY_COLUMNS, id_column
+from analysis.core.column_names import ID_COLUMNS, REPLY_COLUMNS, id_column
 from analysis.core.errors import InputError
 from analysis.core.row import Record, Row, as_reply, as_text, as_verdict
 from analysis.runs.importers.base import Importer

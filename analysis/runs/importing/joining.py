@@ -10,7 +10,7 @@ from analysis.benchmarks.dataset import Dataset
 from analysis.benchmarks.declared import DeclaredBenchmark
 from analysis.benchmarks.questions import FROM_LOG
 from analysis.benchmarks.tabular import TableBenchmark
-from analysis.core.columns import composed, id_column
+from analysis.core.column_names import composed, id_column
 from analysis.core.errors import InputError, suggest
 from analysis.core.files import digest
 from analysis.core.records import Item

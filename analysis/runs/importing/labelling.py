@@ -7,7 +7,7 @@ from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.declared import DeclaredBenchmark
 from analysis.benchmarks.tabular import answers
 from analysis.core import options
-from analysis.core.columns import OPTION_COLUMNS, REPLY_COLUMNS, composed
+from analysis.core.column_names import OPTION_COLUMNS, REPLY_COLUMNS, composed
 from analysis.core.errors import InputError
 from analysis.core.records import Item, extended
 from analysis.core.row import Row

@@ -11,7 +11,7 @@ from analysis.benchmarks.questions import FROM_LOG
 from analysis.benchmarks.tabular import Layout, TableBenchmark, cells
 from analysis.benchmarks.tabular.source import Table
 from analysis.core import options
-from analysis.core.columns import ID_COLUMNS, OPTION_COLUMNS, USUAL, column_name
+from analysis.core.column_names import ID_COLUMNS, OPTION_COLUMNS, USUAL, column_name
 from analysis.core.errors import InputError, some_of
 from analysis.core.files import is_inside
 from analysis.core.records import Item

@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.core import jsonfiles, workbooks
-from analysis.core.columns import column_name
+from analysis.core.column_names import column_name
 from analysis.core.errors import InputError, brief
 from analysis.core.row import Record
 

@@ -9,7 +9,7 @@ from string import ascii_lowercase
 from typing import Any
 
 from analysis.benchmarks.tabular.source import Table
-from analysis.core.columns import USUAL, column_name
+from analysis.core.column_names import USUAL, column_name
 from analysis.core.errors import InputError, suggest
 from analysis.core.options import is_blank
 from analysis.core.row import as_text, split_prompt
