@@ -112,7 +112,7 @@ def _spread_over_columns(record: Record) -> dict[str, Shown]:
         for sequence in (list(ascii_uppercase), [str(n) for n in range(0 if "0" in cells else 1, 30)]):
             count = next((place for place, label in enumerate(sequence) if label not in cells), len(sequence))
             labels = sequence[:count]
-            # Only VLMEvalKit's `A`, `B`, ... are sure to be options. Fractions under other names are probabilities.
+            # Only VLMEvalKit's `A`, `B`, ... are known to be options. Fractions under other names are probabilities.
             are_fractions = any(_FRACTION.fullmatch(as_text(cells[label])) for label in labels)
             if count > 1 and (stem + labels[0] == "A" or not are_fractions):
                 # A column's number is only its place: the model may have seen letters.

@@ -83,4 +83,4 @@ def ask_each(
                 finally:
                     pool.shutdown(wait=False, cancel_futures=True)
     tally.check(may_skip=scoring.missing == "skip")
-    return verdicts
+    return dict(sorted(verdicts.items()))  # Not in the order in which the server happened to answer.

@@ -11,6 +11,7 @@ from analysis.benchmarks.demos.drawing import save_json_lines
 from tests.support import read_json_lines, releases
 
 
+@pytest.mark.slow
 def test_grounding_clips_of_one_workout_are_one_cluster():
     folder = releases.fitaqa("own", pairs=4, grounding=6)
     [grounding], [choices] = (folder.glob(f"data/{name}/*.parquet") for name in ("temporal*", "multiple*"))

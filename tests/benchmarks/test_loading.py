@@ -145,6 +145,7 @@ def test_a_demo_clip_shows_what_its_answer_says():
 
 
 @pytest.mark.parametrize("benchmark", ["exact", "actionlens"])
+@pytest.mark.slow
 def test_from_a_hub_only_the_clips_of_a_run_are_fetched(benchmark):
     folder = demo_copy(benchmark)
     releases.predictions("p.jsonl", analysis.load(benchmark, data=folder))

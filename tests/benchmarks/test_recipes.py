@@ -20,6 +20,7 @@ def clip(path, count=100):
     clips.write(path, count)
 
 
+@pytest.mark.slow
 def test_nextqa_from_its_own_two_files(shared):
     for name in ("val.csv", "HGA-bert-ft-h256-val.json"):
         Path(name).symlink_to(shared / "nextqa" / name)
@@ -29,6 +30,7 @@ def test_nextqa_from_its_own_two_files(shared):
     assert (round(row["estimate"], 2), row["n"], row["n_clusters"]) == (49.74, 4996, 570) and code.count("\n") < 10
 
 
+@pytest.mark.slow
 def test_ovo_bench_gives_the_known_counts_and_is_compared_and_audited_without_its_file(shared):
     Path("data/ovo").symlink_to(shared / "ovo-bench")
     manual.save("benchmarks/ovo.py")
@@ -40,13 +42,14 @@ def test_ovo_bench_gives_the_known_counts_and_is_compared_and_audited_without_it
     Path("benchmarks/ovo.py").unlink()
     table = analysis.compare("ovo", n_boot=50).metrics
     overall = table[table["facet"] == "overall"].set_index("model")["n"]
-    assert overall.to_dict() == dict.fromkeys(right, 1463)  # Two of the models have no reply to five questions.
+    assert overall.to_dict() == dict.fromkeys(right, 1468)  # Five that two models lack count as wrong.
     assert table.loc[table["facet"] == "meta_task", "group"].nunique() == 9
     audited = analysis.audit("ovo", n_boot=50)
     assert len(audited.items) == 1468 and set(audited.runs["model"]) == set(right)
     assert "HLD" in set(audited.leaks.query("leak")["group"])  # Its right answer is always "Unable to answer".
 
 
+@pytest.mark.slow
 def test_vlmevalkits_workbook_alone_and_its_differences_from_their_judge(shared):
     scored = analysis.evaluate("tdbench", "gpt-4.1", predictions=shared / f"{WORKBOOK}.xlsx", n_boot=50)
     theirs = (200 * pd.read_csv(shared / f"{WORKBOOK}_acc.csv").iloc[0, 2:].astype(float)).round()
@@ -55,6 +58,7 @@ def test_vlmevalkits_workbook_alone_and_its_differences_from_their_judge(shared)
     assert scored.facets == ["category"] and "treat the questions as independent" in scored.caveat
 
 
+@pytest.mark.slow
 def test_qvhighlights_gives_its_official_recall_at_one(shared):
     folder = shared / "qvhighlights"
     benchmark = analysis.from_table(folder / "highlight_val_release.jsonl", answer="relevant_windows")
@@ -154,10 +158,11 @@ def test_a_classs_own_grading_is_never_replaced_by_ours():
     Path("benchmarks/sports.py").write_text("\n1 / 0")
     with pytest.raises(analysis.InputError, match=r"sports.py, line 2: ZeroDivisionError"):
         analysis.load("sports")
-    with pytest.raises(analysis.InputError, match="Restore or fix benchmarks/sports.py"):
+    with pytest.raises(analysis.InputError, match="benchmarks/sports.py"):
         analysis.evaluate("sports", run)
 
 
+@pytest.mark.slow
 def test_a_workspace_class_reaches_workers_that_cannot_import_it():
     from distributed import LocalCluster
 

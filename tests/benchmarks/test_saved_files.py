@@ -206,7 +206,7 @@ def test_two_tables_that_share_a_name_in_the_store_share_no_review_and_no_compar
     with pytest.raises(InputError, match="-p review"):
         analysis.evaluate("gait/test.csv", "baseline:B")
     assert len(analysis.evaluate("falls/test.csv", "baseline:A", review="reviews/test.csv", **QUICK).items) == 7
-    assert [one.run.name for one in analysis.compare("gait/test.csv", review="off", **QUICK).runs] == [run.name]
+    assert set(analysis.compare("gait/test.csv", review="off", **QUICK).metrics["model"]) == {"baseline:B"}
 
 
 def accuracies(compared):

@@ -283,7 +283,7 @@ def test_runs_whose_facets_were_recoded_in_between_are_still_compared():
     analysis.evaluate(benchmark := from_table(frame().assign(room=["x", "y", "z"])), "baseline:B")
     assert set(analysis.compare(benchmark, n_boot=20).metrics["group"]) == {"all", "x", "y", "z"}
     compared = analysis.compare("table", n_boot=20)  # Without the table, nothing says which coding is meant.
-    assert set(compared.metrics["facet"]) == {"overall"} and "room" in " ".join(compared.notes)
+    assert set(compared.metrics["facet"]) == {"overall"} and noted(compared, "unlike_facets") == [{"names": "room"}]
 
 
 def test_predictions_join_on_the_tables_own_id_column():

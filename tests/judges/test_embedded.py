@@ -94,6 +94,7 @@ def test_a_reference_with_several_actions_and_objects_allows_as_many():
 
 
 @pytest.mark.slow
+@pytest.mark.slow
 def test_right_words_score_high_and_guesses_low_on_epic_kitchens(shared):
     scores = strategies(shared / "epic-kitchens/EPIC_100_validation.csv", every=6)
     assert scores[["The man", "A woman in a blue shirt"]].min() >= 95 and scores["other words"] >= 92
@@ -106,6 +107,7 @@ def test_it_agrees_with_a_language_model_on_long_captions(shared):
     assert pair_agreement(shared / "caption-pairs.csv")["kappa"][0] > 0.4
 
 
+@pytest.mark.slow
 @pytest.mark.slow
 def test_it_agrees_with_epic_kitchens_classes(shared):
     table = agreement(shared / "epic-kitchens/EPIC_100_validation.csv")

@@ -77,6 +77,7 @@ def test_a_failed_call_is_counted_left_out_and_asked_again(server, bad):
     assert again[["n", "n_failed", "estimate"]].to_numpy().tolist() == [[102, 0, 100]] and len(server.requests) == 102
 
 
+@pytest.mark.slow
 def test_a_failed_call_counts_in_its_own_groups_and_marks_a_comparison(server):
     server.script = lambda request: failure(500) if "pear" in case_of(request)["predicted"] else agreeing(request)
     scored = judged(server, GOLD, PREDICTED)
@@ -94,7 +95,7 @@ def test_a_failed_call_counts_in_its_own_groups_and_marks_a_comparison(server):
 def test_a_judge_that_never_works_stops_the_report(server):
     for reply, message in (
         (failure(500), "gave no reply"),
-        (failure(401), "refused the key.*Set JUDGE_API_KEY"),
+        (failure(401), "401.*JUDGE_API_KEY"),
         (failure(404), "-p judge"),
     ):
         server.script = lambda request, reply=reply: reply

@@ -43,6 +43,7 @@ def lora():
     tuned.merge_and_unload().save_pretrained("merged")
 
 
+@pytest.mark.slow
 def test_a_lora_folder_answers_as_its_merged_weights_do(lora):
     assert replies("lora") == replies("merged") != replies("base")
     name = run("lora").run.name
@@ -60,6 +61,7 @@ def test_an_adapter_whose_weights_do_not_fit_is_refused(lora):
         run("lora")
 
 
+@pytest.mark.slow
 def test_a_folder_with_no_processor_files():
     whole = replies(tiny_models.save("qwen3_vl", "base"))
     for folder in ("bare", "base/checkpoint-500"):
@@ -111,6 +113,7 @@ def test_model_args():
         run(folder)
 
 
+@pytest.mark.slow
 def test_a_few_bytes_retrained_in_place_make_another_run():
     folder = tiny_models.save("smolvlm")
     weights = Path("model/model.safetensors")
@@ -154,6 +157,7 @@ def names_over_commits(folder, call, pin, changes):
     return names
 
 
+@pytest.mark.slow
 def test_only_a_commit_that_changes_the_weights_starts_a_new_run():
     folder = tiny_models.save("llava")
     call = "analysis.evaluate('actionlens', 'a/b', data='demo', limit=5, max_tokens=2, **more)"
@@ -164,6 +168,7 @@ def test_only_a_commit_that_changes_the_weights_starts_a_new_run():
     assert first == new_card == pinned != new_weights
 
 
+@pytest.mark.slow
 def test_only_a_commit_that_changes_the_annotations_starts_a_new_run(server):
     folder = demo_copy("actionlens")
     path = folder / "dataset/5_gaze_detection.json"

@@ -72,6 +72,7 @@ def test_tensors_and_replies_are_those_of_plain_transformers(family):
 
 
 @pytest.mark.parametrize("family", SHARING)
+@pytest.mark.slow
 def test_a_clip_is_encoded_once_and_neither_sharing_nor_batching_changes_a_reply(family):
     folder = tiny_models.save(family)
     questions = [question(prompt, about) for about in (clip(0), clip(1)) for prompt in PROMPTS]
@@ -151,6 +152,7 @@ def test_half_precision_does_not_round_a_clips_times(monkeypatch):
     assert answer.error is None and seen == [pytest.approx(100.3)]  # Two of four frames. bfloat16 has 100.5.
 
 
+@pytest.mark.slow
 def test_the_small_real_model_gives_the_same_probabilities_with_a_shared_clip():
     engine, red = engine_for(SMALL_MODEL), Clip([Image.new("RGB", (128, 128), "red")], [0], 1)
     text = "What colour is this?\nA. {}\nB. {}\nAnswer with the option letter only."

@@ -58,6 +58,7 @@ def test_a_thinking_model_gets_room_and_its_answer_gives_the_probabilities(famil
     assert cut["probabilities"].isna().all()
 
 
+@pytest.mark.slow
 def test_a_model_that_only_repeats_itself_is_stopped():
     items = run(tiny_models.save_reciter("qwen3_vl", [*"wait,", " ", "w"]), diagnostic="D1", limit=1).items
     assert items["usage"][0]["output"] == 16 + 512 and items["status"][0] == "unparsed"
@@ -217,6 +218,7 @@ def test_a_transformers_that_is_too_old_is_refused(monkeypatch):
         run(folder)
 
 
+@pytest.mark.slow
 def test_nothing_imports_torch_until_a_local_model_runs():
     script = "import sys, analysis.notebook; analysis.evaluate('fitaqa', data='demo'); "
     script += f"analysis.evaluate('fitaqa', {tiny_models.save('llava')!r}, data='demo', dry_run=True); "

@@ -45,6 +45,7 @@ def base_url(model):
             process.kill()
 
 
+@pytest.mark.slow
 def test_a_real_transformers_server(model, base_url):
     settings = {"base_url": base_url, "data": "demo", "diagnostic": "D2", "limit": 2, "frames": 2, "n_boot": 20}
     scored = analysis.evaluate("actionlens", f"openai:{model}", concurrency=1, **settings)

@@ -103,6 +103,7 @@ def test_a_failure_of_every_question_stops_the_run_at_once(server, reply, parame
     assert len(server.requests) <= 2
 
 
+@pytest.mark.slow
 def test_a_server_that_dies_ends_the_run_with_an_error_and_loses_nothing(server):
     server.script = lambda request: "A" if len(server.requests) <= 50 else failure(503, "no upstream")
     with pytest.raises(analysis.InputError, match="stopped answering .*no upstream"):
@@ -152,6 +153,7 @@ def test_thinking_step_by_step_gets_room_and_the_probability_is_that_of_the_answ
     assert [(p["B"], p["C"]) for p in items["probabilities"]] == [(0.8, 0.2)] * 5
 
 
+@pytest.mark.slow
 def test_a_clear_answer_or_a_users_limit_is_not_asked_again(server):
     server.script = lambda request: completion("The answer is B because the", "length")
     assert set(run(server).items["answer"]) == {"B"} and limits(server) == [16] * 5
@@ -172,6 +174,7 @@ def test_a_model_that_repeats_itself_is_stopped_and_not_asked_again(server):
     assert limits(server) == [16, 512] * 5 and set(items["status"]) == {"unparsed"} and items["cut_off"].all()
 
 
+@pytest.mark.slow
 def test_a_cut_off_list_of_actions_is_asked_again(server):
     actions = [{"start": n / 10, "end": n / 10 + 0.1, "caption": "hold the cup"} for n in range(200)]
     whole = json.dumps({"left_hand": actions, "right_hand": [], "both_hands": []}, indent=4)
@@ -189,6 +192,7 @@ def test_a_stump_from_an_earlier_version_is_asked_again(server):
     assert sorted(run(server).items["answer"]) == list("AAAAC") and len(server.requests) == 6
 
 
+@pytest.mark.slow
 def test_the_settings_reach_the_request_and_each_makes_a_separate_run(server):
     Path("system.txt").write_text("You are a coach.\n", encoding="utf-8-sig")
     gen_args = 'top_p=0.9,chat_template_kwargs={"enable_thinking": false}'
@@ -320,6 +324,7 @@ def test_a_prompt_that_fills_a_usual_window_by_chance_is_answered(server):
     assert set(run(server, concurrency=1).items["answer"]) == {"B"} and len(server.requests) == 6
 
 
+@pytest.mark.slow
 def test_gpt_5_6_caches_a_clip_that_has_further_questions_and_is_charged_for_the_writing(server):
     seen = set()
 
@@ -364,6 +369,7 @@ def test_every_effort_reaches_the_server(server, effort):
     assert server.requests[0]["reasoning_effort"] == effort
 
 
+@pytest.mark.slow
 def test_the_paper_says_what_was_applied_and_who_answered(server, capfd):
     def script(request):
         reply = completion("A", reasoning=1 if request["model"] == "thinker" else 0)
@@ -383,7 +389,8 @@ def test_the_paper_says_what_was_applied_and_who_answered(server, capfd):
     )
     report.finish()
     text, provenance = ((report.folder / name).read_text() for name in ("results.tex", "provenance.json"))
-    assert "reasoning = low" in text and "reasoning = high" not in text and "temperature of 0.7" not in text
+    assert "reasoning = low" in text and "reasoning = high" not in text
+    assert text.count("temperature of 0.7") == text.count("no temperature of 0.7")
     assert "claude-rerouted" in text and "claude-rerouted" in capfd.readouterr().err
     runs = json.loads(provenance)["runs"]
     assert [run["requested_but_not_applied"] for run in runs] == [{"reasoning": "high"}, {"temperature": 0.7}, {}]

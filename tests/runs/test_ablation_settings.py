@@ -24,6 +24,7 @@ def shown(**parameters):
     return {prompt: [frame.tobytes() for frame in frames] for frames, prompt in model.seen}, scored
 
 
+@pytest.mark.slow
 def test_frames_change_their_order_and_the_prompt_does_not_tell():
     forward, plain = shown(limit=6)
     assert shown(limit=6, frame_order="reversed")[0] == {prompt: frames[::-1] for prompt, frames in forward.items()}
@@ -37,6 +38,7 @@ def test_frames_change_their_order_and_the_prompt_does_not_tell():
     assert shown(limit=6, frame_order="forward", repeats=1)[1].run.name == plain.run.name != scored.run.name
 
 
+@pytest.mark.slow
 def test_repeats_are_averaged_within_an_item_and_resumed():
     turns = itertools.cycle("AAB")
     model = Recorder(lambda prompt: next(turns))
@@ -51,6 +53,7 @@ def test_repeats_are_averaged_within_an_item_and_resumed():
     assert len(model.seen) == 240
 
 
+@pytest.mark.slow
 def test_copies_of_a_reply_do_not_narrow_an_interval():
     once, often = (analysis.evaluate("fitaqa", "baseline:A", repeats=n, **SMALL).breakdown() for n in (1, 3))
     names = ["task", "metric", "group", "n", "estimate", "ci_low", "ci_high"]
@@ -67,6 +70,7 @@ def test_a_server_is_asked_once_for_each_repeat_and_needs_a_temperature(server):
 
 
 @pytest.mark.parametrize(("benchmark", "metric"), [("fitaqa", "miou"), ("egoactionbench", "Semantic")])
+@pytest.mark.slow
 def test_repeats_of_any_task_give_the_mean_of_their_runs(benchmark, metric):
     data, tables, alone = analysis.load(benchmark, data="demo"), [], []
     for seed in range(2):

@@ -9,7 +9,7 @@ from distributed import Client, LocalCluster
 
 import analysis
 from analysis.core.files import digest
-from analysis.models import baselines
+from analysis.models import BACKENDS
 from analysis.models.backend import Answer, Backend
 from analysis.runs.cluster import worker_environments
 from tests.support import ROOT
@@ -39,9 +39,10 @@ class Mortal(Backend):
             yield Answer(f"{digest(question.prompt)} {len(question.clip.frames)}", made_with=str(os.getpid()))
 
 
+@pytest.mark.slow
 def test_two_workers_share_the_clips_and_a_lost_one_loses_nothing(workspace, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
-    monkeypatch.setattr(baselines, "Baseline", lambda *_: Mortal(workspace))
+    monkeypatch.setitem(BACKENDS, "baseline", lambda *_: Mortal(workspace))
     with LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK) as cluster:
         spread = analysis.evaluate("fitaqa", data="demo", scheduler=cluster.scheduler_address)
     loads = Counter(Path("loads").read_text().split())
@@ -62,7 +63,7 @@ def test_replies_that_were_received_before_a_refused_key_are_stored(server):
     server.script = lambda request: failure(401) if next(turn) == 20 else "A"
     with (
         LocalCluster(n_workers=2, threads_per_worker=2, processes=False, protocol="tcp", **LOOPBACK) as cluster,
-        pytest.raises(analysis.InputError, match="refused the key"),
+        pytest.raises(analysis.InputError, match="HTTP 401"),
     ):
         analysis.evaluate("fitaqa", "openai:m", data="demo", base_url=server.url, scheduler=cluster.scheduler_address)
     assert 20 <= analysis.list_runs()["replies"].item() == len(server.requests) - 1 < 100

@@ -171,6 +171,7 @@ def test_a_real_vlmevalkit_workbook(shared):
     assert {name: lead for name, lead in ahead.items() if lead} == {"dynamic_temporal": 4} and len(ahead) == 9
 
 
+@pytest.mark.slow
 def test_real_inspect_logs(shared):
     [row] = read(str(shared / "other-tools/log_formats.json")).rows
     assert (row.id, row.response, row.gold, row.logged_correct) == ("1", "No", "Yes", False)

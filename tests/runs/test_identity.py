@@ -14,6 +14,7 @@ from PIL import Image
 import analysis
 from analysis.cli import main
 from tests.support import ROOT, Recorder, demo_copy, headline, read_json_lines
+from tests.support.notes import noted
 from tests.support.servers import changed, completion, failure
 
 
@@ -78,7 +79,7 @@ def test_an_objects_settings_and_weights_count_and_its_state_does_not():
     assert (model.calls, again.calls) == (10, 0)
     model.layer.weight.data *= -1
     assert answers(model) == {"B"} and len(analysis.list_runs()) == 3
-    assert len(analysis.compare("actionlens").runs) == 3
+    assert analysis.compare("actionlens").metrics["model"].nunique() == 3
 
 
 class Configured:
@@ -156,9 +157,8 @@ def test_a_stored_run_is_scored_on_corrected_gold_and_refused_on_other_questions
     rewrite(path, lambda record: record | {"answer": "A"})
     after = run(name, data=folder, limit=None)
     corrected = int((gaze["gold"] != "A").sum())
-    assert (
-        after.items["score"].sum() == before.items["score"].sum() + corrected and f"{corrected} items" in after.caveat
-    )
+    assert after.items["score"].sum() == before.items["score"].sum() + corrected
+    assert noted(after, "corrected_answers")[0]["n"] == corrected
     assert headline(run(name, data=None, limit=None), "accuracy") == headline(before, "accuracy")
     rewrite(path, lambda record: record | {"question": "Who?"})
     for data, message in ((folder, "the question of D5/.* differs"), ("nowhere", "not a folder")):

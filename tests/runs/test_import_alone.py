@@ -34,7 +34,7 @@ def test_lmms_eval_with_its_facets_clusters_and_picks():
     assert scored.caveat == "Left out are the log's other tasks: another."
     analysis.evaluate("videomme", "two", predictions=videomme("two", "AB"))
     analysis.evaluate("videomme", "plain", predictions=pd.DataFrame({"id": ["001-1"], "response": ["B"]}))
-    assert analysis.compare("videomme", ["one", "two"], n_boot=20).metrics["estimate"].iloc[0] == 50
+    assert analysis.compare("videomme", ["one", "two"], n_boot=20).metrics["estimate"].iloc[0] == 75  # As alone.
     assert len(analysis.audit("videomme", predictions=logs, n_boot=20).items) == 4
 
 

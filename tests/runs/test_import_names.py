@@ -8,7 +8,7 @@ import pytest
 import analysis
 from analysis.benchmarks.demos.drawing import save_json_lines
 from tests.support import Recorder, logs, read_json_lines
-from tests.support.notes import warnings_of
+from tests.support.notes import noted, warnings_of
 
 
 def imported(name, **parameters):
@@ -30,7 +30,7 @@ def test_the_same_replies_under_another_name_are_a_warning():
     logs.lmms_eval("ABAB", "AAAA")
     assert not warnings_of(imported("first"))
     assert "first" in str(warnings_of(imported("second")))
-    assert analysis.compare("actionlens", n_boot=20).notes == ["Warning: first and second hold the same replies."]
+    assert noted(analysis.compare("actionlens", n_boot=20), "same_replies")
     logs.lmms_eval("ABAC", "AAAA")
     assert not warnings_of(imported("third"))
 
@@ -53,7 +53,7 @@ def test_other_gold_answers_need_replace_and_the_old_run_is_set_aside():
     [aside] = (folder.parent / ".replaced").iterdir()
     assert {path.name: path.read_bytes() for path in aside.iterdir()} == before
     assert analysis.list_runs()["run"].tolist() == ["m"]
-    assert [run.run.name for run in analysis.compare("actionlens", n_boot=20).runs] == ["m"]
+    assert set(analysis.compare("actionlens", n_boot=20).metrics["model"]) == {"m"}
 
 
 def test_a_file_that_an_earlier_version_misread_is_imported_again():

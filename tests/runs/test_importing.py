@@ -60,7 +60,7 @@ def test_statuses_and_coverage():
     assert statuses[TABLE["item_id"][:4]].tolist() == ["answered", "unparsed", "unparsed", "empty"]
     assert noted(scored, "unknown_ids") == [{"n": 1, "names": "stray"}]
     assert len(scored.items) == 6 and noted(scored, "scope")
-    assert scored.breakdown(task="perception")["n"][0] == 72
+    assert imported("p.csv", missing="wrong").breakdown(task="perception")["n"][0] == 72
     assert imported("p.csv", missing="skip").breakdown()[["task", "n"]].to_numpy().tolist() == [["perception", 6]] * 2
 
 

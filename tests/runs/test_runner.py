@@ -47,6 +47,7 @@ def test_a_crash_at_item_7_of_10_keeps_six_and_the_next_run_asks_for_four(monkey
     assert len(again.seen) == 4 and set(scored.items["status"]) == {"answered"}
 
 
+@pytest.mark.slow
 def test_kill_9_loses_only_the_question_in_flight(server):
     run("baseline:random", runs_dir="elsewhere")
     server.script = lambda request: "A" if len(server.requests) != 31 else process.send_signal(signal.SIGKILL) or "A"
@@ -57,6 +58,7 @@ def test_kill_9_loses_only_the_question_in_flight(server):
     assert len(server.requests) == 81 and len(stored_ids()) == len(set(stored_ids())) == 80
 
 
+@pytest.mark.slow
 def test_a_full_disk_gives_a_clear_error_and_the_same_command_goes_on(server):
     run("baseline:random", runs_dir="elsewhere")
     server.script = lambda request: "A. " + "x" * 5000
@@ -75,6 +77,7 @@ def test_a_torn_last_line_is_asked_again_and_a_whole_one_is_not(cut, asked):
     assert len(again.seen) == 5 + asked and len(stored_ids()) == 15
 
 
+@pytest.mark.slow
 def test_two_processes_on_one_run_ask_each_question_once(server):
     run("baseline:random", runs_dir="elsewhere")
     waiting = threading.Event()

@@ -80,7 +80,7 @@ def reply_column(record: Record) -> str | None:
 
 
 def _is_known(name: str, rows: list[Row]) -> bool:
-    """Whether a column is sure to hold no replies."""
+    """Whether a column is known to hold no replies."""
     if _ROW_NUMBERS.fullmatch(name) and name != id_column(rows[0].fields):
         cells = [text for row in rows if (text := as_text(row.fields.get(name)).strip())]
         return all(map(str.isdigit, cells)) and 2 * len(set(cells)) >= len(cells)
