@@ -188,7 +188,7 @@ def _published_cells(study: Study, name: str, columns: pd.DataFrame) -> tuple[pd
     )
     if not isinstance(published, Published):
         return pd.DataFrame(), [published]
-    rows = published.rows.sort_values("kind", kind="stable")  # Humans first.
+    rows = published.rows.sort_values("kind", kind="stable", ignore_index=True)  # Humans first.
     if isinstance(wanted, list):
         rows = rows[(rows["kind"] == "Human") | rows["model"].isin(wanted)]
     keys = columns.assign(key=columns["group"].where(columns["facet"] != "overall", columns["metric"]))

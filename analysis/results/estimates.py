@@ -34,7 +34,7 @@ def estimate(
         _context(rows, tasks[str(model)], metrics, facets, groups[str(model)])
         for model, rows in scores.groupby("model", sort=False)
     ]
-    return pd.concat([scores, pd.concat(context or [pd.DataFrame()])], axis=1), differences
+    return scores.assign(**pd.concat(context or [pd.DataFrame()])), differences
 
 
 def _context(

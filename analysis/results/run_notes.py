@@ -27,7 +27,8 @@ def notes_of(
 def _of_replies(items: pd.DataFrame, scoring: ScoringParameters) -> list[Note]:
     lacking, size = items["status"].isin(["missing", "error"]).sum(), len(items)
     notes = Note.counted("skipped" if scoring.missing == "skip" else "no_reply", lacking, of=size)
-    notes += [Note("first_failure", {"text": text[:200]}) for text in items["error"].dropna().head(1)]
+    failures = items.loc[items["status"] == "error", "error"]
+    notes += [Note("first_failure", {"text": str(text)[:200]}) for text in failures.head(1)]
     notes += Note.counted("unread", items["status"].isin(["unparsed", "empty"]).sum(), of=size)
     notes += Note.counted("cut_off", items["cut_off"].eq(True).sum())
     notes += Note.counted("failed_rotations", items["failed_rotations"].sum() if "failed_rotations" in items else 0)

@@ -141,7 +141,7 @@ def unequal(runs: list[Run]) -> list[str]:
 
 def states(run: Run, name: str) -> bool:
     """Whether a run's value of a setting is known. A model that was asked here leaves out those at their defaults."""
-    was_asked = "prompt" in run.settings and name not in _OF_ONE_BACK_END
+    was_asked = "prompt" in run.settings and name not in (*_OF_ONE_BACK_END, "seed")
     return was_asked or name in _OF_EVERY_RUN or name in readable(run)
 
 

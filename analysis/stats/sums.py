@@ -36,7 +36,7 @@ class Ratio:
 class Metric:
     """A score with its unit, its bounds and its direction.
 
-    >>> mae = Metric("mae", "error", unit="repetitions", bounds=(0, inf), lower_is_better=True)
+    >>> mae = Metric("mae", "distance", unit="repetitions", bounds=(0, inf), lower_is_better=True)
 
     `of` is a column of the units, whose mean is taken, or ratios of columns' sums, which are averaged. With the unit
     "%" that is a share from 0 to 1, and is shown times 100. Any other is shown as it is, within `bounds`.
@@ -261,7 +261,7 @@ def tally(
     bounds = np.reshape([(0, 1) if metric.unit == PERCENT else metric.bounds for metric in of_statistic], (-1, 2))
     numerator, denominator, weight, size = map(np.concatenate, (numerators, denominators, weights, sizes))
     sums = Sums(pd.DataFrame(columns), numerator, denominator, weight, size, macro, effective_count(count), bounds)
-    if groups.table["facet"].eq("overall").all():
+    if set(groups.table.get("facet", ())) == {"overall"}:
         _check_bounds(sums)
     if not macro.any():
         return sums

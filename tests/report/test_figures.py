@@ -9,7 +9,7 @@ import analysis
 from analysis.report import plots
 from analysis.report.figures import caveat_on
 from analysis.report.views import egoactionbench_paper as paper
-from analysis.report.views import exact, fitaqa, grounding
+from analysis.report.views import exact, fitaqa, replies
 from tests.support import releases
 
 
@@ -45,7 +45,7 @@ def test_no_label_is_clipped_or_overlaps_at_the_real_sizes():
         plots.heatmap(fit.breakdown("exercise", "dimension", task="perception")),
         plots.stacked(fit.breakdown("form_error", task="paired", metric=list(fitaqa.OUTCOMES))),
         plots.intervals(fit.breakdown("exercise").query("task != 'paired'")),
-        grounding.timelines(fit),
+        replies.timelines(fit, "temporal_grounding"),
         exact.published_figure(ex),
         plots.intervals(ex.breakdown("activity", "feedback"), y="activity", hue="feedback", chance=20),
         *(draw() for draw in (paper.leaderboard, paper.field_profile, paper.duration_heatmaps, paper.adaptation)),

@@ -11,6 +11,7 @@ import analysis
 from analysis.report.views import actionlens
 from analysis.stats.regression import effect
 from tests.support import releases
+from tests.support.outputs import notes
 
 
 def simulated(benchmark, name="m", skill=0.6):
@@ -195,9 +196,7 @@ def test_where_takes_numbers_series_arrays_and_none():
     ):
         assert scored.where(**values).items["item_id"].tolist() == wrong.tolist()
     assert len(scored.where(answer=None).items) == items["answer"].isna().sum() > 0
-    assert (
-        f"Covers {len(wrong)} of the 80 items (item_id in {len(wrong)} values)." in scored.where(item_id=wrong).caveat
-    )
+    assert f"{len(wrong)} of 80 items, with item_id in {len(wrong)} values" in scored.where(item_id=wrong).caveat
 
 
 @pytest.mark.parametrize(
@@ -213,7 +212,7 @@ def test_where_takes_numbers_series_arrays_and_none():
         (lambda s: analysis.compare("actionlens", [s, s.assign(x=1)]), "stands twice"),
         (lambda s: analysis.compare("actionlens", {"a": s, "b": s.assign(x=1)}, metric="x"), "a has no column x"),
         (lambda s: analysis.compare("actionlens", [s], missing="skip"), "scored already"),
-        (lambda s: analysis.compare("actionlens", {"a": s, "b": s.assign(cluster="one")}), "different clusters"),
+        (lambda s: analysis.compare("actionlens", {"a": s, "b": s.assign(cluster="one")}), "different source videos"),
     ],
 )
 def test_what_would_give_a_wrong_number_is_refused(call, message):
@@ -267,13 +266,13 @@ def test_a_metric_with_gaps_is_compared_where_every_run_has_a_value(real_runs):
     compared = analysis.compare("actionlens", [on("gpt", "D2", "D3"), on("qwen", "D2", "D5")], metric="ok", n_boot=50)
     # The authors' audit gives 190 and 175 of the 250 questions of D2.
     assert compared.pairs[["n", "difference"]].iloc[0].tolist() == [250, pytest.approx(6.0)]
-    assert "944 items of multiple_choice are left out for all" in compared.notes[0]
+    assert notes(compared, "shared_items") == [((), {"n": 250, "of": 1194})]
 
 
-def test_a_table_of_a_selection_does_not_quote_the_whole_runs_stakes(real_runs):
+def test_a_table_of_a_selection_does_not_quote_the_whole_runs_upper_bound(real_runs):
     report = analysis.open_report(real_runs["gemini"], "out")
     for name, scored in (("whole", real_runs["gemini"]), ("part", real_runs["gemini"].where(diagnostic="D1"))):
         report.add(actionlens.published_table(scored), name)
     report.finish()
     whole, part = (Path(f"out/tables/{name}.tex").read_text() for name in ("whole", "part"))
-    assert "24/0/0" in whole and "24/0/0" not in part and "diagnostic=D1" in part
+    assert "2.0 points" in whole and "2.0 points" not in part and "diagnostic=D1" in part

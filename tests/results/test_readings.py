@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import analysis
+from analysis.core.notes import lines
 from tests.report.test_viewer import press
 from tests.support import Recorder, clips
 
@@ -47,7 +48,7 @@ def test_a_row_that_names_the_model_holds_where_it_can_mean_one_reply():
     assert answers("gpt-f8") == ["B", "B"]
     second = imported("A", "A", tag="f16")
     assert (answers("gpt-f8"), answers("gpt-f16")) == (["B", "-"], ["B", "A"])
-    assert "row 3" in " ".join(second.reviewed.notes)
+    assert "row 3" in " ".join(lines(second.notes))
     viewer = analysis.browse(analysis.evaluate("q.csv", "gpt-f8"), by="ann")
     press(viewer, "step", by=1)
     press(viewer, "answer", text="B")
@@ -64,7 +65,7 @@ def test_a_reading_is_dropped_with_its_reply_and_comes_back_with_it(by_hand, cap
         press(viewer, "step", by=1)
     replaced = imported("A", "Hm")
     assert replaced.items["answer"].tolist() == ["A", "B"]
-    assert "row 2" in " ".join(replaced.reviewed.notes) and "row 2" in capfd.readouterr().err
+    assert "row 2" in " ".join(lines(replaced.notes)) and "row 2" in capfd.readouterr().err
     REVIEW.write_text(REVIEW.read_text() + "\n")
     assert answers("gpt") == ["A", "B"] and analysis.compare("q", n_boot=20).metrics["estimate"][0] == 50
     assert imported("Hm", "Hm").items["answer"].tolist() == ["B", "B"]

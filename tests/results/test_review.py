@@ -7,7 +7,9 @@ import pytest
 
 import analysis
 from analysis import InputError
+from analysis.core.notes import lines
 from tests.support import Recorder, headline
+from tests.support.outputs import notes
 
 QUICK = {"n_boot": 50}
 
@@ -41,11 +43,9 @@ def test_excluding_d1_from_the_real_gpt_run_gives_674_of_1000_everywhere(shared)
         assert table.iloc[0][["n", "estimate"]].tolist() == [1000, pytest.approx(67.4)]
     assert (audited.runs["n"] * audited.runs["estimate"] / 100).sum() == pytest.approx(674)
     for table in (scored.metrics(), compared.metrics, audited.metrics):
-        assert set(table["caveat"]) == {"A review excluded 194 of 1,194 items."} and "D1" not in set(table["group"])
-    for notes in (scored.reviewed.notes, compared.notes, audited.notes):
-        assert "Without the review, accuracy is 66.0% (n = 1,194). With it, accuracy is 67.4% (n = 1,000)." in " ".join(
-            notes
-        )
+        assert all("194 of 1,194" in caveat for caveat in table["caveat"]) and "D1" not in set(table["group"])
+    for result in (scored, compared, audited):
+        assert any("66.0" in values["scores"] for _, values in notes(result, "without_review"))
     assert headline(analysis.evaluate("actionlens", "gpt", review="off", **QUICK), "accuracy") == 100 * 788 / 1194
     assert (whole.run.folder / "replies.jsonl").read_bytes() == stored
 
@@ -58,20 +58,21 @@ def test_a_corrected_reading_counts_for_the_model_that_it_names(always_a):
     scored = again()
     row = scored.items.set_index("item_id").loc[wrong.item_id]
     assert row[["response", "answer", "read_by", "score"]].tolist() == ["A", wrong.gold, "review", 1]
-    assert scored.items["score"].sum() == before + 1 and "A review corrected 1 reading of recorder" in scored.caveat
+    assert scored.items["score"].sum() == before + 1 and notes(scored, "corrected_readings") == [((), {"n": 1})]
     assert analysis.evaluate("actionlens", other.run.name, **QUICK).metrics().equals(other.metrics())
 
     write_review(f"item_id,model,answer\n{right.item_id},recorder,unparsed\n")
     assert again().items["score"].sum() == before - 1 and again().breakdown()["n_unread"].iloc[0] == 1
 
 
-def test_an_item_that_is_excluded_for_one_model_leaves_the_comparison_and_the_model_stays(always_a):
+def test_an_item_that_is_excluded_for_one_model_leaves_the_pairs_and_no_other_score(always_a):
     again, right, _ = always_a
     analysis.evaluate("actionlens", "baseline:longest", data="demo", **QUICK)
     analysis.evaluate("actionlens", "baseline:random", data="demo", **QUICK)
     whole = len(again().items)
     write_review(f"item_id,model,exclude\n{right.item_id},recorder,yes\n")
-    assert analysis.compare("actionlens", **QUICK).contests[0].ranking["n"].tolist() == [whole - 1] * 3
+    compared = analysis.compare("actionlens", **QUICK)
+    assert sorted(compared.ranking["n"]) == [whole - 1, whole, whole] and set(compared.pairs["n"]) == {whole - 1}
 
 
 def test_fitaqa_takes_corrected_intervals_and_loses_the_pair_of_an_excluded_question():
@@ -112,7 +113,7 @@ def test_unknown_ids_and_models_and_harmless_conflicts_are_named(always_a, capfd
     again, right, wrong = always_a
     rows = [f"{wrong.item_id},,blur,dark", f"{wrong.item_id},,hands,bright", "D9/none,,,", f"{right.item_id},gtp,,"]
     write_review("\n".join(["item_id,model,category,light", *rows]))
-    said = " ".join(again(diagnostic=wrong.diagnostic).reviewed.notes)
+    said = " ".join(lines(again(diagnostic=wrong.diagnostic).notes))
     assert "1 id that is unknown among these items: D9/none." in said and "names gtp" in said
     assert all(f"conflict on {name} for {wrong.item_id} (rows 2 and 3)" in said for name in ("category", "light"))
     assert "D9/none" in capfd.readouterr().err

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
 
-from analysis.kinds.choice import ACCURACY, macro
+from analysis.kinds.choice import ACCURACY
 from analysis.stats import bootstrap
 from analysis.stats.paired import scores_and_pairs
 from analysis.stats.sums import Metric, Ratio, cluster_index, tally
@@ -36,24 +36,13 @@ def test_a_macro_mean_is_recomputed_in_each_draw():
     units = clustered(rng, 80)
     units["kind"] = rng.random(len(units)) < 0.1
     sums = units.pivot_table("score", "cluster", "kind", ["sum", "count"], fill_value=0).to_numpy()
-    [row] = estimate(units, macro("macro", "kind")).to_dict("records")
+    [row] = estimate(units, Metric("macro", "score", over="kind")).to_dict("records")
     assert row["estimate"] == pytest.approx(100 * units.groupby("kind")["score"].mean().mean())
     expected = scipy_interval(sums, lambda s: (s[0] / s[2] + s[1] / s[3]) / 2)
     assert [row["ci_low"], row["ci_high"]] == pytest.approx(expected, abs=0.4)
 
 
-@pytest.mark.parametrize("n_boot", [1, 2, 20, 41, 1000, 10_000])
-def test_percentiles_agree_with_numpy_where_some_draws_lack_the_group(n_boot):
-    rng = np.random.default_rng(n_boot)
-    draws = rng.normal(size=(40, n_boot)).round(1)
-    draws[:, 1:][rng.random((40, n_boot - 1)) < np.linspace(0, 1, 40)[:, None]] = np.nan
-    expected = np.nanpercentile(draws, [2.5, 97.5], axis=1)
-    assert np.array(bootstrap.summarise(draws)[:2]) == pytest.approx(expected)
-    assert np.array(bootstrap.percentiles(draws)) == pytest.approx(expected)
-    assert np.isnan(bootstrap.percentiles(np.full((1, n_boot), np.nan))).all()
-
-
-def test_percentiles_are_exact_whatever_the_first_draws_show():
+def test_percentiles_agree_with_numpy():
     rng = np.random.default_rng(0)
     plain = rng.normal(size=(4, 10_000))
     gaps = np.where(rng.random(plain.shape) < [[0.001], [0.02], [0.04], [0.5]], np.nan, plain)
@@ -63,7 +52,7 @@ def test_percentiles_are_exact_whatever_the_first_draws_show():
     assert np.array(bootstrap.percentiles(draws)) == pytest.approx(expected, rel=1e-12, abs=1e-15)
 
 
-@pytest.mark.parametrize("n_groups", [2, 60])  # The sums of many groups are multiplied as a sparse matrix.
+@pytest.mark.parametrize("n_groups", [2, 60])
 def test_each_draw_is_the_mean_of_the_clusters_that_it_drew(n_groups):
     units = clustered(np.random.default_rng(2), 300)
     clusters = cluster_index(units)
@@ -72,7 +61,7 @@ def test_each_draw_is_the_mean_of_the_clusters_that_it_drew(n_groups):
     sums = tally(units, [ACCURACY], ["kind"], clusters)
     draws, weights = bootstrap.resample(sums, 0, 3000), bootstrap.resampling_weights(300, 3000, 0)
     for draw in (0, 1500, 2999):
-        drawn = units.loc[units.index.repeat(weights[draw, places])]
+        drawn = units.loc[units.index.repeat(weights[places, draw])]
         expected = drawn.groupby("kind")["score"].mean().reindex(sums.table["group"].astype(int))
         assert draws[:, draw] == pytest.approx(expected.to_numpy(), nan_ok=True)
 

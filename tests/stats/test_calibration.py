@@ -3,11 +3,11 @@
 from itertools import product
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import analysis
 from analysis.benchmarks.demos.drawing import save_json_lines
-from analysis.report.views import exact
 from tests.support import simulation
 
 
@@ -40,7 +40,8 @@ def exact_run(right):
 
 def test_three_lucky_ge_takes_are_no_gap():
     # Half of all takes are wholly right, so three such takes in a row come one time in eight.
-    gaps = exact.feedback_gap(exact_run(lambda take: 10 * (take < 30)))
+    items = exact_run(lambda take: 10 * (take < 30)).items
+    gaps = pd.DataFrame(simulation.gap(items, items["feedback"] == "GE", within) for within in (None, "activity"))
     assert gaps["difference"].tolist() == pytest.approx([100 * 30 / 57] * 2)
     assert (gaps["p"] > 0.05).all() and (gaps["ci_low"] < 0).all()
 

@@ -5,11 +5,11 @@ import statsmodels.api as sm
 from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
 
-from analysis.kinds.choice import ACCURACY, macro
-from analysis.stats import paired, regression
+from analysis.kinds.choice import ACCURACY
+from analysis.stats import paired
 from analysis.stats.paired import scores_and_pairs
-from analysis.stats.sums import cluster_index, tally
-from tests.support.simulation import clustered
+from analysis.stats.sums import Metric, cluster_index, tally
+from tests.support.simulation import clustered, gap
 
 
 def difference(a, b, by=(), n_boot=2000):
@@ -62,7 +62,7 @@ def test_holm_by_hand():
 def test_a_rank_is_open_as_far_as_the_tests_leave_it():
     rows = [("a", "b", 3, 0.2), ("a", "c", 9, 0.01), ("b", "c", 6, 0.06), ("d", "a", -20, 0), ("d", "b", -17, 0)]
     pairs = pd.DataFrame([*rows, ("c", "d", 11, np.nan)], columns=["model_a", "model_b", "difference", "p_holm"])
-    ranks = paired.rank_intervals(pd.Series(list("abcd")), pairs)
+    ranks = paired.rank_intervals(pd.Series(list("abcd")), pairs.assign(lower_is_better=False))
     assert np.transpose(ranks).tolist() == [[1, 2], [1, 3], [2, 4], [3, 4]]
 
 
@@ -78,12 +78,12 @@ def test_a_gap_that_comes_from_the_mix_vanishes_when_adjusted():
     cells = [("easy", True, 40, 0.8), ("easy", False, 10, 0.8), ("hard", True, 10, 0.2), ("hard", False, 40, 0.2)]
     rows = [(kind, ge, float(n < size * right)) for kind, ge, size, right in cells for n in range(size)]
     units = pd.DataFrame(rows, columns=["activity", "ge", "score"]).assign(cluster=np.arange(100) // 2)
-    raw, adjusted = (regression.gap(units, units["ge"], by) for by in (None, "activity"))
+    raw, adjusted = (gap(units, units["ge"], by) for by in (None, "activity"))
     assert [raw["difference"], adjusted["difference"]] == pytest.approx([36, 0], abs=1e-9)
     assert adjusted["ci_low"] < 0 < raw["ci_low"]
-    alone = regression.gap(units.assign(cluster=range(100)), units["ge"])
+    alone = gap(units.assign(cluster=range(100)), units["ge"])
     assert raw["ci_high"] - raw["ci_low"] > 1.3 * (alone["ci_high"] - alone["ci_low"])
-    assert np.isnan(regression.gap(units, units["activity"] == "easy", "activity")["difference"])
+    assert np.isnan(gap(units, units["activity"] == "easy", "activity")["difference"])
 
 
 @pytest.mark.parametrize("within", [None, "activity"])
@@ -93,7 +93,7 @@ def test_with_many_takes_a_gap_agrees_with_a_cluster_robust_regression(within):
     ge = pd.Series(rng.random(len(units)) < 0.2 + 0.1 * units["activity"])
     design = np.column_stack([ge, pd.get_dummies(units["activity"]) if within else np.ones(len(ge))]).astype(float)
     fit = sm.OLS(units["score"].to_numpy(), design).fit(cov_type="cluster", cov_kwds={"groups": units["cluster"]})
-    found = regression.gap(units, ge, within)
+    found = gap(units, ge, within)
     assert found["difference"] == pytest.approx(100 * fit.params[0])
     assert [found["ci_low"], found["ci_high"]] == pytest.approx(100 * fit.conf_int()[0], abs=0.2)
 
@@ -101,7 +101,9 @@ def test_with_many_takes_a_gap_agrees_with_a_cluster_robust_regression(within):
 def test_a_macro_difference_over_single_questions_is_a_paired_t_test():
     rng = np.random.default_rng(5)
     a, b = (clustered(rng, 120, np.ones(120, int)).eval("question = cluster") for _ in "ab")
-    [row] = scores_and_pairs({"a": a, "b": b}, [macro("macro", "question")], (), 0, 500)[1].to_dict("records")
+    [row] = scores_and_pairs({"a": a, "b": b}, [Metric("macro", "score", over="question")], (), 0, 500)[1].to_dict(
+        "records"
+    )
     test = stats.ttest_rel(a["score"], b["score"])
     assert row["p"] == pytest.approx(test.pvalue)
     assert [row["ci_low"], row["ci_high"]] == pytest.approx(100 * np.array(test.confidence_interval()), abs=1e-4)

@@ -76,3 +76,8 @@ def shown(table):
 def emphases(table):
     """For each cell of a Styler, its emphases as HTML's tags."""
     return tables.cells_of(table).css.map(tables.emphases).to_numpy().tolist()
+
+
+def notes(result, type):
+    """The runs and the values of each of a result's notes of one type."""
+    return [(note.runs, dict(note.values)) for note in result.notes if note.type == type]

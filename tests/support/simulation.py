@@ -4,11 +4,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import statsmodels.formula.api as smf
 
 import analysis
-from analysis.kinds.choice import ACCURACY, macro
+from analysis.kinds.choice import ACCURACY
 from analysis.stats import regression
 from analysis.stats.paired import scores_and_pairs
+from analysis.stats.sums import Metric
 from tests.support import releases
 
 
@@ -63,7 +65,7 @@ def macro_rates(studies, units, correlation):
             name: many.assign(score=np.concatenate([answers(rng, cluster, 0.6, correlation) for _ in batch]))
             for name in "ab"
         }
-        scores, pairs = scores_and_pairs(models, [macro("macro", "question")], ["study"], 0, 200)
+        scores, pairs = scores_and_pairs(models, [Metric("macro", "score", over="question")], ["study"], 0, 200)
         covered = ((scores["ci_low"] <= 60) & (scores["ci_high"] >= 60))[: len(batch)]
         found.append(np.column_stack([pairs["p"] < 0.05, (pairs["ci_low"] > 0) | (pairs["ci_high"] < 0), covered]))
     return 100 * np.concatenate(found).mean(0)
@@ -77,5 +79,12 @@ def gap_rejections(studies, ge_takes, accuracy, correlation, within=None, size=6
         units = pd.DataFrame(
             {"cluster": take, "activity": take % 4, "score": answers(rng, take, accuracy, correlation)}
         )
-        rejected.append(regression.gap(units, units["cluster"] < ge_takes, within)["p"] < 0.05)
+        rejected.append(gap(units, units["cluster"] < ge_takes, within)["p"] < 0.05)
     return 100 * np.mean(rejected)
+
+
+def gap(units, treated, within=None):
+    """The difference that being `treated` makes to `score`, as the ExAct notebook takes it."""
+    formula = "score ~ treated" + (f" + C({within})" if within else "")
+    fit = smf.ols(formula, units.assign(treated=treated.astype(float))).fit()
+    return regression.effect(fit, "treated", units["cluster"])

@@ -65,7 +65,7 @@ class ShownRun:
                 self.corrections[item["item_id"]] = self.corrected(item, answer)
             except InputError as error:
                 self.faults.append(str(error))
-        self.outcomes = self.items[["labels", "status", "score"]].copy()
+        self.outcomes = self.items[["task", "status", "score"]].copy()
         for column in ("status", "score"):
             self.outcomes.loc[list(self.corrections), column] = [one[column] for one in self.corrections.values()]
         self.__dict__.pop("is_wrong", None)

@@ -11,6 +11,7 @@ from analysis.core import progress
 from analysis.core.display import Displayed
 from analysis.core.errors import InputError, NotFoundError, brief
 from analysis.core.notes import Note, lines, marked
+from analysis.results.ablations import frame_curves
 from analysis.results.comparison import Comparison, Runs, compare_runs, turned
 from analysis.results.evaluation import evaluate
 from analysis.results.parameters import CompareParameters
@@ -59,6 +60,15 @@ class Study(Displayed):
         table = gaps[~gaps["is_derived"]].merge(scores)
         table = table.sort_values("ablation", key=lambda names: names.map(order.index), kind="stable")
         return marked(table.reset_index(drop=True), self.ablated.synthetic, self.ablated.caveat)
+
+    @property
+    def frame_curve(self) -> pd.DataFrame:
+        """In each task, the scores of the reference and of the ablations that change only `frames`."""
+        if self.ablated is None:
+            return pd.DataFrame()
+        curves = frame_curves(self.ablated).query("not is_derived")
+        own = curves.loc[curves["model"] == self.parameters.reference, "curve"]
+        return curves[curves["curve"].isin(own)] if len(own) else curves
 
     @cached_property
     def notes(self) -> list[Note]:

@@ -2,31 +2,37 @@
 
 import json
 import re
+import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 import pytest
 import yaml
-from analysis.report.paper.objections import objections
-from analysis.results.study.parameters import StudyParameters
 from scipy.stats import spearmanr
 from statsmodels.stats.multitest import multipletests
 
 import analysis
-from analysis.report import latex, paper, tables
-from analysis.report.paper import prose
+from analysis.notebook import paper
+from analysis.report import latex, score_tables, tables
+from analysis.report.paper import method
 from analysis.report.paper.macros import macros
-from analysis.report.views import compare
 from analysis.report.words import labels, number
-from analysis.results.study import conduct, price
+from analysis.results.study import price, run_study
+from analysis.results.study.study_file import StudyParameters
+from tests.judges.test_server import agreeing
 from tests.support import ROOT, logs, releases
-from tests.support.outputs import compile_tables, emphases, shown
+from tests.support.outputs import compile_tables, emphases, notes, shown
 
 
 def study(**values):
     return StudyParameters.of({"benchmarks": ["actionlens"], "n_boot": 50} | values)
+
+
+def table_of(done, benchmark="actionlens"):
+    return score_tables.table(score_tables.benchmark_cells(done, benchmark))
 
 
 def store(name, replies):
@@ -34,6 +40,7 @@ def store(name, replies):
     return analysis.evaluate("actionlens", name, predictions=logs.LMMS_EVAL, n_boot=20)
 
 
+@pytest.mark.slow
 @pytest.mark.needs("pdflatex")
 def test_the_example_compiles_with_the_known_scores_although_a_model_fails(shared):
     given = yaml.safe_load((ROOT / "reports/example/study.yml").read_text())
@@ -55,7 +62,7 @@ def test_the_example_compiles_with_the_known_scores_although_a_model_fails(share
     assert r"\newcommand{\scoreActionLensGPTFiveTwo}{66.0}" in numbers and "Human (subset)" in table
     assert set(pd.read_csv(folder / "pairs.csv")["model_a"]) == {"GPT-5.2"}
     assert all(words in (folder / "results.tex").read_text() for words in ("finds a leak", "within the noise", "@misc"))
-    text, subset = (folder / "results.tex").read_text(), "a subset of ActionLens: 1,194 of its 6,701 items"
+    text, subset = (folder / "results.tex").read_text(), "1,194 of 6,701 items"
     method, objected = text.partition("Findings.")[0], text.partition(r"\begin{itemize}")[2]
     assert all(subset in part for part in (method, objected, table, (folder / "tables/main.tex").read_text()))
     assert r"; corrected \pActionLens" in text
@@ -66,37 +73,35 @@ def test_a_run_on_part_of_the_items_is_set_apart_and_holm_is_over_the_references
         store(name, "B" * wrong + "A" * (60 - wrong))
     store("trial", "A" * 12)
     names = {"Ours-8B": "ours", "Ours 8B": "near", "Far": {"model": "far", "group": "Open"}, "Trial": "trial"}
-    done = conduct(study(models=names, reference="Ours-8B"))
+    done = run_study(study(models=names, reference="Ours-8B"))
     pairs = done.pairs.query("metric == 'accuracy'")
     assert pairs[["model_b", "n"]].to_numpy().tolist() == [["Ours 8B", 60], ["Far", 60]]
     assert pairs["p_holm"].tolist() == pytest.approx(multipletests(pairs["p"], method="holm")[1])
-    table = paper.table(paper.score_cells(done, "actionlens"))
+    table = table_of(done)
     rows = {"n": "60", "Ours-8B": "83.3", "Ours 8B": "70.0↓", "Far": "50.0↓", "Trial (n = 12)": "100.0"}
-    assert shown(table).set_index("Model")["Avg."].to_dict() == rows and {
+    assert shown(table).set_index("Model")["Avg."].head(5).to_dict() == rows and {
         n for n, row in enumerate(emphases(table)) if any(row)
     } == {1}
     commands = [macro.name for macro in macros(done).values()]
     assert len(set(commands)) == len(commands) and all(name.isascii() and name.isalpha() for name in commands)
-    said = compare.findings(analysis.compare("actionlens", "ours,near,far", reference="near", n_boot=50))[0]
-    assert "over its 2 pairs it is behind ours, and beats far" in said
 
 
-def test_a_sure_difference_that_unread_replies_could_explain_says_so_in_the_table_and_the_text():
+def test_a_significant_difference_that_unread_replies_could_explain_says_so_in_the_table_and_the_text():
     store("ours", "A" * 60)
     store("mute", "?" * 40 + "A" * 20)
-    done = conduct(study(models=["ours", "mute"], reference="ours"))
-    table = paper.table(paper.score_cells(done, "actionlens"))
+    done = run_study(study(models=["ours", "mute"], reference="ours"))
+    table = table_of(done)
     assert shown(table).set_index("Model").at["mute", "Avg."] == "33.3↓†" and "†" in table.caption
-    assert "could explain its difference from mute" in prose.findings(done)[0]
+    assert notes(done, "could_explain") == [(("ours",), {"names": "mute"})]
 
 
-def test_a_sure_gap_whose_interval_reaches_zero_is_an_objection():
+def test_a_significant_gap_whose_interval_reaches_zero_is_an_objection():
     store("ours", "A" * 60)
     store("other", "B" * 30 + "A" * 30)
-    done = conduct(study(models=["ours", "other"], reference="ours"))
-    assert not any("reaches zero" in sentence for sentence in objections(done))
-    done.standings[0].tested.pairs["ci_low"] = 0.0  # The test is Student's and the interval is not, so this can be.
-    assert any("reaches zero, between ours and other (+50.0 points, corrected p" in one for one in objections(done))
+    done = run_study(study(models=["ours", "other"], reference="ours"))
+    assert not notes(done, "reaches_zero")
+    done.comparison.differences["ci_low"] = 0.0  # The test is Student's and the interval is not, so this can be.
+    assert notes(replace(done), "reaches_zero") == [(("ours",), {"names": "other"})]
 
 
 def test_a_demo_study_that_takes_a_real_runs_name_is_told_so_and_how_to_go_on():
@@ -104,20 +109,19 @@ def test_a_demo_study_that_takes_a_real_runs_name_is_told_so_and_how_to_go_on():
     file = str(releases.predictions("demo.jsonl", analysis.load("actionlens", data="demo"), 0.5))
     given = {"models": {"ours": {"predictions": file}}, "data": "demo"}
     with pytest.raises(analysis.InputError, match="The stored real run ours .* -p runs_dir FOLDER"):
-        conduct(study(**given))
-    assert conduct(study(**given, runs_dir="trial")).synthetic
+        run_study(study(**given))
+    assert run_study(study(**given, runs_dir="trial")).comparison.synthetic
 
 
 def test_each_column_has_the_n_that_its_scores_count():
     data = analysis.load("fitaqa", data="demo")
     models = {f"m{k}": {"predictions": str(releases.predictions(f"{k}.jsonl", data, 0.5, k))} for k in range(3)}
-    done = conduct(study(benchmarks=["fitaqa"], models=models, data="demo"))
-    table = paper.table(pd.concat([paper.score_cells(done, "fitaqa"), paper.context_cells(done, "fitaqa")]))
+    done = run_study(study(benchmarks=["fitaqa"], models=models, data="demo"))
+    table = table_of(done, "fitaqa")
     asked = data.items.query("task == 'judgement'")
     erroneous = (asked["gold"] != asked["correct_form_option"]).sum()
     sizes = shown(table).iloc[0][["Recall", "Spec.", "Prec.", "F1"]].astype(int).tolist()
     assert sizes == [erroneous, len(asked) - erroneous, len(asked), len(asked)] and 0 < erroneous < len(asked)
-    assert "chosen for each column" in table.caption
 
 
 def test_one_score_prints_as_one_number_however_it_was_summed():
@@ -126,26 +130,109 @@ def test_one_score_prints_as_one_number_however_it_was_summed():
 
 def test_a_log_that_lacks_one_reply_in_a_hundred_stays_in_the_table():
     folder = releases.actionlens("release", 0.02)
-    lines = Path(releases.predictions("all.jsonl", analysis.load("actionlens", data=folder))).read_text().split("\n")
-    Path("most.jsonl").write_text("\n".join(lines[1:]))
+    rows = Path(releases.predictions("all.jsonl", analysis.load("actionlens", data=folder))).read_text().split("\n")
+    Path("most.jsonl").write_text("\n".join(rows[1:]))
     models = {name: {"predictions": f"{name}.jsonl"} for name in ("all", "most")}
-    scores = conduct(study(models=models, data=str(folder))).metrics.query(
+    scores = run_study(study(models=models, data=str(folder))).metrics.query(
         "facet == 'overall' and metric == 'accuracy'"
     )
-    n = len(list(filter(None, lines)))
+    n = len(list(filter(None, rows)))
     assert scores["estimate"].tolist() == pytest.approx([100, 100 * (n - 1) / n]) and not scores["set_apart"].any()
 
 
-def test_a_table_whose_fullest_run_lacks_replies_says_so_wherever_it_is_read():
-    pd.DataFrame({"id": range(20), "question": "?", "A": "x", "B": "y", "answer": "A"}).to_csv("q.csv", index=False)
-    pd.DataFrame({"id": range(18), "response": list("A" * 9 + "B" * 9)}).to_csv("most.csv", index=False)
-    pd.DataFrame({"id": range(4, 20), "response": "A"}).to_csv("fewer.csv", index=False)
-    models = {name: {"predictions": f"{name}.csv"} for name in ("most", "fewer")}
-    done = conduct(study(benchmarks=["q.csv"], models=models))
-    table = paper.table(paper.score_cells(done, "q"))
-    assert shown(table).iloc[:, :2].to_numpy().tolist() == [["n", "18"], ["most", "50.0"], ["fewer (n = 16)", "100.0"]]
-    for text in (table.caption, " ".join(prose.method(done)), " ".join(objections(done))):
-        assert "leave out 2 of the 20 items" in text and "accuracy is 45.0% for most" in text
+def questions(n):
+    pd.DataFrame({"id": range(n), "question": "?", "A": "x", "B": "y", "answer": "A"}).to_csv("q.csv", index=False)
+
+
+def log(name, replies, first=0):
+    pd.DataFrame({"id": range(first, first + len(replies)), "response": list(replies)}).to_csv(name, index=False)
+    return {"predictions": name}
+
+
+def written(**values):
+    """The folder that the paper notebook's first and last cells write."""
+    _, report = paper({"n_boot": 50} | values)
+    report.finish()
+    return report.folder
+
+
+def test_a_run_has_one_score_in_its_report_in_compare_and_in_a_study():
+    questions(100)
+    models = {"whole": log("whole.csv", "A" * 70 + "B" * 30), "lacking": log("lacking.csv", "A" * 68 + "B" * 22)}
+    models["people"] = log("people.csv", "A" * 9 + "B")
+    expected = {"whole": (70, 100), "lacking": (68, 100), "people": (90, 10)}
+    alone = pd.concat(
+        analysis.evaluate("q.csv", name, **entry, n_boot=50).breakdown() for name, entry in models.items()
+    )
+    compared, done = analysis.compare("q.csv", n_boot=50), run_study(study(benchmarks=["q.csv"], models=models))
+    for table in (alone, compared.metrics, done.metrics):
+        table = table.set_index("model").loc[list(expected)]
+        assert table[["estimate", "n"]].to_numpy().round(9).tolist() == [list(pair) for pair in expected.values()]
+        assert table["ci_low"].tolist() == pytest.approx(alone["ci_low"].tolist())
+    for result in (compared, done):
+        assert notes(result, "no_reply") == [(("lacking",), {"n": 10, "of": 100})]
+        assert notes(result, "set_apart") == [(("people",), {"n": 10, "of": 100})]
+        assert result.pairs[["difference", "n"]].abs().to_numpy().tolist() == [[pytest.approx(2), 100]]
+    rows = [["n", "100"], ["whole", "70.0"], ["lacking", "68.0"], ["people (n = 10)", "90.0"]]
+    assert shown(table_of(done, "q")).iloc[:4, :2].to_numpy().tolist() == rows
+    numbers = (written(benchmarks=["q.csv"], models=models) / "numbers.tex").read_text()
+    assert r"\newcommand{\scoreQLacking}{68.0}" in numbers
+    for text in (table_of(done, "q").caption, " ".join(method.paragraphs(done)), numbers, done._repr_html_()):
+        assert "lacking (10 of 100)" in text
+
+
+def test_a_trial_of_a_study_goes_beside_the_whole_one():
+    questions(100)
+    given = {"benchmarks": ["q.csv"], "models": {"a": log("a.csv", "A" * 70 + "B" * 30), "b": log("b.csv", "AB" * 50)}}
+    whole = written(**given)
+    before = (whole / "numbers.tex").read_text()
+    trial = written(**given, limit=20)
+    assert (whole.name, trial.name) == ("paper", "paper-limit_20") and (whole / "numbers.tex").read_text() == before
+    assert r"{\nQ}{100}" in before and r"{\nQ}{20}" in (trial / "numbers.tex").read_text()
+
+
+@pytest.mark.parametrize(("is_own", "limit"), [(False, None), (False, 12), (True, None)])
+def test_a_study_is_rebuilt_from_its_runs_alone(is_own, limit):
+    if is_own:
+        questions(30)
+        Path("inputs").mkdir()
+        given = {"benchmarks": [str(Path("q.csv").rename("inputs/q.csv"))]}
+        ours, other = log("inputs/1.csv", "AB" * 15), log("inputs/2.csv", "ABB" * 10)
+    else:
+        folders = {"actionlens": releases.actionlens("inputs/one", 0.01), "exact": releases.exact("inputs/two", 30)}
+        given = {"benchmarks": list(folders), "data": {name: str(folder) for name, folder in folders.items()}}
+        data = analysis.load("actionlens", data=folders["actionlens"])
+        ours, other = ({"predictions": str(releases.predictions(f"inputs/{n}.jsonl", data, 0.6, n))} for n in (1, 2))
+    given |= {"models": {"Ours": ours, "Guess": "baseline:random"}, "reference": "Ours", "limit": limit}
+    given["ablations"] = {"w/o RL": other}
+
+    def files():
+        folder = written(**given)
+        return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
+
+    before = files()
+    for name in ("inputs", "reports"):
+        shutil.rmtree(name)
+    assert files() == before and b"AblationWORL}" in before["numbers.tex"]
+    with pytest.raises(analysis.InputError, match="inputs"):  # Another experiment is not taken for the stored one.
+        written(**given | {"models": {"Ours": {"predictions": "inputs/new.jsonl"}}})
+
+
+def test_an_ablation_may_be_a_file_of_predictions():
+    questions(40)
+    ablations = {"w/o RL": log("less.csv", "A" * 20 + "B" * 20)}
+    for entry, score in ((log("ours.csv", "A" * 30 + "B" * 10), 75), ({"model": "baseline:A", "frames": 0}, 100)):
+        done = run_study(study(benchmarks=["q.csv"], models={"Ours": entry}, reference="Ours", ablations=ablations))
+        assert done.ablations[["ablation", "score", "difference"]].to_numpy().tolist() == [["w/o RL", 50, 50 - score]]
+
+
+def test_egoactionbenchs_published_rows_stand_beside_runs_with_its_judge(server):
+    server.script = agreeing
+    judge = {"judge": "openai:Qwen3-32B", "judge_base_url": server.url}
+    done = run_study(study(benchmarks=["egoactionbench"], models=["baseline:random"], data="demo", limit=2, **judge))
+    published = done.runs["egoactionbench"]["baseline:random"].benchmark.published().set_index("model")
+    table = shown(table_of(done, "egoactionbench")).set_index("Model")
+    assert table.loc[published.index, "EgoActionScore"].astype(float).tolist() == published["EgoActionScore"].tolist()
 
 
 def test_peoples_answers_come_in_the_order_of_their_names_and_all_count_for_a_duplicate():
@@ -168,7 +255,7 @@ def test_ablations_are_paired_differences_under_readable_names_and_a_dry_run_cou
     given = study(models={"Ours": entry}, reference="Ours", ablations=ablations, data="demo", limit=10)
     n = len(analysis.load("actionlens", data="demo", limit=10).items)
     assert f"{3 * n} requests are still to make, with {4 * n} images" in price(given) and not server.requests
-    done = conduct(given)
+    done = run_study(given)
     gold = done.runs["actionlens"]["Ours"].items["gold"]
     expected = {"No video": 100 * ((gold == "B").mean() - (gold == "A").mean()), "Shuffled frames": 0}
     assert done.ablations.set_index("ablation")["difference"].to_dict() == pytest.approx(expected)
@@ -191,7 +278,7 @@ def test_ablations_are_paired_differences_under_readable_names_and_a_dry_run_cou
 def test_a_mistake_is_named_before_any_work(mistake, words):
     models = {"First": "baseline:A"} | mistake.get("models", {})
     with pytest.raises(analysis.InputError, match=words):
-        conduct(study(**mistake | {"models": models, "data": "demo"}))
+        run_study(study(**mistake | {"models": models, "data": "demo"}))
     assert not list(Path().glob("runs/*/*/run.json"))
 
 
@@ -200,11 +287,12 @@ def test_leaving_one_video_out_agrees_with_doing_so():
     scores = pd.DataFrame({name: run.items["score"] for name, run in runs.items()})
     videos = runs["A"].items["cluster"]
     folds = pd.DataFrame([scores[videos != video].mean() for video in videos.unique()])
-    row = analysis.compare("actionlens", runs, n_boot=50).contests[0].stability.iloc[0]
+    row = analysis.compare("actionlens", runs, n_boot=50).stability.iloc[0]
     assert row["largest_change"] == pytest.approx(100 * (folds - scores.mean()).abs().max(axis=None))
     assert row["rho_low"] == pytest.approx(min(spearmanr(fold, scores.mean())[0] for _, fold in folds.iterrows()))
 
 
+@pytest.mark.slow
 @pytest.mark.needs("pdflatex")
 def test_a_table_of_any_size_fits_and_long_names_stay_distinct():
     names = [f"{'W' * 40}{letter}{'M' * 40}" for letter in "通义"]

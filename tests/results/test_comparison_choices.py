@@ -1,14 +1,16 @@
 """Which runs and items `compare` sets side by side, and what it says of them."""
 
-import re
 from dataclasses import replace
 
 import pytest
 
 import analysis
-from analysis.report.views import ablations, compare
+from analysis.report import score_tables
+from analysis.report.views import compare
+from analysis.results import ablations
 from analysis.runs import settings
 from tests.support import Recorder, logs, releases
+from tests.support.outputs import notes, shown
 
 
 def store(name, replies, first=0, **parameters):
@@ -19,20 +21,25 @@ def store(name, replies, first=0, **parameters):
 
 def scores(models=None):
     compared = analysis.compare("actionlens", models, n_boot=200)
-    return compared, compare.main_table(compared).data.set_index("Model")["n"].to_dict()
+    return compared, compared.ranking.query("not set_apart").set_index("model")["n"].to_dict()
 
 
-def test_small_runs_are_left_out_and_named_unless_they_are_asked_for():
+def test_three_trials_do_not_decide_the_items_of_two_whole_runs():
     store("strong", "B" * 20 + "A" * 80)
     store("weak", "B" * 50 + "A" * 50)
-    store("trial", "A" * 20)
-    store("human", "A" * 40, first=10)
+    for trial in ("x", "y", "z"):
+        store(trial, trial.upper() + "A" * 19)
     compared, sizes = scores()
-    assert sizes == {"strong": 100, "weak": 100} and compared.pairs["difference"][0] == pytest.approx(30)
-    assert "100 items that most runs cover: human (has 40), trial (has 20)" in compare.findings(compared)[1]
-    assert scores("strong,trial,human")[1] == {"strong": 10, "trial": 10, "human": 10}
+    assert sizes == {"strong": 100, "weak": 100}
+    assert compared.pairs.query("metric == 'accuracy'")[["n", "difference"]].to_numpy().tolist() == [
+        [100, pytest.approx(30)]
+    ]
+    assert notes(compared, "set_apart") == [((trial,), {"n": 20, "of": 100}) for trial in "xyz"]
+    named = scores("strong,weak,x")[0].pairs.query("metric == 'accuracy'")
+    assert named["n"].tolist() == [100, 20, 20] and named["difference"].tolist() == pytest.approx([30, -95, -95])
     store("nearly", "C" * 98)
-    assert scores()[1] == {"strong": 98, "weak": 98, "nearly": 98}
+    compared, sizes = scores()
+    assert sizes == {"strong": 100, "weak": 100, "nearly": 98} and set(compared.pairs["n"]) == {98}
 
 
 def test_runs_on_other_items_do_not_empty_the_comparison():
@@ -49,10 +56,9 @@ def test_one_name_means_a_run_on_each_benchmark():
     compared = analysis.compare("all", "weak,strong", n_boot=20)
     pairs = compared.pairs.query("metric == 'accuracy'")
     assert pairs[["benchmark", "model_a"]].to_numpy().tolist() == [["actionlens", "weak"], ["exact", "weak"]]
-    assert set(compare.main_table(compared).data["n"]) == {"/".join(map(str, pairs["n"]))}
     analysis.evaluate("fitaqa", "baseline:A", data=releases.fitaqa("fitaqa", 5, 2), tasks="perception,judgement")
-    last = compare.main_table(analysis.compare("all", n_boot=20)).data.iloc[-1]
-    assert last.tolist() == ["n", "33", "30", "5", "5", "5"]
+    table = score_tables.table(score_tables.main_cells(analysis.compare("all", n_boot=20)))
+    assert shown(table).iloc[0].tolist() == ["n", "33", "30", "5", "5"]
     with pytest.raises(analysis.InputError, match="Did you mean weak"):
         analysis.compare("all", "waek,strong")
 
@@ -68,16 +74,15 @@ def test_one_name_means_a_run_on_each_benchmark():
 def test_an_imports_tag_parts_it_from_a_curve_unless_it_only_gives_the_frames(runs, curve):
     for right, (frames, tag) in enumerate(runs, 1):
         store("m", "A" * right + "B" * (10 - right), frames=frames, tag=tag)
-    figure = ablations.frame_curves(scores()[0])[""]
-    assert (figure and [list(line.get_ydata()) for line in figure.axes[0].lines]) == (curve and [pytest.approx(curve)])
+    assert ablations.frame_curves(scores()[0])["estimate"].tolist() == pytest.approx(curve or [])
 
 
 def test_an_ablation_differs_in_exactly_one_setting():
     for frames, tag in ((4, None), (8, None), (8, "f8"), (2, "other")):
         analysis.evaluate("actionlens", "baseline:A", data="demo", limit=20, frames=frames, tag=tag)
     compared = scores()[0]
-    assert sorted(ablations.gap_table(compared)[""]["change"]) == ["frames: 8 − 4", "tag: f8 − unset"]
-    assert [len(line.get_ydata()) for line in ablations.frame_curves(compared)[""].axes[0].lines] == [2]
+    assert sorted(ablations.changes(compared)["change"]) == ["frames: 8 − 4", "tag: f8 − unset"]
+    assert ablations.frame_curves(compared)["frames"].tolist() == [4, 8]
 
 
 def test_a_setting_that_a_run_does_not_have_is_no_difference():
@@ -85,9 +90,9 @@ def test_a_setting_that_a_run_does_not_have_is_no_difference():
         analysis.evaluate("actionlens", model, data="demo", limit=20)
     analysis.evaluate("actionlens", Recorder(), data="demo", limit=20, frames=0)
     compared = scores()[0]
-    assert "differ in" not in str(compare.findings(compared)) and "seed" not in compare.setting_differences(compared)
+    assert not notes(compared, "unequal_settings") and "seed" not in compare.setting_differences(compared)
     analysis.evaluate("actionlens", "baseline:random", data="demo", seed=1)
-    assert compare.findings(scores()[0])[-1] == "The runs differ in their settings: seed."
+    assert sorted(values["value"] for _, values in notes(scores()[0], "unequal_settings")) == ["0", "1"]
 
 
 def test_long_settings_are_brief_and_stay_apart():
@@ -105,18 +110,15 @@ def test_ranks_tests_and_power_agree(others):
     for number in range(others):
         store(f"other{number}", "B" * 100 + "A" * (30 + number) + "B" * (70 - number))
     compared = scores()[0]
-    said, top = compare.findings(compared)[0], compared.contests[0].ranking.iloc[0]
-    if others:
-        assert "cannot be told apart from second" in said and (top["rank_best"], top["rank_worst"]) == (1, 2)
-    else:
-        assert "it beats second" in said and not re.search("found|need", said) and top["rank_worst"] == 1
+    top, pair = compared.ranking.iloc[0], compared.leads().iloc[0]
+    assert (pair["model_b"], pair["p_holm"] < 0.05) == ("second", not others)
+    assert (top["model"], top["rank_best"], top["rank_worst"]) == ("first", 1, 2 if others else 1)
 
 
-def test_long_replies_are_scored_whole_and_kept_short(monkeypatch):
-    monkeypatch.setattr("analysis.results.entrants._ROOM", 4000)
+def test_long_replies_are_scored_whole_and_kept_short():
     store("long", ["Let me look. " * 99 + "Answer: A.\n" + "That is all. " * 99] * 10)
     store("short", ["Answer: B"] * 10)
     compared = scores()[0]
-    long, short = (run.items["response"] for run in compared.runs)
-    assert compared.pairs["difference"][0] == 100 and long.str.len().sum() <= 2000 and set(short) == {"Answer: B"}
-    assert "shortened in items.csv: the long replies of long." in compared.notes[0]
+    long, short = (run.items["response"] for run in compared.every_run)
+    assert compared.pairs["difference"][0] == 100 and long.str.len().max() < 1600 and set(short) == {"Answer: B"}
+    assert notes(compared, "shortened") == [(("long",), {})]

@@ -6,9 +6,11 @@ import pytest
 
 import analysis
 from analysis.benchmarks.demos.drawing import save_json_lines
-from analysis.report.views import ablations, agreement, audit, compare
+from analysis.report import score_tables
+from analysis.report.views import audit, compare
+from analysis.results import ablations
 from tests.support import read_json_lines, releases
-from tests.support.outputs import emphases, shown
+from tests.support.outputs import emphases, notes, shown
 
 
 def test_real_runs_match_the_known_differences(real_runs):
@@ -22,16 +24,16 @@ def test_real_runs_match_the_known_differences(real_runs):
             values, abs=0.15
         )
         assert (pairs.at[pair, "p_holm"] < 0.05) == ("gemini" in pair)
-    table = compare.main_table(compared)
-    assert {name: emphases(table)[row][1] for row, name in enumerate(shown(table)["Model"])} == {
+    table = score_tables.table(score_tables.main_cells(compared), ties=True)
+    assert {name: emphases(table)[row][1] for row, name in enumerate(shown(table)["Model"]) if name in real_runs} == {
         "gpt": ["b"],
         "qwen": ["u"],
         "gemini": [],
     }
-    assert compared.contests[0].ranking[["rank_best", "rank_worst"]].to_numpy().tolist() == [[1, 2], [1, 2], [3, 3]]
+    assert compared.ranking[["rank_best", "rank_worst"]].to_numpy().tolist() == [[1, 2], [1, 2], [3, 3]]
 
     wrong = set.intersection(*(set(run.items["item_id"][run.items["score"] == 0]) for run in real_runs.values()))
-    assert set(agreement.all_wrong(compared)["item_id"]) == wrong
+    assert set(compare.all_wrong(compared, "ActionLens")["item_id"]) == wrong
 
 
 def test_runs_over_different_items_are_compared_on_the_shared_ones():
@@ -42,7 +44,7 @@ def test_runs_over_different_items_are_compared_on_the_shared_ones():
     assert compared.pairs.loc[0, ["n", "difference"]].tolist() == pytest.approx(
         [30, 100 * (shared - part.items["score"].mean())]
     )
-    assert "the 30 items that all share (50 left out)" in compare.findings(compared)[0]
+    assert compared.ranking[["n", "set_apart"]].to_numpy().tolist() == [[80, False], [30, True]]
 
 
 def test_ablations_name_the_one_setting_that_differs():
@@ -58,7 +60,7 @@ def test_ablations_name_the_one_setting_that_differs():
         gold = analysis.evaluate("exact", BySetting(), data="demo", limit=30, **settings).items["gold"]
     compared = analysis.compare("exact", "recorder", n_boot=100)
     share = 100 * gold.value_counts(normalize=True)
-    gaps = ablations.gap_table(compared)[""].set_index("change")["difference"]
+    gaps = ablations.changes(compared).set_index("change")["difference"]
     expected = {
         "frames: 2 − no video": ("2", "1"),
         "frames: 4 − no video": ("3", "1"),
@@ -66,26 +68,25 @@ def test_ablations_name_the_one_setting_that_differs():
         "prompt: own.txt − default": ("4", "3"),
     }
     assert gaps.to_dict() == pytest.approx({change: share[a] - share[b] for change, (a, b) in expected.items()})
-    [curve] = ablations.frame_curves(compared)[""].axes[0].lines
+    [curve] = compare.frame_curves(ablations.frame_curves(compared)).axes[0].lines
     assert list(curve.get_ydata()) == pytest.approx(share[["1", "2", "3"]].tolist())
-    assert any(
-        "differ in their settings" in line and "frames" in line and "prompt" in line
-        for line in compare.findings(compared)
-    )
+    assert {values["name"] for _, values in notes(compared, "unequal_settings")} == {"frames", "prompt"}
 
 
 def test_agreement_goes_by_the_options_text_across_shuffles():
     for seed in (0, 1):
         file = releases.predictions(f"{seed}.jsonl", analysis.load("exact", data="demo", seed=seed))
         analysis.evaluate("exact", data="demo", predictions=file)
-    figure = agreement.same_answer(analysis.compare("exact", n_boot=100))[""]
-    assert [text.get_text() for text in figure.axes[0].texts] == ["100", "100"]
+    picks = analysis.compare("exact", n_boot=100).answers("ExAct", "picked")
+    assert (
+        picks.shape[1] == 2 and picks.iloc[:, 0].tolist() == picks.iloc[:, 1].tolist() and picks.notna().all(axis=None)
+    )
 
 
 def test_synthetic_and_real_runs_never_mix(real_runs):
     analysis.evaluate("actionlens", data="demo")
     compared = analysis.compare("actionlens", n_boot=100)
-    assert {run.model for run in compared.runs} == set(real_runs) and "synthetic" in compared.notes[0]
+    assert {run.model for run in compared.every_run} == set(real_runs) and notes(compared, "left_out_synthetic")
     with pytest.raises(analysis.InputError, match="ran on synthetic data"):
         analysis.compare("actionlens", "gpt,baseline:random")
     with pytest.raises(analysis.InputError, match="Did you mean gemini"):
@@ -100,16 +101,14 @@ def test_items_whose_answer_was_revised_are_left_out():
     path.write_text(json.dumps([first | {"answer": "B" if first["answer"] == "A" else "A"}, *rest]))
     size = len(analysis.evaluate("actionlens", "baseline:B", data=folder).items)
     compared = analysis.compare("actionlens", n_boot=100)
-    assert compared.pairs["n"][0] == size - 1 and "right answer differs" in compared.notes[0]
+    assert compared.pairs["n"][0] == size - 1 and notes(compared, "revised_answers") == [((), {"n": 1})]
 
 
 def test_the_audit_finds_the_known_leak(real_runs, shared):
     audited = analysis.audit("actionlens", predictions=shared / "actionlens-logs/gpt-5.2")
     scores = audited.metrics.set_index(["model", "group"])["estimate"]
     assert min(scores["probe:central", "D1"], scores["probe:learned", "D1"]) >= 95
-    assert {"D1", "D3", "D4"} <= set(audited.leaks.query("leak")["group"]) and "gives answers away" in audit.findings(
-        audited
-    )[0]
+    assert {"D1", "D3", "D4"} <= set(audited.leaks.query("leak")["group"]) and notes(audited, "leak")
     hard = audited.items["item_id"][audited.items[["probe:longest", "probe:central", "probe:learned"]].max(axis=1) < 1]
     assert scores["gpt", "failed"] == pytest.approx(
         100 * real_runs["gpt"].items.set_index("item_id")["score"][hard].mean()
@@ -125,7 +124,7 @@ def test_the_audit_finds_no_leak_once_the_gold_labels_are_random(shared, seed):
         ]
         save_json_lines(Path("random") / path.name, rows)
     audited = analysis.audit("actionlens", predictions="random", n_boot=500)
-    assert not audited.leaks["leak"].any() and audit.findings(audited)[0].startswith("No leak")
+    assert not audited.leaks["leak"].any() and notes(audited, "no_leak")
 
 
 def test_the_audit_counts_duplicates():

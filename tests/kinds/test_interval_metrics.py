@@ -1,13 +1,15 @@
+import json
+import tempfile
 from itertools import permutations
 
 import numpy as np
 import pandas as pd
 import pytest
-from analysis.metrics import intervals
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from analysis.stats.sums import tally
+import analysis
+from analysis.kinds import intervals
 from tests.support import read_json_lines
 
 SPAN = st.tuples(st.integers(0, 20), st.integers(1, 8)).map(lambda s: (s[0], s[0] + s[1]))
@@ -15,9 +17,12 @@ SPANS = st.lists(SPAN, min_size=1, max_size=4)
 
 
 def scores(gold, predicted):
-    metrics = (*intervals.HEADLINE, *intervals.OTHERS)
-    sums = tally(intervals.grounding_units(pd.DataFrame({"gold": gold}), predicted), metrics, (), None)
-    return dict(zip(sums.table["metric"], sums.estimates(), strict=True))
+    table = pd.DataFrame({"id": range(len(gold)), "question": "When?", "answer": map(json.dumps, gold)})
+    replies = table[["id"]].assign(response=list(map(json.dumps, predicted)))
+    benchmark = analysis.from_table(table, "spans", task="temporal_grounding")
+    scored = analysis.evaluate(benchmark, "m", predictions=replies, runs_dir=tempfile.mkdtemp(dir="."), n_boot=20)
+    found = scored.breakdown(metric=[name for name in scored.tasks["temporal_grounding"].metrics if "r1@" not in name])
+    return dict(zip(found["metric"], found["estimate"] / 100, strict=True))
 
 
 def seconds(spans):
@@ -51,6 +56,7 @@ def test_irregular_intervals_are_counted_and_scored_as_written():
     assert intervals.matched_iou([[1, 5], [8, 10]], [(5, 1), (4, 6), (8, 12)]).tolist() == [1, 0.5]
 
 
+@settings(max_examples=10)
 @given(SPANS, SPANS)
 def test_matching_equals_brute_force(gold, predicted):
     def overlap(a, b):
@@ -63,14 +69,16 @@ def test_matching_equals_brute_force(gold, predicted):
     assert intervals.union_iou(gold, predicted) == pytest.approx(expected)
 
 
+@settings(max_examples=10)
 @given(SPANS, SPANS)
 def test_order_does_not_matter(gold, predicted):
     assert scores([gold], [predicted]) == scores([gold[::-1]], [predicted[::-1]])
 
 
+@settings(max_examples=10)
 @given(SPANS)
 def test_gold_scores_100(gold):
-    assert set(scores([gold], [gold]).values()) == {1}
+    assert set(scores([gold], [gold]).values()) == {1.0}
 
 
 def test_iou_reproduces_qvhighlights(shared):

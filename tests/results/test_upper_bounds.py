@@ -6,14 +6,14 @@ import pandas as pd
 import pytest
 
 import analysis
-from analysis.report import findings, tables
-from analysis.report.views import ablations, compare
+from analysis.report import score_tables, tables
+from analysis.results import ablations
 from tests.support import Recorder
 from tests.support.episodes import act, episode
-from tests.support.outputs import shown
+from tests.support.outputs import notes, shown
 from tests.support.servers import completion, failure
 
-STAKES = ["estimate", "n_unread", "n_cut_off", "n_failed", "if_right"]
+COUNTS = ["estimate", "n_unread", "n_cut_off", "n_failed", "if_right"]
 
 
 def test_each_kind_is_counted_in_its_group(server):
@@ -27,19 +27,15 @@ def test_each_kind_is_counted_in_its_group(server):
         analysis.evaluate("actionlens", "openai:m", data="demo", limit=10, n_boot=20, **served)
     scored = analysis.evaluate("actionlens", analysis.list_runs()["run"].item(), data="demo", limit=10, n_boot=20)
     # The fifth reply was cut off after a clear, wrong answer, so nothing hangs on it.
-    assert scored.breakdown(metric="accuracy")[STAKES].to_numpy().tolist() == [[50, 2, 1, 1, 90]]
+    assert scored.breakdown(metric="accuracy")[COUNTS].to_numpy().tolist() == [[50, 2, 1, 1, 90]]
     assert items["diagnostic"].tolist() == [f"D{n // 2 + 1}" for n in range(10)]
-    assert scored.breakdown("diagnostic")[STAKES].to_numpy().tolist()[:4] == [
+    assert scored.breakdown("diagnostic")[COUNTS].to_numpy().tolist()[:4] == [
         [0, 2, 0, 0, 100],
         [0, 0, 1, 1, 100],
         [50, 0, 0, 0, 50],
         [100, 0, 0, 0, 100],
     ]
-    assert scored.where(diagnostic="D2").breakdown(metric="accuracy")[STAKES].to_numpy().tolist() == [[0, 0, 1, 1, 100]]
-    assert (
-        "2 unread, 1 cut off and 1 failed or missing; if all of those were right, it would be 90.0"
-        in findings.headline(scored)[0]
-    )
+    assert scored.where(diagnostic="D2").breakdown(metric="accuracy")[COUNTS].to_numpy().tolist() == [[0, 0, 1, 1, 100]]
     assert shown(scored.breakdown(metric="accuracy")).iloc[0, -2:].tolist() == ["2/1/1", "90.0"]
 
 
@@ -51,7 +47,7 @@ def test_a_model_that_never_answers_could_score_100_on_every_task():
     assert counts.drop("paired").to_dict() == sizes.to_dict() and counts["paired"] == 2 * sizes["judgement"]
 
 
-def test_a_cut_off_list_of_actions_is_at_stake():
+def test_a_cut_off_list_of_actions_is_counted():
     whole = json.dumps({"left_hand": [{"start": 0, "end": 1, "caption": "cut the onion with a knife"}, {"start": 2}]})
     scored = episode([act(0, 1), act(2, 3)], whole[:-8])
     row = scored.breakdown(metric="m_tIoU").iloc[0]
@@ -75,6 +71,7 @@ def test_a_difference_or_an_ablation_that_they_could_explain_is_flagged(unread, 
     assert abs(pair["difference"]) == 25 and pair["unread_could_explain"] == flagged
     overall = compared.metrics.query("metric == 'accuracy' and facet == 'overall'")
     assert sorted(overall["if_right"]) == pytest.approx([100 * (40 + unread) / 80, 100 * 65 / 80])
-    assert ("could explain" in " ".join(compare.findings(compared))) == flagged
-    assert ("†" in tables.html(tables.as_styler(ablations.gap_table(compared)[""]))) == flagged
-    assert f"{unread}/0/0" in tables.html(tables.as_styler(compare.main_table(compared)))
+    assert bool(notes(compared, "could_explain")) == flagged
+    assert ("†" in tables.html(tables.as_styler(ablations.changes(compared)))) == flagged
+    assert f"{unread}/0/0" in tables.html(tables.as_styler(compared.summary))
+    assert f"{100 * unread / 80:.1f} points" in score_tables.table(score_tables.main_cells(compared)).caption
