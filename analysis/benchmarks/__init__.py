@@ -14,7 +14,7 @@ from analysis.benchmarks import names
 from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.tabular import from_table
 from analysis.core import jsonfiles
-from analysis.core.errors import InputError, NotFoundError, brief, suggest
+from analysis.core.errors import InputError, MissingInputError, brief, suggest
 from analysis.core.workspace import workspace
 
 BenchmarkLike = str | os.PathLike[str] | Benchmark  # A name, a table's path, or the benchmark itself.
@@ -54,7 +54,7 @@ def get(given: BenchmarkLike, answer_is: str | None = None) -> Benchmark:
         return packaged[name]
     if name in files:
         return _from_file(name, files[name])
-    raise NotFoundError(
+    raise MissingInputError(
         f"There is no benchmark {given}. {suggest(name, [*packaged, *files])} One of your own is a table's path, a "
         "file benchmarks/NAME.py, or a new name beside `-p predictions`."
     )

@@ -15,7 +15,7 @@ from analysis.benchmarks.release import Release
 from analysis.benchmarks.selection import matches, sample
 from analysis.core import public
 from analysis.core.display import Displayed
-from analysis.core.errors import InputError, NotFoundError
+from analysis.core.errors import InputError, MissingInputError
 from analysis.core.notes import Note
 from analysis.core.parameters import DataParameters
 from analysis.core.records import Item, extended
@@ -164,7 +164,7 @@ def _declared(benchmark: DeclaredBenchmark, parameters: DataParameters) -> Quest
     if parameters.data_revision:
         raise InputError(f"{benchmark.title} is not read from the Hub. Leave out `-p data_revision`.")
     if benchmark.questions is None:
-        raise NotFoundError(
+        raise MissingInputError(
             f"Nothing here defines {benchmark.title}'s questions. Restore benchmarks/{benchmark.name}.py."
         )
     questions = benchmark.questions
@@ -191,7 +191,7 @@ def video_root(benchmark: Benchmark, parameters: DataParameters) -> Path | None:
     if parameters.video_root is None:
         return None
     if not (root := located(parameters.video_root)).is_dir():
-        raise NotFoundError(f"The video_root {root} is not a folder. Correct `-p video_root`.")
+        raise MissingInputError(f"The video_root {root} is not a folder. Correct `-p video_root`.")
     return _below(root, benchmark.video_folder)
 
 
@@ -206,13 +206,13 @@ def _release(benchmark: Benchmark, data: str | None, revision: str | None) -> Re
         return Release(demos.folder(benchmark.name), "demo")
     if revision or (data is None and not local_folder(benchmark).exists()):
         if not benchmark.hub:
-            raise NotFoundError(
+            raise MissingInputError(
                 f"{benchmark.title} is not on the Hub. Put its files in {local_folder(benchmark)}, or type "
                 "`-p data FOLDER`."
             )
         return Release.from_hub(benchmark.hub, benchmark.annotations, local_folder(benchmark), revision)
     if not (folder := located(data) if data else local_folder(benchmark)).is_dir():
-        raise NotFoundError(
+        raise MissingInputError(
             f"The data {folder} is not a folder. Give `-p data` the release's top folder, or type `-p data demo`. A "
             "table of your own questions goes to notebooks/benchmark.ipynb, as `-p benchmark FILE`."
         )

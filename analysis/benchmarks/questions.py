@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from analysis.benchmarks.release import Release
-from analysis.core.errors import InputError, NotFoundError, some_of
+from analysis.core.errors import InputError, MissingInputError, some_of
 from analysis.core.files import is_inside
 from analysis.core.records import Item
 from analysis.core.row import composed
@@ -52,7 +52,7 @@ class Questions:
                 "`-p frames 0` to ask without video."
             )
         listed = [f"{kind}: {some_of(rows, _MOST_LISTED)}." for kind, rows in faults.items()]
-        raise (InputError if faults else NotFoundError)(
+        raise (InputError if faults else MissingInputError)(
             f"{self.origin} cannot be used as it is. {' '.join([*listed, *advice])}"
         )
 

@@ -11,7 +11,7 @@ from typing import Any
 from pyarrow import parquet
 
 from analysis.core import jsonfiles, tables
-from analysis.core.errors import InputError, NotFoundError, brief
+from analysis.core.errors import InputError, MissingInputError, brief
 from analysis.core.files import digest, sha256
 from analysis.core.row import column_name
 from analysis.core.sheets import Header
@@ -39,11 +39,11 @@ class Release:
             )
         except Exception as error:  # The client's errors differ by version and by transport.
             if revision:
-                raise NotFoundError(
+                raise MissingInputError(
                     f"Cannot get {repository} at the revision {revision} from the Hugging Face Hub "
                     f"({type(error).__name__}). Check `-p data_revision` and the network."
                 ) from None
-            raise NotFoundError(
+            raise MissingInputError(
                 f"Cannot get {repository} from the Hugging Face Hub ({type(error).__name__}). Check the network, and "
                 f"`hf auth login` if it is gated; or put the release in {local}, or type `-p data FOLDER` or "
                 "`-p data demo`."

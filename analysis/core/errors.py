@@ -18,7 +18,7 @@ class InputError(Exception):
         return [f"InputError: {self}"]
 
 
-class NotFoundError(InputError):
+class MissingInputError(InputError):
     """A file, a key or a repository on the Hub is not to be had on this machine."""
 
 

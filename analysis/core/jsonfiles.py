@@ -9,7 +9,7 @@ from typing import Any
 import charset_normalizer
 
 from analysis.core import progress
-from analysis.core.errors import InputError, NotFoundError
+from analysis.core.errors import InputError, MissingInputError
 
 MAX_FILE_BYTES = 2**30
 MAX_DEPTH = 100
@@ -27,7 +27,7 @@ def decode(path: Path) -> tuple[str, str]:
         check_size(path, path.stat().st_size)
         data = path.read_bytes()
     except OSError as error:
-        raise NotFoundError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+        raise MissingInputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     try:  # Given the choice, the library takes some UTF-8 for cp1252.
         text, encoding = data.decode("utf_8"), "utf_8"
     except UnicodeDecodeError as error:

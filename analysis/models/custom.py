@@ -9,7 +9,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from analysis.core.errors import InputError, NotFoundError, brief
+from analysis.core.errors import InputError, MissingInputError, brief
 from analysis.core.files import Cache, digest, sha256
 from analysis.core.workspace import workspace
 from analysis.models.backend import Answer, Backend, Model, Question
@@ -29,7 +29,9 @@ def imported(model: str) -> Model:
         _import_afresh(name.partition(":")[0] if ":" in name else name.rpartition(".")[0])
         found = resolve_name(name)
     except (ImportError, AttributeError, ValueError) as error:
-        raise NotFoundError(f"Cannot import {model} ({brief(error)}). Type `-p model python:MODULE:OBJECT`.") from None
+        raise MissingInputError(
+            f"Cannot import {model} ({brief(error)}). Type `-p model python:MODULE:OBJECT`."
+        ) from None
     return checked(found() if inspect.isclass(found) else found)
 
 

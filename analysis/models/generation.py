@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from analysis.core import jsonfiles
-from analysis.core.errors import InputError, NotFoundError
+from analysis.core.errors import InputError, MissingInputError
 from analysis.core.files import digest
 from analysis.core.parameters import ModelParameters
 from analysis.core.records import Item
@@ -57,7 +57,7 @@ def _system_prompt(given: str) -> str:
         return text
     one_word = len(given.split()) == 1
     if given.lower().endswith(_TEXT_FILES) or (one_word and given.isascii() and "/" in given):
-        raise NotFoundError(
+        raise MissingInputError(
             f"There is no file {given} for the system prompt. Correct `-p system`, or give the text itself."
         )
     return given

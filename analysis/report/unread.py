@@ -40,7 +40,5 @@ def upper_bounds(scores: pd.DataFrame) -> list[Note]:
     notes = []
     for row in most.to_dict("records"):
         gain = f"{number(row['gain'], digits=decimals(row))} {'points' if row['unit'] == PERCENT else row['unit']}"
-        notes.append(
-            Note("upper_bound", {"gain": gain.strip()}, (row["model"],) if scores["model"].nunique() > 1 else ())
-        )
+        notes.append(Note("upper_bound", {"gain": gain.strip()}, (row["model"],)))
     return notes

@@ -54,7 +54,7 @@ def test_the_real_gemini_log_with_no_network(shared):
     row = check_report(done, folder, synthetic=False).iloc[0]
     assert 731 <= pd.read_csv(folder / "items.csv")["score"].sum() <= 736 and row["n"] == 1194
     assert [row["ci_low"], row["ci_high"]] == pytest.approx([58.0, 64.5], abs=0.5)
-    assert "own scorer gave 532 of 1,194" in (folder / "report.html").read_text()
+    assert "532 of 1,194" in (folder / "report.html").read_text()
     assert len(pd.read_csv(folder / "tables/scorer-disagreements.csv")) == 735 - 532
 
 

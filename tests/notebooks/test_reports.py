@@ -31,13 +31,13 @@ def test_a_partial_report_goes_beside_the_full_one_and_states_its_scope():
     assert b"Covers" not in full[Path("tables/scores.tex")]
     assert report_of(diagnostic="D1").folder.name == f"{usual.name}-diagnostic_D1"
     moved = usual.with_name(f"{usual.name}-limit_20")
-    assert "Covers 20 of the 80 items (limit=20)" in (moved / "tables/scores.tex").read_text()
+    assert "20 of 80 items, with limit=20" in (moved / "tables/scores.tex").read_text()
     assert report_of(limit=20).folder == moved and contents(usual) == full
 
 
 def test_a_partial_run_states_its_scope_when_it_is_opened_by_name():
     name = report_of(limit=20).folder.name
-    assert "Covers 20 of the 80 items" in (report_of(model=name).folder / "tables/scores.tex").read_text()
+    assert "20 of 80 items" in (report_of(model=name).folder / "tables/scores.tex").read_text()
 
 
 def test_a_demo_audit_goes_beside_the_real_one():

@@ -127,7 +127,7 @@ def test_the_note_on_unread_replies_names_its_run_since_a_table_may_pool_several
     scored = analysis.evaluate("actionlens", "mine", data="demo", predictions=replies, n_boot=20)
     report = analysis.open_report(scored, "out")
     report.add(pd.Series({"a": 1}), "pooled")
-    assert "1/0/0, accuracy 98.8 to 100.0 (mine)." in saved(report, "pooled")[1]
+    assert "mine (1.2 points)" in saved(report, "pooled")[1]
 
 
 def test_a_comparison_shows_itself_without_empty_columns(scored):

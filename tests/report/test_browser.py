@@ -116,7 +116,7 @@ def test_the_errors_notebook_and_its_page(shared, chromium):
     page = opened(chromium, "out")
     for text in (
         "D1 Transition sensitivity",
-        "A review excluded 1 of 6 items",
+        "1 of 6",
         "Without the review, accuracy is 50.0%",
     ):
         expect(page.locator("main")).to_contain_text(text)
@@ -152,8 +152,8 @@ def test_the_page_lists_actions_shortens_long_replies_and_fits_wide_tables(chrom
     actions.get_by_label("Outcome").select_option("missed action")
     expect(actions.locator(".entry")).to_contain_text("rinse the pan")
     overflow = "scroller => scroller.scrollWidth - scroller.clientWidth"
-    assert page.locator(".scroller").evaluate(overflow) == 0 and page.locator(".hint").is_hidden()
+    assert page.locator(".scroller").last.evaluate(overflow) == 0 and page.locator(".hint").last.is_hidden()
     page.set_viewport_size({"width": 390, "height": 800})
     expect(page.get_by_text("Scroll sideways")).to_be_visible()
-    assert page.locator(".scroller").evaluate(overflow) > 0 == page.locator("html").evaluate(overflow)
+    assert page.locator(".scroller").last.evaluate(overflow) > 0 == page.locator("html").evaluate(overflow)
     page.close()

@@ -106,7 +106,7 @@ def test_one_pair_is_named_and_one_models_selection_is_not_said_of_the_other(run
     by_facet = analysis.compare("actionlens", n_boot=50).pairs_by_facet
     assert {pair for _, pair, _ in drawn(plots.intervals(by_facet))} == {"baseline:A − baseline:B"}
     table = pd.concat([runs[0].where(diagnostic="D1,D2").breakdown("gold"), runs[1].breakdown("gold")])
-    assert "For baseline:A: Covers 32 of the 80" in caveat_on(plots.intervals(table))
+    assert "For baseline:A: Covers part of the items: 32 of 80" in caveat_on(plots.intervals(table))
 
 
 def test_a_heat_map_of_a_single_column_or_cell_names_it(runs):

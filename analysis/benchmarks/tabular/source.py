@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from analysis.core import tables
-from analysis.core.errors import InputError, NotFoundError
+from analysis.core.errors import InputError, MissingInputError
 from analysis.core.options import is_blank
 from analysis.core.row import Record, column_name
 from analysis.core.sheets import Header, Placed
@@ -49,7 +49,7 @@ def read(table: Any, named: Mapping[str, Any]) -> Table:
         )
     origin = os.fspath(table)
     if not (path := located(origin)).is_file():
-        raise NotFoundError(f"There is no file {origin}. Correct the path of the table of questions.")
+        raise MissingInputError(f"There is no file {origin}. Correct the path of the table of questions.")
     asked = named.get("question") or QUESTION_COLUMNS
     questions = list(map(column_name, [asked] if isinstance(asked, str | int) else asked))
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, urlsplit
 
 from analysis.core import public
-from analysis.core.errors import InputError, NotFoundError
+from analysis.core.errors import InputError, MissingInputError
 
 _OPENAI = "https://api.openai.com/v1"
 # Each provider's domain, and the variables in which its own tools look for the key.
@@ -67,13 +67,13 @@ class Endpoint:
         if self.api_key_env:
             # Quoted only if it looks like a variable's name, since it may be the key itself.
             named = self.api_key_env if re.fullmatch(r"[A-Z0-9]+(_[A-Z0-9]+)+", self.api_key_env) else "that name"
-            raise NotFoundError(
+            raise MissingInputError(
                 f"There is no key in the environment under {named}. Set that variable, or correct `-p api_key_env`, "
                 "which takes the variable's name and not the key."
             )
         if self.provider:
             other = "" if self.address else f", or type `-p {self.url_parameter} URL` for another server"
-            raise NotFoundError(f"openai:{self.name} needs a key for {self.server}. {self.key_advice}{other}.")
+            raise MissingInputError(f"openai:{self.name} needs a key for {self.server}. {self.key_advice}{other}.")
 
     @property
     def server(self) -> str:

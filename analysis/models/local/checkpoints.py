@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from analysis.core import jsonfiles, progress
-from analysis.core.errors import InputError, NotFoundError, brief
+from analysis.core.errors import InputError, MissingInputError, brief
 from analysis.core.files import Cache, digest, sha256
 from analysis.core.workspace import located
 
@@ -134,7 +134,7 @@ class Checkpoint:
         try:
             named = Source.find(model, model_args.get("revision"), ("config.json", _ADAPTER))
         except LookupError as error:
-            raise NotFoundError(f"Cannot find the model: {error}. Give `-p model` {WAYS}.") from None
+            raise MissingInputError(f"Cannot find the model: {error}. Give `-p model` {WAYS}.") from None
         if named.commit is None and "revision" in model_args:
             raise InputError(f"{model} is a folder, which has no revisions. Take revision out of `-p model_args`.")
         weights = _base(named, model_args.get("base")) if named.file(_ADAPTER) else named
@@ -157,7 +157,7 @@ def _base(adapter: Source, given: str | None) -> Source:
     try:
         return Source.find(name, None if given else config.get("revision"), ("config.json",))
     except LookupError as error:
-        raise NotFoundError(
+        raise MissingInputError(
             f"{adapter.name} is an adapter, and its base model is not at hand: {error}. Type "
             "`-p model_args base=NAME`, with the model that it was trained from."
         ) from None

@@ -9,7 +9,7 @@ import pandas as pd
 from analysis.benchmarks.names import name_of
 from analysis.core import progress
 from analysis.core.display import Displayed
-from analysis.core.errors import InputError, NotFoundError, brief
+from analysis.core.errors import InputError, MissingInputError, brief
 from analysis.core.notes import Note, lines, marked
 from analysis.results.ablations import frame_curves
 from analysis.results.comparison import Comparison, Runs, compare_runs, turned
@@ -124,7 +124,7 @@ def _scored(job: Job) -> Scored:
     """A job whose logs, data or model are not on this machine gets the run that it gave before."""
     try:
         scored = cast(Scored, evaluate(job.benchmark, **job.parameters))
-    except NotFoundError as error:
+    except MissingInputError as error:
         if (scored_before := stored.reopened(job.benchmark, job.parameters)) is None:
             raise
         progress.say(f"{job} is taken from the stored run {scored_before.run.name}, and not made again: {error}")

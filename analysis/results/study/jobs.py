@@ -10,7 +10,7 @@ from analysis.benchmarks import dataset, prompts
 from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.declared import DeclaredBenchmark
 from analysis.benchmarks.names import name_of
-from analysis.core.errors import InputError, NotFoundError, suggest
+from analysis.core.errors import InputError, MissingInputError, suggest
 from analysis.core.parameters import check_names
 from analysis.core.workspace import located
 from analysis.models import backend_for
@@ -80,7 +80,7 @@ class _Planner:
         logs = [self._on(given, entry).get("predictions") for entry in self.study.models.values()]
         try:
             return definitions.find(given, values | {"predictions": next(filter(None, logs), None)})
-        except NotFoundError:  # The runs keep the questions of a table that is gone.
+        except MissingInputError:  # The runs keep the questions of a table that is gone.
             if not (runs := store.stored(self.study.store, name_of(given))):
                 raise
             return definitions.outline_of(runs[0])
@@ -126,7 +126,7 @@ class _Planner:
         try:
             ids = [row.id for row in reading.read(predictions).rows]
             fitting = [given for given, benchmark in self.benchmarks.items() if _has_any(benchmark, ids)]
-        except NotFoundError:
+        except MissingInputError:
             imports = {given: store.stored(self.study.store, name_of(given)) for given in self.benchmarks}
             if not (fitting := [given for given, runs in imports.items() if any(run.model == name for run in runs)]):
                 raise
@@ -172,7 +172,7 @@ class _Planner:
         checked = EvaluationParameters.checked(benchmark, {k: v for k, v in values.items() if k != "answer_is"})
         try:
             self.checker.check(benchmark, checked)
-        except NotFoundError:
+        except MissingInputError:
             if not stored.recorded(given, values):
                 raise
         return Job(name, given, values, bool(change))
@@ -196,7 +196,7 @@ class _Checker:
         dataset.video_root(benchmark, given.data)
         if predictions := given.importing.predictions:
             if not (located(predictions).exists() or glob.glob(str(located(predictions)))):  # noqa: PTH207
-                raise NotFoundError(f"There are no predictions at {predictions}. Correct the path.")
+                raise MissingInputError(f"There are no predictions at {predictions}. Correct the path.")
             if given.data.data:
                 self._check_data(benchmark, given)
         elif run := store.named(given.data.store, benchmark.name, given.model.model):

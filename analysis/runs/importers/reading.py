@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from analysis.core import options, sheets, tables
-from analysis.core.errors import InputError, NotFoundError, suggest
+from analysis.core.errors import InputError, MissingInputError, suggest
 from analysis.core.row import ID_COLUMNS, MAX_REPLY_CHARACTERS, Record, Row, column_name, id_column
 from analysis.core.workspace import located
 from analysis.runs.importers import exact_results, inspect_logs, lmms_eval, openai_batch, plain
@@ -97,7 +97,7 @@ def _files(predictions: str) -> list[Path]:
         and not any(p.startswith((".", "~$")) for p in file.parts[top:])
     ]
     if not files and not path.is_dir():
-        raise NotFoundError(f"There is no file or folder {predictions}. Correct `-p predictions`.")
+        raise MissingInputError(f"There is no file or folder {predictions}. Correct `-p predictions`.")
     return list({file.resolve(): file for file in files}.values())  # VLMEvalKit links its files one level up.
 
 
