@@ -12,6 +12,7 @@ from analysis.core.frontend import as_typed
 
 SYNTHETIC = "Synthetic demo data: not a benchmark result."
 MARK_COLUMNS = ["synthetic", "caveat"]
+_MOST_DETAILS = 4  # On one line, the largest first. The tables have the others.
 _SEPARATOR = "  "  # Between the lines of a caveat. No line holds two spaces in a row.
 
 
@@ -100,7 +101,7 @@ WORDINGS = {
     "no_reference": Wording("No pair is tested where the reference has no result", "{name}"),
     "same_replies": Wording("These hold the same replies"),
     "unequal_scoring": Wording("The runs were scored with different values", "{names}"),
-    "unequal_settings": Wording("The runs differ in their settings", "{name}={value}"),
+    "unequal_settings": Wording("The runs differ in their settings", "{name} is {values}"),
     "shortened": Wording("Long replies are scored whole, and shortened in items.csv"),
     "could_explain": Wording("Unread, cut-off or failed replies could explain a lead", "over {names}"),
     "first_reply_only": Wording("The errors are those of the first of each question's replies"),
@@ -155,7 +156,7 @@ def gathered(by_run: Mapping[str, Iterable[Note]], where: str = "") -> list[Note
 def lines(notes: Iterable[Note]) -> list[str]:
     """The notes in words: a line for each type, whatever the number of runs."""
     by_type: dict[str, dict[str, list[str]]] = {name: {} for name in WORDINGS}
-    for note in notes:
+    for note in sorted(notes, key=lambda note: -note.values.get("n", 0)):
         subject = " on ".join(filter(None, [some_of(note.runs, 12), note.where]))
         subjects = by_type[note.type].setdefault(WORDINGS[note.type].detail.format(**note.values), [])
         subjects += [subject] if subject and subject not in subjects and note.type != "synthetic" else []
@@ -166,6 +167,8 @@ def lines(notes: Iterable[Note]) -> list[str]:
             said += [f"For {subject}: {text}" if subject else text for text, subject in parts.items()]
         elif parts:
             each = [f"{who} ({what})" if who and what else who or what for what, who in parts.items()]
+            if len(each) > _MOST_DETAILS + 1 and not WORDINGS[name].is_caveat:
+                each = [*each[:_MOST_DETAILS], f"and {len(each) - _MOST_DETAILS} more"]
             said.append(f"{': '.join(filter(None, [heading, '; '.join(each)])).rstrip('.')}.")
     return [as_typed(" ".join(line.split())) for line in said]
 

@@ -341,7 +341,9 @@ def _html_cell(text: str, css: dict[str, Any]) -> str:
 
 
 def _css(style: dict[str, Any]) -> str:
-    return "".join(f"{name}:{value};" for name, value in style.items()).replace("<", "")
+    return "".join(f"{name}:{value};" for name, value in style.items() if (name, value) not in _EMPHASES).replace(
+        "<", ""
+    )
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:

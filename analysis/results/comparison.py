@@ -387,12 +387,11 @@ def _notes_on(runs: dict[str, Scored]) -> list[Note]:
     if names := [name for name in of_scoring if len({getattr(one.scoring, name) for one in runs.values()}) > 1]:
         notes.append(Note("unequal_scoring", {"names": ", ".join(names)}))
     stored = [one.run for one in runs.values()]
-    for name in settings.unequal(stored):
+    for name in (name for name in settings.unequal(stored) if name != "tag"):
         values = zip(runs, stored, settings.shown(stored), strict=True)
-        stated = {label: shown.get(name, "default") for label, run, shown in values if settings.states(run, name)}
-        for value in dict.fromkeys(stated.values()):
-            its_runs = tuple(label for label in stated if stated[label] == value)
-            notes.append(Note("unequal_settings", {"name": name, "value": value}, its_runs))
+        stated = {label: shown.get(name, "the default") for label, run, shown in values if settings.states(run, name)}
+        each = [f"{value} for {label}" for label, value in stated.items()] if len(stated) <= 4 else stated.values()
+        notes.append(Note("unequal_settings", {"name": name, "values": some_of(list(dict.fromkeys(each)), 8)}))
     return notes
 
 

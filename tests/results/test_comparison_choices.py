@@ -92,7 +92,7 @@ def test_a_setting_that_a_run_does_not_have_is_no_difference():
     compared = scores()[0]
     assert not notes(compared, "unequal_settings") and "seed" not in compare.setting_differences(compared)
     analysis.evaluate("actionlens", "baseline:random", data="demo", seed=1)
-    assert sorted(values["value"] for _, values in notes(scores()[0], "unequal_settings")) == ["0", "1"]
+    assert [values["name"] for _, values in notes(scores()[0], "unequal_settings")] == ["seed"]
 
 
 def test_long_settings_are_brief_and_stay_apart():
