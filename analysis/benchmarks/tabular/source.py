@@ -9,7 +9,7 @@ from typing import Any
 
 from analysis.core import table_reader
 from analysis.core.column_names import USUAL, column_name
-from analysis.core.errors import InputError, NotFoundError
+from analysis.core.errors import InputError, MissingInputError
 from analysis.core.options import is_blank
 from analysis.core.row import Record
 from analysis.core.table_reader import Header, Placed
@@ -48,7 +48,7 @@ def read(table: Any, named: Mapping[str, Any]) -> Table:
         )
     origin = os.fspath(table)
     if not (path := located(origin)).is_file():
-        raise NotFoundError(f"There is no file {origin}. Correct the path of the table of questions.")
+        raise MissingInputError(f"There is no file {origin}. Correct the path of the table of questions.")
     asked = named.get("question") or USUAL["question"]
     questions = list(map(column_name, [asked] if isinstance(asked, str | int) else asked))
 

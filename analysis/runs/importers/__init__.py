@@ -8,7 +8,7 @@ from typing import Any
 
 from analysis.core import table_reader, workbooks
 from analysis.core.column_names import ID_COLUMNS, OPTION_COLUMNS, REPLY_COLUMNS, column_name, id_column
-from analysis.core.errors import InputError, NotFoundError, suggest
+from analysis.core.errors import InputError, MissingInputError, suggest
 from analysis.core.row import MAX_REPLY_CHARACTERS, Record, Row
 from analysis.core.workspace import located
 from analysis.runs.importers import exact_results, inspect_logs, lmms_eval, openai_batch, plain
@@ -88,7 +88,7 @@ def _files(predictions: str) -> list[Path]:
         and not any(p.startswith((".", "~$")) for p in file.parts[top:])
     ]
     if not files and not path.is_dir():
-        raise NotFoundError(f"There is no file or folder {predictions}. Correct `-p predictions`.")
+        raise MissingInputError(f"There is no file or folder {predictions}. Correct `-p predictions`.")
     return list({file.resolve(): file for file in files}.values())  # VLMEvalKit links its files one level up.
 
 
