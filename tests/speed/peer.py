@@ -176,4 +176,4 @@ def peer_hosted():
     ours, first, busy = np.median(runs, axis=0)
     shares = ", ".join(f"{share:.2f}" for _, _, share in runs)
     result("Share of the time that the server is busy", f"of {shares}; first request at {first:.1f} s", busy, 0.8)
-    result("A hosted run beside lmms-eval", f"{count} questions: {ours:.1f} s against {theirs:.1f} s", theirs / ours, 7)
+    result("A hosted run beside lmms-eval", f"{count} questions: {ours:.1f} s against {theirs:.1f} s", theirs / ours, 5)

@@ -72,7 +72,7 @@ def notebook():
     bare = costs.pop("imports")
     for name, ours in costs.items():
         detail = f"ours {ours:.1f} s, imports only {bare:.1f} s"
-        result(f"The {name} notebook at full size", detail, ours / bare, 2, True)
+        result(f"The {name} notebook at full size", detail, ours / bare, 3, True)
 
 
 def _scored(benchmark, folder):

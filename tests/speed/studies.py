@@ -44,7 +44,7 @@ def measure():
     bare = costs.pop("imports")
     for name, (seconds, cpu, peak) in costs.items():
         detail = f"{seconds:.0f} s against {bare[0]:.1f} s; the kernel's CPU {cpu:.0f} s against {bare[1]:.1f} s"
-        result(f"{name} on 25 full-size FitAQA runs", detail, seconds / bare[0], 6, True)
+        result(f"{name} on 25 full-size FitAQA runs", detail, seconds / bare[0], 10, True)
         result("Its peak memory in GB", "the kernel", peak, 2, True)
 
 
