@@ -61,14 +61,6 @@ def mark_of(field: FieldInfo, mark: str) -> Any:
     return field.json_schema_extra.get(mark) if isinstance(field.json_schema_extra, dict) else None
 
 
-class ParameterError(InputError):
-    """A bad value for the parameter `name`."""
-
-    def __init__(self, message: str, name: str = "") -> None:
-        super().__init__(message)
-        self.name = name
-
-
 class Group(BaseModel):
     """What every group has: the seed, the store, and checks with clear errors."""
 
@@ -94,8 +86,7 @@ class Group(BaseModel):
         try:
             group = cls(**{name: value for name, value in values.items() if name in cls.model_fields})
         except ValidationError as error:
-            fault = error.errors()[0]
-            raise ParameterError(_in_words(fault), str(fault["loc"][0])) from None
+            raise InputError(_in_words(error.errors()[0])) from None
         for name in ("runs_dir", "out_dir"):
             folder = located(getattr(group, name, None) or ".", is_output=True)
             if any(path.is_file() for path in (folder, *folder.parents)):

@@ -4,7 +4,6 @@ import pytest
 import analysis
 from analysis.benchmarks import all_benchmarks
 from analysis.benchmarks.base import Benchmark
-from analysis.core.notebook_variables import from_notebook
 from analysis.results.parameters import AuditParameters, CompareParameters, ErrorParameters, defaults, defaults_of
 from tests.support import ROOT, parameter_tables
 
@@ -37,11 +36,6 @@ def test_bad_input_says_in_one_line_what_to_type(parameters, message):
     with pytest.raises(analysis.InputError, match=message) as raised:
         analysis.evaluate("actionlens", **{"data": "demo"} | parameters)
     assert "\n" not in str(raised.value) and analysis.list_runs().empty
-
-
-def test_only_injected_names_are_checked_and_the_users_variables_are_not():
-    namespace = {"In": ["", "# Parameters\nn_bot = 50\n"], "n_bot": 50, "seed": 1, "mine": 2}
-    assert from_notebook(namespace, ["seed", "n_boot"]) == {"seed": 1, "n_bot": 50}
 
 
 def test_unknown_names_in_the_api():
@@ -77,11 +71,8 @@ def test_a_notebook_lists_its_parameters_at_their_defaults(notebook):
     cells, listed = nbformat.read(ROOT / "notebooks" / f"{notebook}.ipynb", 4).cells, {}
     [source] = [cell.source for cell in cells if "parameters" in cell.metadata.get("tags", ())]
     exec(source, {}, listed)
-    # The benchmark has no default, and a notebook leaves out what could have no effect in it.
-    idle = {"reader", "reader_base_url"} if notebook == "egoactionbench" else set()
-    idle |= {"benchmark"} if "judge" in listed else {"benchmark", "judge_base_url"}
-    listed.pop("benchmark", None)
-    assert listed == {name: default for name, default in TAKEN[notebook].items() if name not in idle}
+    listed.pop("benchmark", None)  # It has no default.
+    assert listed == {name: TAKEN[notebook][name] for name in listed} and len(listed) <= 12
 
 
 @pytest.mark.parametrize("change", [{"frame_size": 64}, {"temperature": 1}, {"given_perception": True}, {"fps": 1}])

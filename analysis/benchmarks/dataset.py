@@ -64,9 +64,9 @@ class Dataset(Displayed):
             about["definition"] = definition_of(self.benchmark)
         return about
 
-    def where(self, **values: Any) -> "Dataset":
-        """The items whose columns have these values, as in `where(exercise="squat", source=["UCF101"])`."""
-        return replace(self, items=self.items[matches(self.benchmark.described(self.items), values)])
+    def where(self, condition: Any = None, /, **values: Any) -> "Dataset":
+        """The items that meet a condition or have these values, as in `where(exercise="squat", source=["UCF101"])`."""
+        return replace(self, items=self.items[matches(self.benchmark.described(self.items), values, condition)])
 
     def videos(self, search: bool = False) -> pd.DataFrame:
         """For each video its `state` and its `path`, which is None unless it is at hand."""

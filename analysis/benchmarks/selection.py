@@ -15,19 +15,19 @@ _MOST_NAMED = 5
 _MOST_TOGETHER = 24  # Questions on one clip. More would take a sample far past its limit.
 
 
-def matches(items: pd.DataFrame, values: Mapping[str, Any]) -> pd.Series:
-    """Which rows have one of the wanted values in each named column.
+def matches(items: pd.DataFrame, values: Mapping[str, Any], condition: Any = None) -> pd.Series:
+    """Which rows meet the `condition`, and have one of the wanted values in each named column.
 
     Letter case does not matter, 0 is 0.0, and None stands for a missing value.
     """
-    keep = pd.Series(True, items.index)
+    keep = pd.Series(True, items.index) if condition is None else _meeting(items, condition)
     for column, wanted in values.items():
         column = _column_for(column, wanted, items)
         if column not in items:
             raise InputError(f"The items have no column {column}. {suggest(column, map(str, items))}")
         is_mask = isinstance(wanted, pd.Series) and wanted.dtype == bool
         if callable(wanted) or is_mask:
-            raise InputError(f"{column} needs values. For a condition, write assign(keep=condition).where(keep=True).")
+            raise InputError(f"{column} needs values. For a condition, write where(condition).")
         held = items[column].astype(object).explode()
         if isinstance(wanted, str) and not held.map(_key).eq(_key(wanted)).any():  # As in the parameters: "D1,D5".
             wanted = [part.strip() for part in wanted.split(",")]
@@ -42,13 +42,26 @@ def matches(items: pd.DataFrame, values: Mapping[str, Any]) -> pd.Series:
         if _is_a_column(wanted, items) and (is_among != (_keys(items[column]) == _keys(wanted))).any():
             raise InputError(
                 f"{column} is given a whole column, which could be meant row by row. For that, write "
-                f'assign(keep=lambda items: items["{column}"] == other).where(keep=True). For any of its values, give '
+                f'where(lambda items: items["{column}"] == other). For any of its values, give '
                 "other.drop_duplicates()."
             )
         keep &= is_among
     if not keep.any():
         raise InputError(f"No item has {selection_in_words(values)}. Ask for less.")
     return keep
+
+
+def _meeting(items: pd.DataFrame, condition: Any) -> pd.Series:
+    flags = pd.Series(condition(items) if callable(condition) else condition).convert_dtypes()
+    if isinstance(condition, pd.Series) or callable(condition):
+        by_id = flags.index.dtype == items["item_id"].dtype and flags.index.is_unique
+        labels = pd.Index(items["item_id"]) if by_id else items.index
+        flags = flags.reindex(labels) if labels.isin(flags.index).all() else flags.head(0)
+    if flags.dtype != "boolean" or len(flags) != len(items):
+        raise InputError('A condition is a boolean for each item, as in where(lambda items: items["score"] < 0.5).')
+    if not flags.any():
+        raise InputError("No item meets the condition. Ask for less.")
+    return pd.Series(flags.fillna(False).to_numpy(bool), items.index)
 
 
 def _is_a_column(wanted: Any, items: pd.DataFrame) -> bool:

@@ -56,7 +56,10 @@ def lay_out(folder: Path, update: bool = False) -> list[str]:
 def _digest_of_cells(notebook: Path) -> str:
     """Of what a user types. Running or saving a notebook changes only outputs and metadata, or adds an empty cell."""
     try:
-        sources = ["".join(cell["source"]).strip() for cell in json.loads(notebook.read_bytes())["cells"]]
+        sources = []
+        for cell in json.loads(notebook.read_bytes())["cells"]:
+            tags = [tag for tag in cell.get("metadata", {}).get("tags", ()) if tag != "parameters"]
+            sources += ["".join(cell["source"]).strip(), *tags]
     except (ValueError, LookupError, TypeError):
         return "unreadable"
     return digest([source for source in sources if source])[:16]

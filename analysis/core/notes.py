@@ -12,7 +12,6 @@ from analysis.core.frontend import as_typed
 
 SYNTHETIC = "Synthetic demo data: not a benchmark result."
 MARK_COLUMNS = ["synthetic", "caveat"]
-_MOST_DETAILS = 4  # On one line, the largest first. The tables have the others.
 _SEPARATOR = "  "  # Between the lines of a caveat. No line holds two spaces in a row.
 
 
@@ -22,6 +21,7 @@ class Wording(NamedTuple):
     heading: str
     detail: str = ""
     is_caveat: bool = False
+    most_details: int = 4  # On the line of a note that is no caveat, the largest first. The tables have the others.
 
 
 _N, _N_OF = "{n:,}", "{n:,} of {of:,}"
@@ -46,6 +46,7 @@ WORDINGS = {
     "first_failure": Wording("The first failure", "{text}"),
     "unread": Wording("Replies in which no answer can be read count as wrong", _N_OF),
     "cut_off": Wording("Replies that were cut off count only as far as they were finished", _N),
+    "cut_off_unknown": Wording("Whether a reply was cut off is not recorded in the log"),
     "upper_bound": Wording(
         "If the unread, cut-off and failed replies were right, an overall score would improve by up to", "{gain}"
     ),
@@ -75,7 +76,7 @@ WORDINGS = {
     "unknown_ids": Wording("Predictions with unknown ids are not scored", "{n:,}, such as {names}"),
     "wrong_question": Wording("Rows on which the script asked the wrong question count as failed", _N),
     "skipped_files": Wording("Files that hold no predictions were passed over", "{names}"),
-    "unlike_published": Wording("Differences from the published runs", "{text}"),
+    "unlike_published": Wording("Differences from the published runs", "{text}", most_details=20),
     # Judges, readers and reviews
     "embedded_judge": Wording("Scores from the embedded judge cannot be compared with published ones", is_caveat=True),
     "unjudged_actions": Wording("Actions left out because the judge failed (run again to retry)", _N, True),
@@ -167,8 +168,8 @@ def lines(notes: Iterable[Note]) -> list[str]:
             said += [f"For {subject}: {text}" if subject else text for text, subject in parts.items()]
         elif parts:
             each = [f"{who} ({what})" if who and what else who or what for what, who in parts.items()]
-            if len(each) > _MOST_DETAILS + 1 and not WORDINGS[name].is_caveat:
-                each = [*each[:_MOST_DETAILS], f"and {len(each) - _MOST_DETAILS} more"]
+            if len(each) > (most := WORDINGS[name].most_details) + 1 and not WORDINGS[name].is_caveat:
+                each = [*each[:most], f"and {len(each) - most} more"]
             said.append(f"{': '.join(filter(None, [heading, '; '.join(each)])).rstrip('.')}.")
     return [as_typed(" ".join(line.split())) for line in said]
 

@@ -99,7 +99,7 @@ class Kind:
 
     def guess(self, item: Item, rule: str, draw: random.Random) -> str:
         """What the model `baseline:RULE` replies. Where it cannot, this raises ValueError."""
-        raise ValueError(f"there is no baseline for the kind {self.name}")
+        raise ValueError(f"the kind {self.name} has no method `guess`, which a baseline needs")
 
     def score(self, items: pd.DataFrame, scoring: ScoringParameters) -> Outcome:
         """One task's graded items as a Task, with any baselines."""

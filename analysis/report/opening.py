@@ -9,43 +9,55 @@ from typing import Any
 import pandas as pd
 
 from analysis.benchmarks.base import Benchmark
-from analysis.core import public
+from analysis.core import progress
 from analysis.core.errors import InputError
 from analysis.core.notes import Note, joined, lines
 from analysis.core.workspace import workspace
 from analysis.parameters import ReportParameters
 from analysis.report import folders, listings, unread
+from analysis.report.paper import PaperReport
+from analysis.report.theme import colours_for
 from analysis.report.writer import Report
 from analysis.results.auditing import PROBES, Audit
 from analysis.results.comparison import Comparison
 from analysis.results.errors import Errors
 from analysis.results.scored import Scored
-from analysis.runs import settings
+from analysis.results.study import Study, StudyEstimate
+from analysis.runs.estimate import Estimate
 
 _ITEM_COLUMNS = ["item_id", "task", "response", "answer", "status", "score"]
 _as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
-def open_report(result: Scored | Comparison | Audit, out_dir: str | Path) -> Report:
-    """A report on a scored run, a comparison or an audit, in the folder `out_dir`, for a notebook of your own.
+# Ends a notebook early and well. papermill takes an exception of this name for success, and IPython shows no trace.
+_DryRunEnd = type("SystemExit", (Exception,), {"_render_traceback_": lambda self: ["A dry run ends here."]})
 
-    Add to it with `add`. `finish` writes its CSV files, its page and all that was added to the folder.
+
+def open_report(result: Scored | Comparison | Audit | Errors | Study, out_dir: str | Path | None = None) -> Report:
+    """A report on a result, in the folder `out_dir`, or else in the result's own or usual one under reports/.
+
+    Add to it with `add`. `finish` writes its CSV files, its page and all that was added to the folder. Given the
+    estimate of a dry run, it prints that and ends the notebook.
     """
-    folder = {"out_dir": ReportParameters.checked({"out_dir": out_dir}).out_dir}
+    if isinstance(result, Estimate | StudyEstimate):
+        progress.say(f"\n{result!r}")  # On a line of its own, below papermill's progress bar.
+        raise _DryRunEnd
+    folder = {"out_dir": ReportParameters.checked({"out_dir": out_dir}).out_dir} if out_dir else {}
     if isinstance(result, Scored):
-        return report_of_run(replace(result, scoring=result.scoring.model_copy(update=folder)))
-    if isinstance(result, Comparison):
-        return report_of_comparison(replace(result, parameters=result.parameters.model_copy(update=folder)))
-    if isinstance(result, Audit):
-        return report_of_audit(replace(result, parameters=result.parameters.model_copy(update=folder)))
-    raise InputError("open_report takes what evaluate, compare or audit gives, and a folder.")
+        return _of_run(replace(result, scoring=result.scoring.model_copy(update=folder)))
+    openers: dict[type, Any] = {Comparison: _of_comparison, Audit: _of_audit, Errors: _of_errors, Study: PaperReport}
+    if type(result) not in openers:
+        raise InputError("open_report takes what evaluate, compare, audit, analyse_errors or run_study gives.")
+    if folder:
+        result = replace(result, parameters=result.parameters.model_copy(update=folder))  # type: ignore[arg-type]
+    return openers[type(result)](result)
 
 
-def report_of_run(scored: Scored) -> Report:
+def _of_run(scored: Scored) -> Report:
     """A report that holds metrics.csv and items.csv."""
     benchmark, synthetic = scored.benchmark, scored.data.synthetic
     folder = _folder(scored.scoring, benchmark.name, scored.run.name, synthetic, scored.selection or scored.scope)
-    provenance = provenance_of(scored) | _statistics(scored.scoring) | {"missing": scored.scoring.missing or "wrong"}
+    provenance = scored.provenance | _statistics(scored.scoring) | {"missing": scored.scoring.missing or "wrong"}
     headline = scored.breakdown()
     report = Report(folder, f"{scored.model} on {benchmark.title}", headline, scored.notes, provenance)
     report.csv(scored.metrics(), "metrics.csv")
@@ -62,13 +74,13 @@ def report_of_run(scored: Scored) -> Report:
     return report
 
 
-def report_of_comparison(compared: Comparison) -> Report:
+def _of_comparison(compared: Comparison) -> Report:
     """A report that holds metrics.csv, pairs.csv and items.csv."""
     given, runs = compared.parameters, compared.every_run
     synthetic, everything = compared.synthetic, given.benchmark == "all"
     subject = "all benchmarks" if everything else runs[0].benchmark.title
     provenance = {
-        "runs": [provenance_of(scored) for scored in runs],
+        "runs": [scored.provenance for scored in runs],
         "missing": given.missing or "wrong",
     } | _statistics(given)
     folder = _folder(given, "all" if everything else runs[0].benchmark.name, "compare", synthetic, compared.selection)
@@ -76,16 +88,16 @@ def report_of_comparison(compared: Comparison) -> Report:
     report.csv(compared.metrics, "metrics.csv")
     report.csv(compared.pairs, "pairs.csv")
     report.csv(pd.concat(map(_items_beside_others, runs)), "items.csv")
-    _list_items(report, compared.runs.values())
+    _list_items(report, compared.runs.values(), given.reference)
     return report
 
 
-def report_of_errors(errors: Errors) -> Report:
+def _of_errors(errors: Errors) -> Report:
     """A report that holds taxonomy.csv, metrics.csv and items.csv."""
     given, runs = errors.parameters, list(errors.runs.values())
     benchmark, synthetic = runs[0].benchmark, runs[0].data.synthetic
     provenance = {
-        "runs": [provenance_of(scored) for scored in runs],
+        "runs": [scored.provenance for scored in runs],
         "missing": given.missing or "wrong",
     } | _statistics(given)
     folder = _folder(given, benchmark.name, "errors", synthetic)
@@ -101,7 +113,7 @@ def report_of_errors(errors: Errors) -> Report:
     return report
 
 
-def report_of_audit(audited: Audit) -> Report:
+def _of_audit(audited: Audit) -> Report:
     """A report that holds metrics.csv and items.csv."""
     data, benchmark, given = audited.data, audited.data.benchmark, audited.parameters
     about = {"origin": data.origin, "version": data.version, "scope": audited.scope}
@@ -120,11 +132,11 @@ def _items_beside_others(scored: Scored) -> pd.DataFrame:
     return _flat(scored.items[_ITEM_COLUMNS]).assign(model=scored.model, run=scored.run.name, **further)
 
 
-def _list_items(report: Report, by_benchmark: Iterable[Mapping[str, Scored]]) -> None:
+def _list_items(report: Report, by_benchmark: Iterable[Mapping[str, Scored]], reference: str | None = None) -> None:
     """Give the page each benchmark's runs, by label."""
     benchmarks = []
     for runs in by_benchmark:
-        report.models += runs
+        report.colours = colours_for(list(dict.fromkeys([*report.colours, *runs])), reference)
         report.listings += listings.of_runs(runs)
         benchmarks.append(next(iter(runs.values())).benchmark)
     report.terms = _terms(benchmarks)
@@ -143,35 +155,6 @@ def _folder(
 
 def _statistics(given: ReportParameters) -> dict[str, Any]:
     return {"seed": given.seed, "n_boot": given.n_boot}
-
-
-def provenance_of(scored: Scored) -> dict[str, Any]:
-    """What provenance.json says of one run."""
-    run, items, spent = scored.run, scored.items, scored.spending
-    not_applied = settings.not_applied(run)
-    return {
-        "benchmark": scored.benchmark.name,
-        "model": run.model,
-        "run": run.name,
-        "data": {
-            "origin": scored.data.origin,
-            "version": scored.data.version,
-            "items": len(items),
-            "scope": f"{scored.scope} ({scored.selection})" if scored.selection else scored.scope,
-        },
-        "prompt": run.settings.get("prompt"),
-        "frames": run.settings.get("frames"),
-        "settings": {name: value for name, value in run.settings.items() if name not in ("prompt", *not_applied)},
-        "requested_but_not_applied": {name: run.settings.get(name, 0) for name in not_applied},
-        "import": run.about.get("import"),
-        "made_with": sorted(items["made_with"].dropna().unique()),
-        "answered_by": sorted(map(public.name, items["answered_by"].dropna().unique())),
-        "asked": run.about.get("asked"),
-        "evidence": run.about.get("evidence"),
-        "tokens": spent.tokens,
-        "cost_usd": spent.price.dollars if spent.price else None,
-        **scored.outcome.provenance,
-    }
 
 
 def _flat(table: pd.DataFrame) -> pd.DataFrame:

@@ -100,7 +100,8 @@ function listing({ name, columns }) {
       return { column, select };
     });
   const search = element("input", { type: "search", ariaLabel: "Search" });
-  const [previous, next] = ["Previous", "Next"].map((text) => element("button", {}, text));
+  // Each button stands above the list and below it.
+  const [previous, next] = ["Previous", "Next"].map((text) => [element("button", {}, text), element("button", {}, text)]);
   const [count, entries] = [element("span", { className: "count", role: "status" }), element("div")];
   let [rows, first] = [[], 0];
 
@@ -109,8 +110,8 @@ function listing({ name, columns }) {
     const shown = rows.slice(first, first + ENTRIES_A_PAGE);
     const [passing, all] = [rows.length, columns[0].codes.length].map((n) => n.toLocaleString("en"));
     count.textContent = `${passing} of ${all} match` + (shown.length ? `; showing ${first + 1} to ${first + shown.length}` : "");
-    previous.disabled = first === 0;
-    next.disabled = first + shown.length >= rows.length;
+    previous.forEach((button) => (button.disabled = first === 0));
+    next.forEach((button) => (button.disabled = first + shown.length >= rows.length));
     entries.replaceChildren(...shown.map((row) => entry(columns, row)));
   }
 
@@ -121,11 +122,16 @@ function listing({ name, columns }) {
 
   const labels = menus.map(({ column, select }) => element("label", {}, column.name, select));
   const controls = element("div", { className: "controls", oninput: filter }, element("label", {}, "Search", search), ...labels);
-  previous.onclick = () => show(first - ENTRIES_A_PAGE);
-  next.onclick = () => show(first + ENTRIES_A_PAGE);
+  const above = element("div", { className: "controls" }, previous[0], next[0], count);
+  const below = element("div", { className: "controls" }, previous[1], next[1]);
+  const turn = (step) => () => {
+    show(first + step);
+    above.scrollIntoView({ block: "nearest" });
+  };
+  previous.forEach((button) => (button.onclick = turn(-ENTRIES_A_PAGE)));
+  next.forEach((button) => (button.onclick = turn(ENTRIES_A_PAGE)));
   filter();
-  const pages = element("div", { className: "controls" }, previous, next, count);
-  return element("div", { className: "listing" }, element("h3", {}, name), controls, pages, entries);
+  return element("div", { className: "listing" }, element("h3", {}, name), controls, above, entries, below);
 }
 
 const items = document.querySelector("#items");

@@ -62,7 +62,8 @@ def _drawn(block: Block, folder: Path) -> Markup:
 def _download(folder: Path, name: str) -> Markup:
     path = folder / name
     if path.suffix == ".csv" and path.stat().st_size > _LARGEST_CSV:
-        return Markup('<a href="{}">CSV</a> is too large for this page, and is in its folder.').format(name)
+        return Markup('<a href="{0}">{0}</a> is too large for this page, and is in its folder.').format(name)
     text, kind = _DOWNLOADS[path.suffix]
-    link = Markup('<a download="{}" href="data:{};base64,{}">{}</a>')
-    return link.format(path.name, kind, _base64(path.read_bytes()), text)
+    # The link names its file, since JupyterLab shows a page in a frame from which nothing can be downloaded.
+    link = Markup('<a download="{}" href="data:{};base64,{}">{}: {}</a>')
+    return link.format(path.name, kind, _base64(path.read_bytes()), text, name)

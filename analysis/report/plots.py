@@ -28,7 +28,7 @@ from analysis.report.theme import COLOURS, GREY, INK, fine_print, scale, series_
 from analysis.report.words import PERCENT, decimals, label, labels, number, p_words, title, units_of, with_unit, word
 from analysis.stats.paired import LEVEL
 
-__all__ = ["counts", "heatmap", "histogram", "intervals", "matrix", "stacked"]
+__all__ = ["counts", "heatmap", "histogram", "intervals", "stacked"]
 
 Role = str | Sequence[str] | None  # A column, or several whose values are joined.
 
@@ -225,8 +225,8 @@ def intervals(
     if ax is not None and points["panel"].nunique() > 1:
         raise InputError("One ax has room for one panel, in one unit. Leave out ax=, or give it a part of the table.")
     points = points.join(_numbers(table, x, with_baselines=chance is None))
-    # Where the right edge has other things to say, an n that a panel's rows share goes on its axis.
-    has_one_n = "n" in table and bool(beside or is_gap) and (table["n"].groupby(points["panel"]).nunique() == 1).all()
+    # An n that a panel's rows share goes on its axis.
+    has_one_n = "n" in table and (table["n"].groupby(points["panel"]).nunique() == 1).all()
     points["size"] = table["n"].map("n = {:,.0f}".format, na_action="ignore") if has_one_n else ""
     points["side"] = table[beside].fillna("").map(str) if beside else _sizes_and_tests(table, is_gap, not has_one_n)
     points["side"] += unread.daggers(table)
@@ -444,25 +444,6 @@ def _difference_texts(table: pd.DataFrame) -> tuple[pd.Series, str]:
     if unread.has_daggers(table):
         notes.append(unread.DAGGER_NOTE)
     return texts + unread.daggers(table).str.strip(), " ".join(notes)
-
-
-@themed
-def matrix(
-    values: pd.DataFrame, texts: pd.DataFrame | None = None, note: str = "", *, ax: Axes | None = None, **colours: Any
-) -> Any:
-    """A square table of percentages, such as models by the same models. The columns go by number.
-
-    `texts` replaces the numbers in the cells, and `colours` are matplotlib's `cmap`, `vmin` and `vmax`.
-    """
-    if len(values) < 2:
-        return None
-    target, ax = _one_axes(ax, 0.45 + 0.24 * len(values), width=2.2 + 0.42 * len(values))
-    cells(ax, values, values.map("{:.0f}".format) if texts is None else texts, **(colours or _ALL_OF_100))
-    ax.set_xticks(ax.get_xticks(), [str(place) for place in range(1, len(values) + 1)])
-    names = [f"{name}  {place}" for place, name in enumerate(labels(values.index, 34), 1)]
-    ax.set_yticks(ax.get_yticks(), names, parse_math=False)
-    ax.tick_params(labeltop=True, labelbottom=False)
-    return finished(target, [], "", note)
 
 
 def diverging(values: pd.DataFrame) -> dict[str, Any]:

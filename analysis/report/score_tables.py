@@ -16,12 +16,14 @@ from analysis.benchmarks.paper import Column, Published
 from analysis.core.notes import Note, caveat, gathered, joined, lines
 from analysis.report import unread
 from analysis.report.tables import styled
-from analysis.report.views import published as beside
 from analysis.report.words import PERCENT, decimals, number, title, with_unit
 from analysis.results.comparison import Comparison
+from analysis.results.published import differences
 from analysis.results.scored import Scored
 from analysis.results.study import Study
 from analysis.stats.paired import LEVEL, merit, significant_wins
+
+__all__ = ["ablation_cells", "benchmark_cells", "key", "main_cells", "stability", "table"]
 
 KEYS = ["benchmark", "task", "metric", "facet", "group"]  # They pick a column's scores.
 SET_APART = "On part of the items"
@@ -113,9 +115,9 @@ def _columns(comparison: Comparison, name: str, wanted: list[Column]) -> pd.Data
         sizes = scores[scores["is_headline"]].groupby("group", sort=False)["n"].max()
         # Where n depends on the model, as precision's does, the column has the task's n.
         sizes.update(own.groupby("group")["n"].max()[own.groupby("group")["n"].nunique() == 1])
-        unit = own["unit"].iloc[0] if len(own) else PERCENT
+        about = [*(set(own["unit"]) - {PERCENT}), "lower is better" if own["lower_is_better"].any() else ""]
         for group in dict.fromkeys([*(known for known in column.groups if known in sizes), *sizes.index]):
-            heading = with_unit(column.heading or column.groups.get(group, group), "" if unit == PERCENT else unit)
+            heading = with_unit(column.heading or column.groups.get(group, group), ", ".join(filter(None, about)))
             rows.append((name, column.task, column.metric, column.facet, group, column.span, heading, sizes[group]))
     return pd.DataFrame(rows, columns=[*KEYS, "span", "column", "size"]).reset_index(names="place")
 
@@ -202,8 +204,11 @@ def _published_cells(study: Study, name: str, columns: pd.DataFrame) -> tuple[pd
     cells = scores.loc[rows.index].merge(keys).dropna(subset="estimate")
     blocks = {"Human": "Human, as published", "Published model": "Models, as published"}
     cells = cells[[*columns, "estimate"]].assign(block=cells["kind"].map(blocks), row=cells["model"])
-    differences = {model: beside.differences(run, published) for model, run in runs.items()}
-    return cells, [published.note, *lines(gathered(differences))]
+    unlike = {
+        model: differences(one.run, one.data, int(one.items["score"].notna().sum()), published)
+        for model, one in runs.items()
+    }
+    return cells, [published.note, *lines(gathered(unlike))]
 
 
 def _note(notes: list[Note], ranking: pd.DataFrame, cells: pd.DataFrame) -> str:
@@ -213,6 +218,27 @@ def _note(notes: list[Note], ranking: pd.DataFrame, cells: pd.DataFrame) -> str:
     ]
     dagger = unread.DAGGER_NOTE if cells["mark"].str.contains(unread.DAGGER).any() else ""
     return joined([caveat(notes), *lines([*further, *unread.upper_bounds(ranking)]), dagger])
+
+
+def stability(comparison: Comparison) -> Styler | None:
+    """For each task with two or more models, how its ranking fares on other sets of videos."""
+    if (data := comparison.stability).empty:
+        return None
+    text = {
+        "Check": data["check"].str.capitalize(),
+        "Videos": data["videos"].map("{:,}".format),
+        "Mean ρ": data["rho"].map("{:.3f}".format),
+        "Low ρ": data["rho_low"].map("{:.3f}".format),
+        "Leader kept (%)": data["leader_kept"].map(number),
+        "Order kept (%)": data["order_kept"].map(number),
+        "Largest change": data["largest_change"].map(number),
+    }
+    note = (
+        "Each check ranks the models again. ρ is Spearman's correlation with the whole ranking; low is its least "
+        "value, or for samples its 2.5th percentile. The largest change is that of any model's score."
+    )
+    groups = data["title"] + ", led by " + data["leader"]
+    return styled(pd.DataFrame(text).replace("^-", "−", regex=True), row_groups=groups, note=note, tidy=data)
 
 
 def table(cells: pd.DataFrame, intervals: bool = False, heading: str = "Model", ties: bool = False) -> Styler | None:

@@ -25,7 +25,7 @@ from pandas.io.formats.style import Styler
 from analysis.core.files import digest, write_text
 from analysis.core.notes import MARK_COLUMNS
 from analysis.report import unread
-from analysis.report.words import decimals, number, p_value, title, units_of, with_interval, with_unit
+from analysis.report.words import decimals, number, p_value, title, units_of, with_interval, with_unit, word
 
 ROW_GROUP = "row_group"
 BOLD, UNDERLINED = "font-weight: bold", "text-decoration: underline"
@@ -33,6 +33,7 @@ _LONGEST_CELL = 400
 _NUMERIC = re.compile(r"[-−+<–\d.,\[\]/†*↑↓e% \n]+")
 _EMPHASES = {("font-weight", "bold"): "b", ("font-style", "italic"): "i", ("text-decoration", "underline"): "u"}
 _P_COLUMNS = ("p", "p_holm", "PR(>F)", "P>|t|", "P>|z|")
+_SIZES = {"n": "n = {:,.0f}.", "n_clusters": "{:,.0f} source videos."}
 _HEADINGS = {
     "n": "n",
     "n_clusters": "Videos",
@@ -111,9 +112,18 @@ def as_styler(thing: Any) -> Styler:
         thing = thing.to_frame("value" if thing.name is None else thing.name)
     data = _flat(thing)
     shown = data.drop(columns=MARK_COLUMNS, errors="ignore")
+    notes = [unread.DAGGER_NOTE] if unread.has_daggers(data) else []
     if {"ci_low", "ci_high"} <= set(data) and {"estimate", "difference"} & set(data) and len(data):
-        shown = _scores(shown)
-    return styled(_texts(shown), note=unread.DAGGER_NOTE if unread.has_daggers(data) else "", tidy=data)
+        if "lower_is_better" in data and "metric" in data:
+            lower = data.loc[data["lower_is_better"].eq(True), "metric"].unique()
+            notes += [f"Lower is better in {', '.join(map(word, lower))}."] if len(lower) else []
+        # A size that many rows share is said once.
+        sizes = [name for name in _SIZES if name in data and len(data) > 2 and data[name].nunique(dropna=False) == 1]
+        notes += [_SIZES[name].format(data[name].iloc[0]) for name in sizes if pd.notna(data[name].iloc[0])]
+        shown = _scores(
+            shown.drop(columns=sizes).loc[:, lambda table: table.notna().any() | table.columns.isin(_NOT_AS_THEY_ARE)]
+        )
+    return styled(_texts(shown), note=" ".join(notes), tidy=data)
 
 
 def _is_fit(thing: Any) -> bool:
@@ -180,7 +190,13 @@ def _scores(table: pd.DataFrame) -> pd.DataFrame:
             is_score = name in ("chance", "constant", "repeat_sd", "without_reader")
             shown[heading] = in_unit(name) if is_score else table[name].map(p_value if name in _P_COLUMNS else _text)
     if unread.has_doubts(table):
-        shown[unread.DOUBTS_HEADING] = unread.doubt_counts(table)
+        shown = shown.assign(
+            **{
+                heading: table[name].map(_text)
+                for name, heading in unread.HEADINGS.items()
+                if table[name].fillna(0).any()
+            }
+        )
         shown[unread.IF_RIGHT_HEADING] = in_unit("if_right")
     return shown
 
@@ -232,13 +248,21 @@ def _of_fit(fit: Any) -> Styler:
     data = data.assign(ci_low=low, ci_high=high, p=np.asarray(fit.pvalues), n=int(fit.nobs))
     in_its_units = data[["coefficient", "standard error", "ci_low", "ci_high"]]
     text = _texts(data.drop(columns="n").assign(**_numbers(in_its_units.stack()).unstack()))
-    text = text.rename(columns={"ci_low": "95% interval from", "ci_high": "to"})
+    text = text.assign(term=text["term"].map(_term)).rename(columns={"ci_low": "95% interval from", "ci_high": "to"})
     formula = f" of {fit.model.formula}".replace("~", "∼") if getattr(fit.model, "formula", None) else ""
     errors = f", with {fit.cov_type} standard errors" if hasattr(fit, "cov_type") else ""
     has_converged = getattr(fit, "converged", (getattr(fit, "mle_retvals", None) or {}).get("converged", True))
     warning = "" if has_converged else " The fit did not converge, so these numbers are not to be relied on."
     note = f"{type(fit.model).__name__}{formula}{errors}; n = {int(fit.nobs):,}.{warning}"
     return styled(text, note=note, tidy=data)
+
+
+def _term(term: str) -> str:
+    """A formula's term in words: `C(hand)[T.left]:is_long` is "Hand: left × Is long"."""
+    factors = re.findall(r"(?:^|:)(?:C\((\w+)[^\[]*\)|(\w+))(?:\[(?:T\.)?(.*?)\](?=:|$))?(?=:|$)", term)
+    if len(factors) != re.sub(r"\[.*?\]", "", term).count(":") + 1:
+        return term
+    return " × ".join(title(category or name) + (f": {level}" if level else "") for category, name, level in factors)
 
 
 class Cells(NamedTuple):

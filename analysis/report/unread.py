@@ -7,7 +7,8 @@ from analysis.report.words import PERCENT, decimals, number
 from analysis.results.estimates import COUNT_COLUMNS
 from analysis.stats.paired import merit
 
-DOUBTS_HEADING, IF_RIGHT_HEADING = "Unread/ cut off/ failed", "If those were right"
+HEADINGS = dict(zip(COUNT_COLUMNS, ("Unread", "Cut off", "Failed"), strict=True))
+IF_RIGHT_HEADING = "If those were right"
 DAGGER = "†"
 DAGGER_NOTE = f"{DAGGER} The lower model's unread, cut-off or failed replies could explain this difference."
 
@@ -15,11 +16,6 @@ DAGGER_NOTE = f"{DAGGER} The lower model's unread, cut-off or failed replies cou
 def has_doubts(table: pd.DataFrame) -> bool:
     """Whether any of a table's scores counts such a reply."""
     return {*COUNT_COLUMNS, "if_right"} <= set(table) and bool(table[COUNT_COLUMNS].fillna(0).any(axis=None))
-
-
-def doubt_counts(table: pd.DataFrame) -> pd.Series:
-    """Each row's unread, cut-off and failed replies, as in 3/0/1."""
-    return table[COUNT_COLUMNS].fillna(0).astype(int).astype(str).agg("/".join, axis=1)
 
 
 def daggers(table: pd.DataFrame) -> pd.Series:

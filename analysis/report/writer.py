@@ -8,6 +8,7 @@ import tempfile
 import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,7 @@ from matplotlib import pyplot
 from matplotlib.figure import Figure
 from pandas.io.formats.style import Styler
 
-from analysis.core import progress
+from analysis.core import notebook_cells, progress
 from analysis.core.errors import InputError
 from analysis.core.files import slug, write_text
 from analysis.core.frontend import as_typed
@@ -38,6 +39,7 @@ _PACKAGES = "action-analysis numpy pandas scipy statsmodels scikit-learn dataset
 _SHOWN_ROWS = 60
 _LISTED_ROWS = 12
 _ABOUT, _WHY_EMPTY = "about the section", "why it is empty"  # Names of blocks.
+_FINDINGS = "Findings"
 _HEADINGS = {
     "item_id": "Item",
     "model_a": "Model A",
@@ -53,6 +55,17 @@ _HEADINGS = {
     "p_holm": "p (Holm)",
     "p (Holm)": "p (Holm)",
 }
+
+
+@dataclass
+class _Cell:
+    """What a notebook's cell has added, and in which section it began."""
+
+    execution: int
+    heading: str
+    published: bool
+    blocks: list[tuple[str, str]] = field(default_factory=list)  # Each one's section and name.
+    files: list[str] = field(default_factory=list)
 
 
 class Report:
@@ -75,11 +88,13 @@ class Report:
         self.upper_bound = ""  # Said under each table that does not itself count the unread replies.
         self.terms = ""  # Said under the page's title: what the benchmark's codes stand for.
         self.listings: list[Listing] = []  # The items that the page can search.
-        self.models: list[str] = []  # A heading that is one of these is a name, and stays as it is.
+        self.colours: dict[str, str] = {}  # Each model's, for `palette=` in our plots and in seaborn's.
         self._files: dict[str, None] = {}
-        self._summary = _summary(scores, notes)
-        self._sections: dict[str, dict[str, Block]] = {"Findings": {"summary": Block(self._summary)}}
-        self._heading, self._published = "Findings", False
+        self._scores, self._notes, self._has_findings = scores, notes, False
+        self._sections: dict[str, dict[str, Block]] = {}
+        self._cells: dict[str, _Cell] = {}  # By the id that JupyterLab gives a cell.
+        self._opened_at = len(notebook_cells.cells_run())
+        self._heading, self._published = _FINDINGS, False
         with self._writing():
             if destination.out_dir:  # So that a folder which cannot be made is refused before the work.
                 self.folder.mkdir(parents=True, exist_ok=True)
@@ -96,14 +111,42 @@ class Report:
                 "`-p out_dir` another folder, and run again."
             ) from None
 
+    def _running_cell(self) -> _Cell:
+        """The record of the cell that is running. One that runs again first loses all that it added before."""
+        executed, cell_id = notebook_cells.cells_run(), notebook_cells.cell_id()
+        if any(cell.startswith(notebook_cells.MARKER) for cell in executed[self._opened_at :]):
+            notebook_cells.stop("The cell of parameters has run since these results were made. Run the cell below it.")
+        cell = self._cells.get(cell_id or "")
+        if cell and cell.execution == len(executed):
+            return cell
+        if cell:
+            self._heading, self._published = cell.heading, cell.published
+            for heading, name in cell.blocks:
+                self._sections[heading].pop(name, None)
+            for name in cell.files:
+                self._files.pop(name, None)
+        cell = _Cell(len(executed), self._heading, self._published)
+        self._cells |= {cell_id: cell} if cell_id else {}
+        return cell
+
+    def _claim(self, block: str, name: str) -> None:
+        """Refuse a name whose files are another section's."""
+        self._running_cell()
+        for heading, blocks in self._sections.items():
+            if block in blocks and heading != self._heading:
+                raise InputError(
+                    f"The section “{heading}” has a {block.split()[0]} called {name}. Give this one another name."
+                )
+
     def _path(self, name: str) -> Path:
+        self._running_cell().files.append(name)
         self._files[name] = None
         with self._writing():
             (self._draft / name).parent.mkdir(exist_ok=True)
         return self._draft / name
 
     def _show(self, name: str, html: Markup, is_shown: bool = False, on_page: Block | None = None) -> None:
-        """Keyed by name, so that a cell which is run again replaces its own block."""
+        self._running_cell().blocks.append((self._heading, name))
         self._sections.setdefault(self._heading, {})[name] = on_page or Block(html)
         if not is_shown:
             self._display(html, name)
@@ -130,12 +173,14 @@ class Report:
 
         A section of `published` results shows nothing of the run, and so does not carry the run's caveat.
         """
+        self._running_cell()
         self._heading, self._published = heading, published
         if about:
             self._show(_ABOUT, Markup("<p>{}</p>").format(about))
 
     def if_empty(self, why: str) -> None:
         """Say why the present section has nothing in it, if that is so."""
+        self._running_cell()
         blocks = self._sections.get(self._heading, {})
         blocks.pop(_WHY_EMPTY, None)
         if not blocks.keys() - {_ABOUT}:
@@ -145,11 +190,35 @@ class Report:
     def _caveat(self) -> str:
         return "" if self._published else self.caveat
 
-    def findings(self, sentences: Sequence[str] = ()) -> None:
-        """Show the scores and notes that the page opens with, and add any sentences of your own to them."""
-        self.section("Findings")
-        self._display(self._summary, "findings")
-        self.say(sentences)
+    def findings(self, figure: Any = None, caption: str = "Scores with 95% intervals.") -> None:
+        """Show what the page opens with: the headline scores, a `figure` of them, and the notes.
+
+        The page has the scores and the notes even without this call.
+        """
+        self.section(_FINDINGS)
+        self._has_findings = True
+        self._display(Markup("<h3>{}</h3>").format(self._title), self._title)
+        self._show("summary", self._caveat_box + self._summary)
+        self.add(figure, "scores", caption)
+        if self._other_notes:
+            self._show("notes", self._other_notes)
+
+    @property
+    def _caveat_box(self) -> Markup:
+        box = Markup('<p style="border-left:4px solid #d55e00;padding:.4em .8em"><b>{}</b></p>')
+        return box.format(caveat(self._notes)) if caveat(self._notes) else Markup()
+
+    @property
+    def _summary(self) -> Markup:
+        if self._scores.empty:
+            return Markup()
+        table = tables.as_styler(self._scores)
+        return tables.html(table, str(table.caption or ""), in_words=self._in_words)
+
+    @property
+    def _other_notes(self) -> Markup:
+        others = lines(note for note in self._notes if not note.is_caveat)
+        return bullets(others) if others else Markup()
 
     def say(self, sentences: str | Sequence[str]) -> None:
         """Add a sentence, or a list of them."""
@@ -163,6 +232,7 @@ class Report:
         statsmodels result. What `analysis.show` gives goes on the page, and a dict adds each value under `name-key`.
         """
         name = slug(name)
+        self._running_cell()
         if thing is None:
             return
         if isinstance(thing, Mapping):
@@ -178,6 +248,7 @@ class Report:
                 self._figure(_figure_of(thing), name, caption)
 
     def _figure(self, figure: Figure, name: str, caption: str) -> None:
+        self._claim(f"figure {name}", name)
         png, pdf = (self._path(f"figures/{name}.{suffix}") for suffix in ("png", "pdf"))
         pyplot.close(figure)  # Else pyplot would show it a second time.
         inches = figures.save(figure, self._caveat, png, pdf)
@@ -188,6 +259,7 @@ class Report:
     def _table(self, table: Styler, name: str, caption: str) -> None:
         if (text := tables.cells_of(table).text).empty:
             return
+        self._claim(f"table {name}", name)
         tidy = tables.tidy_of(table)
         self.csv(tidy, f"tables/{name}.csv")
         said = joined([self._caveat, caveat_of(tidy)])
@@ -203,10 +275,11 @@ class Report:
     def rows(self, table: pd.DataFrame, name: str, caption: str) -> None:
         """A list of items, which is no table for a paper: the first few are shown, and all are saved as CSV."""
         if len(table):
+            self._claim(f"table {slug(name)}", slug(name))
             self.csv(table, f"tables/{slug(name)}.csv")
             first = tables.as_styler(table.head(_LISTED_ROWS))
             html = self._first_rows(first, len(table), _LISTED_ROWS, f"{caption} {self._caveat}", slug(name))
-            self._show(f"rows {name}", html, on_page=Block(html, [f"tables/{slug(name)}.csv"]))
+            self._show(f"table {slug(name)}", html, on_page=Block(html, [f"tables/{slug(name)}.csv"]))
 
     def _first_rows(self, table: Styler, n_rows: int, most: int, caption: str, name: str) -> Markup:
         if n_rows > most:
@@ -215,14 +288,19 @@ class Report:
 
     def _in_words(self, heading: str) -> str:
         """A column's name as a heading: `most_picked` is "Most picked"."""
-        if heading in self.models:
+        if heading in self.colours:
             return heading
         is_a_name_in_code = re.fullmatch(r"[a-z][a-z0-9_ ()%]*", heading)
         return _HEADINGS.get(heading, title(heading) if is_a_name_in_code else heading)
 
     def finish(self) -> None:
         """Write report.html, and put the whole report in the place of the last one in its folder."""
-        sections = {heading: list(blocks.values()) for heading, blocks in self._sections.items()}
+        self._running_cell()
+        opening = [] if self._has_findings else [Block(self._caveat_box + self._summary + self._other_notes)]
+        sections = {_FINDINGS: opening}
+        for heading, blocks in self._sections.items():
+            if blocks:
+                sections.setdefault(heading, []).extend(blocks.values())
         provenance = json.dumps(self._provenance, indent=2, ensure_ascii=False)
         with self._writing():
             texts = {"title": self._title, "terms": self.terms, "provenance": provenance}
@@ -233,16 +311,6 @@ class Report:
             write_text(self._draft / "provenance.json", listing, sync=False)
             self.folder = self._destination.receive(self._draft)
         progress.say(f"The report is at {self.folder.absolute() / 'report.html'}")
-
-
-def _summary(scores: pd.DataFrame, notes: list[Note]) -> Markup:
-    """The caveats, a table of scores, and a line for each other type of note."""
-    box = Markup('<p style="border-left:4px solid #d55e00;padding:.4em .8em"><b>{}</b></p>')
-    html = box.format(caveat(notes)) if caveat(notes) else Markup()
-    if len(scores):
-        html += tables.html(tables.as_styler(scores), in_words=lambda name: _HEADINGS.get(name, title(name)))
-    others = lines(note for note in notes if not note.is_caveat)
-    return html + bullets(others) if others else html
 
 
 def _figure_of(thing: Any) -> Figure:

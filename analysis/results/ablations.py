@@ -1,10 +1,11 @@
-"""Runs of one model that differ in one setting, found in any comparison."""
+"""Runs of one model that differ in one setting."""
 
 import pandas as pd
 
-from analysis.results.comparison import Comparison, turned
+from analysis.results.scored import Scored
 from analysis.runs import settings
 from analysis.runs.store import Run
+from analysis.stats.paired import turned
 
 _WHEN_UNSET = {"frame_order": "forward"}
 _BASES = ("no video", "default", "unset", "forward")
@@ -23,10 +24,10 @@ def _names(runs: dict[str, Run], setting: str) -> dict[str, str]:
     return dict(zip(runs, settings.labels(list(runs.values()), without=setting), strict=True))
 
 
-def changes(comparison: Comparison) -> pd.DataFrame:
+def changes(by_benchmark: dict[str, dict[str, Scored]], leads: pd.DataFrame) -> pd.DataFrame:
     """The difference that each `change` of one setting makes: more minus less, and a change minus the default."""
-    rows, leads = [], comparison.leads()
-    for benchmark, scored in comparison.runs.items():
+    rows = []
+    for benchmark, scored in by_benchmark.items():
         runs, pairs = {label: one.run for label, one in scored.items()}, leads[leads["benchmark"] == benchmark]
         shown = dict(zip(runs, settings.shown(list(runs.values())), strict=True))
         for pair, other_way in zip(pairs.to_dict("records"), turned(pairs).to_dict("records"), strict=True):
@@ -42,10 +43,10 @@ def changes(comparison: Comparison) -> pd.DataFrame:
     return table.sort_values(["title", "model", "change"], ignore_index=True)
 
 
-def frame_curves(comparison: Comparison) -> pd.DataFrame:
+def frame_curves(by_benchmark: dict[str, dict[str, Scored]], ranking: pd.DataFrame) -> pd.DataFrame:
     """The scores of each set of ranked runs that differ in nothing but their `frames`. `curve` names the set."""
-    ranking, parts = comparison.ranking.query("not set_apart"), []
-    for benchmark, scored in comparison.runs.items():
+    parts = []
+    for benchmark, scored in by_benchmark.items():
         runs = {label: one.run for label, one in scored.items()}
         frames = {label: run.settings.get("frames") for label, run in runs.items() if "fps" not in run.settings}
         counted = sorted(

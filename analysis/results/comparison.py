@@ -18,7 +18,7 @@ from analysis.core.errors import InputError, some_of, suggest
 from analysis.core.notes import Note, caveat, gathered, lines, marked
 from analysis.kinds.choice import picked, right_answers
 from analysis.kinds.task import Task
-from analysis.results import columns
+from analysis.results import ablations, columns
 from analysis.results.estimates import DOUBT_COLUMNS, estimate
 from analysis.results.grading import ABRIDGED
 from analysis.results.parameters import CompareParameters
@@ -108,6 +108,10 @@ class Comparison(Displayed):
         runs = rows[["benchmark", "model"]].drop_duplicates().itertuples(index=False)
         return "; ".join(sorted({self.runs[benchmark][model].selection for benchmark, model in runs} - {""}))
 
+    def caveat_on(self, benchmark: str) -> str:
+        """What a figure or a table of one of the benchmarks must say."""
+        return caveat(self.notes_on(benchmark))
+
     def notes_on(self, benchmark: str) -> list[Note]:
         """The notes that hold for one of the benchmarks."""
         titles = self.scores.loc[self.scores["benchmark"] == benchmark, "title"]
@@ -124,8 +128,33 @@ class Comparison(Displayed):
 
         if not self.parameters.reference:
             is_turned = place_of(table, "model_a") > place_of(table, "model_b")
-            table = pd.concat([table[~is_turned], turned(table[is_turned])])
+            table = pd.concat([table[~is_turned], paired.turned(table[is_turned])])
         return self._marked(table.iloc[np.lexsort([place_of(table, "model_b"), place_of(table, "model_a")])])
+
+    @property
+    def ablations(self) -> pd.DataFrame:
+        """The difference that each `change` of one setting makes, between two runs of one model."""
+        return ablations.changes(self.runs, self.leads())
+
+    @property
+    def frame_curves(self) -> pd.DataFrame:
+        """The scores of each set of runs that differ in nothing but their `frames`. `curve` names the set."""
+        return ablations.frame_curves(self.runs, self.ranking.query("not set_apart"))
+
+    @property
+    def settings(self) -> pd.DataFrame:
+        """Each run's number of items, and its settings where runs of one benchmark differ."""
+        tables = []
+        for name, runs in self.runs.items():
+            stored = [scored.run for scored in runs.values()]
+            table = pd.DataFrame(settings.shown(stored)).drop(columns="imported", errors="ignore")
+            # Most runs state no seed, and other models have other weights, of course.
+            table = table.drop(columns=list({"seed", "revision"} - set(settings.unequal(stored))), errors="ignore")
+            names = {"benchmark": name, "run": list(runs), "stored as": [run.name for run in stored]}
+            sizes = [int((scored.items["status"] != "missing").sum()) for scored in runs.values()]
+            tables.append(pd.DataFrame(names).join(table.loc[:, table.nunique(dropna=False) > 1]).assign(n=sizes))
+        table = pd.concat(tables, ignore_index=True)
+        return table[[*table.columns.drop("n"), "n"]]
 
     def answers(self, title: str, column: str) -> pd.DataFrame:
         """A column of the ranked runs' items, side by side. `picked` is the text of the option that a model chose."""
@@ -232,12 +261,6 @@ def compare_runs(runs: Runs, given: CompareParameters, breakdowns: Breakdowns, t
         raise InputError("None of these runs has a prediction. Name others, with `-p models A,B`.")
     of_runs, of_pairs = (pd.concat(parts, ignore_index=True) for parts in (scores, differences))
     return Comparison(runs, of_runs, of_pairs, shared, given, notes)
-
-
-def turned(pairs: pd.DataFrame) -> pd.DataFrame:
-    """The same differences as b minus a."""
-    other = pairs.rename(columns={"model_a": "model_b", "model_b": "model_a", "ci_low": "ci_high", "ci_high": "ci_low"})
-    return other.assign(**-other[["difference", "ci_low", "ci_high"]])[pairs.columns]
 
 
 def _compare_tasks(

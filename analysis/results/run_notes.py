@@ -47,6 +47,9 @@ def _of_import(items: pd.DataFrame, run: Run) -> list[Note]:
     theirs, ours = logged["logged_correct"].astype(bool), logged["score"] == 1
     sums = {"theirs": int(theirs.sum()), "ours": int(ours.sum()), "of": len(logged)}
     notes = Note.counted("logged_scorer", (theirs != ours).sum(), **sums)
+    is_recorded = items["cut_off"].eq(True).any() or {"Inspect AI", "OpenAI Batch"} & set(imported.get("formats", ()))
+    if imported and not is_recorded and items["status"].isin(["unparsed", "empty"]).any():
+        notes.append(Note("cut_off_unknown"))
     unknown, skipped = imported.get("unknown_ids", []), imported.get("skipped_files", [])
     notes += Note.counted("unknown_ids", len(unknown), names=", ".join(unknown[:5]))
     notes += Note.counted("wrong_question", imported.get("wrong_question", 0))

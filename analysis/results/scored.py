@@ -10,15 +10,18 @@ import pandas as pd
 from analysis.benchmarks.base import Benchmark, Outcome
 from analysis.benchmarks.dataset import Dataset
 from analysis.benchmarks.selection import matches, selection_in_words
+from analysis.core import public
 from analysis.core.display import Displayed
 from analysis.core.errors import InputError, suggest
-from analysis.core.notes import MARK_COLUMNS, Note, caveat, lines, marked
+from analysis.core.notes import MARK_COLUMNS, Note, caveat, joined, lines, marked
 from analysis.kinds.task import Task
 from analysis.parameters import ScoringParameters
 from analysis.results import columns
 from analysis.results.estimates import DOUBT_COLUMNS, estimate
+from analysis.results.published import differences
 from analysis.results.reviewing import Reviewed
 from analysis.results.run_notes import notes_of
+from analysis.runs import settings
 from analysis.runs.spending import Spending
 from analysis.runs.store import Run
 
@@ -84,16 +87,19 @@ class Scored(Displayed):
         items = self.items.set_index("item_id", drop=False)  # Anew, since a user may add a column in place.
         return {name: replace(task, items=items) for name, task in self.outcome.tasks.items() if len(task.units)}
 
-    def where(self, **values: Any) -> "Scored":
+    def where(self, condition: Any = None, /, **values: Any) -> "Scored":
         """The same run on the items with these values, as in `where(exercise="squat", score=0)`.
 
-        A list or a Series stands for any of its values.
+        A list or a Series stands for any of its values. A `condition` is a boolean for each item, or a function of
+        `items` that gives those, as in `where(scored.items["duration"] > 10)`.
         """
         self.check_unedited()
-        items = self.items[matches(self.items, values)]
+        items = self.items[matches(self.items, values, condition)]
         tasks = {name: task.on(set(items["item_id"])) for name, task in self.tasks.items()}
         scope = f"{len(items):,} of {self.data.size or len(self.items):,} items"
-        selection = "; ".join(filter(None, [self.selection, selection_in_words(values)]))
+        selection = "; ".join(
+            filter(None, [self.selection, "a condition" if condition is not None else "", selection_in_words(values)])
+        )
         return replace(self, items=items, outcome=replace(self.outcome, tasks=tasks), scope=scope, selection=selection)
 
     def assign(self, **values: Any) -> "Scored":
@@ -193,6 +199,53 @@ class Scored(Displayed):
     def caveat(self) -> str:
         """What every figure and table of this run must say."""
         return caveat(self.notes)
+
+    @property
+    def provenance(self) -> dict[str, Any]:
+        """What provenance.json says of this run."""
+        run, items, spent = self.run, self.items, self.spending
+        not_applied = settings.not_applied(run)
+        return {
+            "benchmark": self.benchmark.name,
+            "model": run.model,
+            "run": run.name,
+            "data": {
+                "origin": self.data.origin,
+                "version": self.data.version,
+                "items": len(items),
+                "scope": f"{self.scope} ({self.selection})" if self.selection else self.scope,
+            },
+            "prompt": run.settings.get("prompt"),
+            "frames": run.settings.get("frames"),
+            "settings": {name: value for name, value in run.settings.items() if name not in ("prompt", *not_applied)},
+            "requested_but_not_applied": {name: run.settings.get(name, 0) for name in not_applied},
+            "import": run.about.get("import"),
+            "made_with": sorted(items["made_with"].dropna().unique()),
+            "answered_by": sorted(map(public.name, items["answered_by"].dropna().unique())),
+            "asked": run.about.get("asked"),
+            "evidence": run.about.get("evidence"),
+            "tokens": spent.tokens,
+            "cost_usd": spent.price.dollars if spent.price else None,
+            **self.outcome.provenance,
+        }
+
+    def published(self) -> tuple[pd.DataFrame, str]:
+        """This run's score and the published ones, with a column for each group; and how the runs differ, in words.
+
+        `kind` is This run, Human or Published model. Where no published score may stand beside this run's, the table
+        is empty and the words say why.
+        """
+        found = self.benchmark.published_beside(self.items, self.scoring.judge)
+        if isinstance(found, str):
+            return pd.DataFrame(), found
+        own = self.breakdown().head(1).assign(kind="This run")
+        facets = [column.facet for column in self.benchmark.paper.columns if column.facet != "overall"]
+        groups = {row["group"]: row["estimate"] for facet in facets for row in self.breakdown(facet).to_dict("records")}
+        rows = found.rows.rename(columns={own["metric"].item(): "estimate"})
+        table = pd.concat([own.assign(**groups), rows], ignore_index=True)
+        names = ["model", "kind", *(group for group in groups if group in rows), "estimate", "ci_low", "ci_high"]
+        n = int(self.items["score"].notna().sum())
+        return table[names], joined([found.note, *lines(differences(self.run, self.data, n, found))])
 
     def has_predictions(self, task: str) -> bool:
         """Whether any item of a task has a reply, or a request that failed. A derived task needs both of its own."""

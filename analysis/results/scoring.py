@@ -34,10 +34,13 @@ def score(run: Run, data: Dataset, scoring: ScoringParameters, selection: str = 
     if isinstance(benchmark, definitions.UndefinedBenchmark):  # Its questions and answers are an earlier run's.
         data = corrected.with_present_answers(data, benchmark)
     size = data.size or len(data.items)
-    answered = _with_ids(data, {item_id for item_id, _ in run.replies()})
-    if scoring.missing is None and "imported" in run.settings and 0 < len(answered.items) < len(data.items) / 2:
+    first, *further = repeats.samples(run, scoring.missing)
+    answered = {item_id for item_id, _ in first}
+    if scoring.missing is None and "imported" in run.settings and len(answered) < size / 2:
         # Such as people's answers to a sample. Nobody means the rest to count as wrong.
-        data = replace(answered, items=answered.items.reset_index(drop=True))
+        data = replace(data, items=_with_ids(data, answered).items.reset_index(drop=True))
+        if data.items.empty:
+            raise InputError(f"{run.model} has a reply to none of these items. Widen the selection.")
     scope = f"{len(data.items):,} of {size:,} items" if len(data.items) < size else ""
     whole_review = Review.named(scoring.review, benchmark.name)
     of_run = whole_review.for_run(run)
@@ -45,7 +48,6 @@ def score(run: Run, data: Dataset, scoring: ScoringParameters, selection: str = 
     if scoring.review is None:
         _check_one_table(review, run)
     excluded = review.excluded()
-    first, *further = repeats.samples(run, scoring.missing)
     graded = grade_run(run, first, data, scoring, review, abridged)
     others = [
         grade_run(run, replies, asked, scoring, review.on([]), abridged)  # A review reads the reply that is shown.

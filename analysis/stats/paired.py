@@ -93,6 +93,12 @@ def differences(sums: Sums, draws: np.ndarray, a: Sequence[int], b: Sequence[int
     return pd.DataFrame({"difference": scale * gap} | spread)
 
 
+def turned(pairs: pd.DataFrame) -> pd.DataFrame:
+    """The same differences as b minus a."""
+    other = pairs.rename(columns={"model_a": "model_b", "model_b": "model_a", "ci_low": "ci_high", "ci_high": "ci_low"})
+    return other.assign(**-other[["difference", "ci_low", "ci_high"]])[pairs.columns]
+
+
 def holm(p: pd.Series) -> pd.Series:
     """Holm's adjusted p for one family of tests. A test that could not be made stays out of the family."""
     ordered = p.dropna().astype(float).sort_values(kind="stable")

@@ -10,8 +10,8 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import maximum_bipartite_matching
 
 import analysis
+from analysis import diagnostics
 from analysis.benchmarks.demos.drawing import save_json_lines
-from analysis.report.views import egoactionbench as views
 from analysis.report.views import egoactionbench_paper as paper
 from tests.support import Recorder, releases
 from tests.support.episodes import CUT, act, columns, episode
@@ -63,7 +63,7 @@ def test_3_to_5_content_and_semantic_are_over_the_required_fields():
 def test_4_selection_and_its_ties(winner, loser):
     for order in (1, -1):
         marked = [winner | {"caption": winner["caption"] + " again"}, loser][::order]
-        assert views.actions(episode([act(2, 6)], marked))["predicted"].item().endswith("again")
+        assert episode([act(2, 6)], marked).units()["predicted"].item().endswith("again")
 
 
 def test_4_content_of_zero_is_never_selected():
@@ -145,11 +145,13 @@ def test_every_action_has_one_outcome_and_the_losses_add_up():
         ("right", [act(60, 62)], [act(60, 62.2), act(70, 71), act(9, 8)]),
     ]
     scored = episode([a for _, gold, _ in cases for a in gold], [a for *_, predicted in cases for a in predicted])
-    assert views.actions(scored)["outcome"].tolist() == [name for name, gold, _ in cases for _ in gold]
-    losses = views.lost_points(scored).set_index("outcome")
+    assert scored.units()["outcome"].tolist() == [name for name, gold, _ in cases for _ in gold]
+    losses = diagnostics.lost_points(scored).set_index("outcome")
     assert losses.loc[["surplus prediction", "invalid prediction"], "n"].tolist() == [3, 1]
     assert losses["lost"].sum() == pytest.approx(100 - columns(scored)["EgoActionScore"])
-    assert views.invalid(scored)["fault"].tolist() == ["end not after start"]
+    assert scored.tasks["dense_captioning"].units.query("outcome == 'invalid prediction'")["fault"].tolist() == [
+        "end not after start"
+    ]
 
 
 def test_the_real_episode_scores_100_and_copies_lower_only_f1(shared):

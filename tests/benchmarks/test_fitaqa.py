@@ -9,7 +9,6 @@ from sklearn import metrics
 import analysis
 from analysis.benchmarks.demos.drawing import save_json_lines
 from analysis.benchmarks.fitaqa.form_errors import DIMENSION_OF, TAXONOMY
-from analysis.report.views import fitaqa as views
 from tests.support import Recorder, demo_copy, headline, releases
 from tests.support.notes import noted, warnings_of
 
@@ -78,10 +77,11 @@ def test_baselines_by_hand(by_hand):
 
 
 def test_an_item_counts_under_each_of_its_errors(by_hand):
-    table = views.taxonomy(by_hand, "form_error").set_index(["group", "metric"])[["n", "estimate"]]
+    table = by_hand.breakdown(
+        "form_error", task="perception", metric=["accuracy", "miss_rate", "false_alarm_rate"]
+    ).set_index(["group", "metric"])[["n", "estimate"]]
     assert table.loc[KNEE].to_numpy().tolist() == [[5, 40], [5, 40]]  # No correct form, so no false-alarm rate.
     assert table.loc[TRUNK].to_numpy().tolist() == [[3, pytest.approx(200 / 3)], [1, 0], [2, 50]]
-    assert len(views.taxonomy_table(by_hand)) == 38
 
 
 def test_judgement_agrees_with_scikit_learn():

@@ -5,7 +5,6 @@ import pytest
 
 import analysis
 from analysis.judges.server import PROMPT
-from analysis.report.views import egoactionbench as views
 from tests.support.episodes import act, columns, episode
 from tests.support.notes import noted
 from tests.support.servers import ChatServer, completion, failure, free_port, prompt_of
@@ -71,7 +70,11 @@ def test_a_failed_call_is_counted_left_out_and_asked_again(server, bad):
     # 100 actions are judged, and all 102 predictions count. The two others have a tIoU of 0.5, whatever the verdict.
     assert rows["estimate"].tolist() == pytest.approx([100, 100, 100 * 200 / 202])
     assert rows["if_right"].tolist() == pytest.approx([100, 100 * 101 / 102, 100])
-    assert (set(rows["n"]), set(rows["n_failed"]), len(views.not_judged(scored))) == ({100}, {2}, 2)
+    assert (
+        set(rows["n"]),
+        set(rows["n_failed"]),
+        (scored.tasks["dense_captioning"].units["outcome"] == "not judged").sum(),
+    ) == ({100}, {2}, 2)
     server.script = agreeing
     again = judged(server, GOLD, PREDICTED).breakdown(metric="F1")
     assert again[["n", "n_failed", "estimate"]].to_numpy().tolist() == [[102, 0, 100]] and len(server.requests) == 102
@@ -107,8 +110,8 @@ def test_a_judge_that_never_works_stops_the_report(server):
 
 def test_only_the_papers_judge_stands_beside_the_paper(server):
     server.script = agreeing
-    assert views.beside_published(judged(server, [act(0, 1)], [act(0, 1)])) is None
-    assert views.beside_published(judged(server, [act(0, 1)], [act(0, 1)], judge="openai:Qwen/Qwen3-32B")) is not None
+    assert judged(server, [act(0, 1)], [act(0, 1)]).published()[0].empty
+    assert len(judged(server, [act(0, 1)], [act(0, 1)], judge="openai:Qwen/Qwen3-32B").published()[0]) == 1 + 23
 
 
 def test_the_same_judge_name_on_another_server_is_asked_again(server):

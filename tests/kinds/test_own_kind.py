@@ -8,7 +8,6 @@ import pytest
 
 import analysis
 from analysis.benchmarks.base import Benchmark
-from analysis.notebook import paper
 from analysis.report import score_tables
 from tests.support.outputs import emphases, shown
 
@@ -75,7 +74,7 @@ def test_free_text_with_a_grade_of_its_own_has_no_chance_level(workspace):
     )
     (workspace / "data/words").mkdir()
     pd.DataFrame({"id": range(20), "response": ["a squat", "a lunge"] * 10}).to_csv("p.csv", index=False)
-    study, _ = paper({"benchmarks": ["words"], "models": {"m": {"predictions": "p.csv"}}, "n_boot": 50})
+    study = analysis.run_study(benchmarks=["words"], models={"m": {"predictions": "p.csv"}}, n_boot=50)
     assert isinstance(study.runs["words"]["m"].benchmark, Benchmark)
     table = score_tables.table(score_tables.benchmark_cells(study, "words"))
     assert shown(table).to_numpy().tolist() == [["n", "20"], ["m", "50.0"]]

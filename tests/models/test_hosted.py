@@ -9,8 +9,8 @@ import pytest
 from PIL import Image
 
 import analysis
+from analysis import diagnostics
 from analysis.core.files import digest
-from analysis.report.views import replies
 from tests.support import read_json_lines
 from tests.support.servers import completion, failure, free_port, prompt_of
 
@@ -37,7 +37,7 @@ def test_a_request_holds_the_frames_and_the_prompt(server, monkeypatch):
         {f"Bearer {KEY}"},
     )
     assert scored.items["usage"][0] == {"input": 10, "output": 2, "reasoning": 0}
-    assert scored.items["probabilities"].isna().all() and replies.calibration(scored) is None
+    assert scored.items["probabilities"].isna().all() and diagnostics.calibration(scored).empty
 
 
 def test_concurrency_is_bounded_and_changes_no_stored_row(server):
@@ -149,5 +149,5 @@ def test_option_probabilities_and_calibration(server):
     scored = run(server, 40)
     stored = read_json_lines(scored.run.folder / "replies.jsonl")[0]["probabilities"]
     assert (stored["A"], stored["B"], stored["C"]) == (0.75, 0.25, 0)
-    [row] = replies.reliability(scored).to_dict("records")
+    [row] = diagnostics.calibration(scored).to_dict("records")
     assert [row["confidence"], row["estimate"]] == pytest.approx([75, 100 * (scored.items["gold"] == "A").mean()])

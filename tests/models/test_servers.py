@@ -13,7 +13,6 @@ import pytest
 
 import analysis
 from analysis.core.files import digest
-from analysis.core.frontend import INJECTED
 from tests.support import ROOT, providers, read_json_lines
 from tests.support.servers import ChatServer, changed, completion, failure, limit_of, logprobs, media_of, prompt_of
 
@@ -384,9 +383,7 @@ def test_the_paper_says_what_was_applied_and_who_answered(server, capfd):
         "Thinker": {"model": "openai:thinker", "reasoning": "low"},
     }
     study = {"benchmarks": ["actionlens"], "models": models, "data": "demo", "limit": 5, "n_boot": 20}
-    _, report = analysis.notebook.paper(
-        study | {"In": [INJECTED + "base_url = 1\nconcurrency = 1"], "base_url": server.url, "concurrency": 1}
-    )
+    report = analysis.open_report(analysis.run_study(**study, base_url=server.url, concurrency=1))
     report.finish()
     text, provenance = ((report.folder / name).read_text() for name in ("results.tex", "provenance.json"))
     assert "reasoning = low" in text and "reasoning = high" not in text

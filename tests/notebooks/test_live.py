@@ -13,7 +13,6 @@ pytestmark = pytest.mark.slow
 CELLS = {
     "start": """
 import analysis, pandas as pd
-from analysis import notebook
 items = analysis.load("actionlens", data="demo").items
 ids = items["item_id"]
 items.assign(response="A")[["item_id", "response"]].to_csv("../../logs/a.csv", index=False)
@@ -30,9 +29,6 @@ for result in (first, first.data, analysis.compare("actionlens", n_boot=20)):
 """,
     "number": 'analysis.evaluate("actionlens", data="demo", tag=2)',
     "advice": 'analysis.load("actionlens", data="nowhere")',
-    "parameters": 'model = "a"\ndata = None\nsubset = False\nlimit = None\nseed = 0',
-    "own subset": 'subset = items.head()\nnotebook.run("actionlens", globals())',
-    "own data": 'subset, data = False, items\nnotebook.run("actionlens", globals())',
 }
 
 
@@ -80,8 +76,6 @@ def test_results_show_themselves_as_tables_that_say_synthetic(live):
     [
         ("number", 'Put it in quotes: tag = "2".'),
         ("advice", 'or type data = "demo".'),
-        ("own subset", "rename it, as to `my_subset`"),
-        ("own data", "rename it, as to `my_data`"),
     ],
 )
 def test_a_message_speaks_of_cells_and_not_of_flags(live, cell, words):

@@ -8,12 +8,13 @@ import pandas as pd
 import pytest
 from nbclient import NotebookClient
 
-from analysis import notebook
+import analysis
 from tests.support import ROOT, releases
 
 
 def report_of(finish=True, **parameters):
-    scored, report = notebook.run("actionlens", {"data": "demo", "n_boot": 20} | parameters)
+    scored = analysis.evaluate("actionlens", **{"data": "demo", "n_boot": 20} | parameters)
+    report = analysis.open_report(scored)
     report.add(scored.breakdown(), "scores")
     if finish:
         report.finish()
@@ -45,7 +46,7 @@ def test_a_demo_audit_goes_beside_the_real_one():
     real = releases.actionlens("real", 0.02)
     (real / "SYNTHETIC.txt").unlink()
     for data in (real, "demo"):
-        _, report = notebook.audit({"benchmark": "actionlens", "data": data, "n_boot": 20})
+        report = analysis.open_report(analysis.audit("actionlens", data=data, n_boot=20))
         report.finish()
         folders.append(report.folder)
     assert [folder.name for folder in folders] == ["audit", "audit-demo"]
@@ -113,8 +114,8 @@ def test_a_plot_shows_once_in_a_fresh_kernel_and_leaves_the_kernel_as_it_was():
     sources = [
         "import gc, matplotlib as mpl",
         "state = lambda: (gc.get_threshold(), gc.get_freeze_count(), mpl.rcParams['font.size'])",
-        "before = state()\nfrom analysis import notebook, plots",
-        'scored, report = notebook.run("actionlens", {"data": "demo", "n_boot": 20})',
+        "before = state()\nfrom analysis import evaluate, open_report, plots",
+        'scored = evaluate("actionlens", data="demo", n_boot=20); report = open_report(scored)',
         "plots.intervals(scored.breakdown())",
         'report.add(plots.intervals(scored.breakdown()), "scores")',
         "import matplotlib.pyplot as plt\nplt.plot([1, 2]);",

@@ -1,14 +1,10 @@
 import ast
 import json
+import re
 
-import papermill
 import pytest
 
-from analysis import benchmarks
-from analysis.results.parameters import AuditParameters, CompareParameters, ErrorParameters, defaults, defaults_of
 from tests.support import ROOT
-
-BENCHMARKS = ["exact", "fitaqa", "actionlens", "egoactionbench"]
 
 
 def cells_of(name):
@@ -17,26 +13,6 @@ def cells_of(name):
 
 def is_parameters(cell):
     return "parameters" in cell["metadata"].get("tags", ())
-
-
-def taken_by(name):
-    if name == "compare":
-        return defaults(CompareParameters)
-    if name == "errors":
-        return defaults(ErrorParameters)
-    if name == "audit":
-        return defaults(AuditParameters) | {"subset": False}
-    benchmark = benchmarks.get(name)
-    unused = {"judge_base_url"} if benchmark.has_options else {"reader", "reader_base_url"}
-    return {key: value for key, value in defaults_of(benchmark).items() if key not in unused}
-
-
-@pytest.mark.parametrize("name", [*BENCHMARKS, "compare", "audit", "errors"])
-def test_a_notebook_lists_its_parameters_with_their_defaults(name):
-    [source] = [cell["source"] for cell in cells_of(name) if is_parameters(cell)]
-    exec("".join(source), {}, listed := {})
-    assert papermill.inspect_notebook(ROOT / "notebooks" / f"{name}.ipynb").keys() == listed.keys()
-    assert listed | {"benchmark": None} == taken_by(name) | {"benchmark": None}
 
 
 @pytest.mark.parametrize("name", [path.stem for path in sorted((ROOT / "notebooks").glob("*.ipynb"))])
@@ -48,3 +24,14 @@ def test_a_notebook_has_no_output_and_no_cell_overwrites_a_parameter(name):
         names = (node for node in ast.walk(ast.parse("".join(cell["source"]))) if isinstance(node, ast.Name))
         (parameters if is_parameters(cell) else others).update(n.id for n in names if isinstance(n.ctx, ast.Store))
     assert not parameters & others
+
+
+@pytest.mark.parametrize("name", [path.stem for path in sorted((ROOT / "notebooks").glob("*.ipynb"))])
+def test_a_notebook_uses_only_what_the_reference_documents(name):
+    source = "\n".join("".join(cell["source"]) for cell in cells_of(name) if cell["cell_type"] == "code")
+    used = re.findall(
+        r"\b(?:analysis(?:\.notebook)?|diagnostics|plots|score_tables|egoactionbench_paper|report)\.(\w+)\(", source
+    )
+    reference = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
+    assert used and [name for name in used if not re.search(rf"\b{name}\(", reference)] == []
+    assert set(re.findall(r"^from (analysis\S*)", source, re.M)) <= {"analysis", "analysis.report.views"}

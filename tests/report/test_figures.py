@@ -6,10 +6,9 @@ import pytest
 from matplotlib.text import Text
 
 import analysis
-from analysis.report import plots
+from analysis.report import diagnostics, plots
 from analysis.report.figures import caveat_on
 from analysis.report.views import egoactionbench_paper as paper
-from analysis.report.views import exact, fitaqa, replies
 from tests.support import releases
 
 
@@ -40,13 +39,15 @@ def test_no_label_is_clipped_or_overlaps_at_the_real_sizes():
     fit, ex = simulated("fitaqa", releases.fitaqa("fit")), simulated("exact", releases.exact("ex"))
     figures = [
         plots.intervals(fit.breakdown()),
-        plots.intervals(fitaqa.taxonomy(fit, "form_error")),
-        plots.counts(fit.items, "form_error", "dimension"),
+        plots.intervals(
+            fit.breakdown("form_error", task="perception", metric=["accuracy", "miss_rate", "false_alarm_rate"])
+        ),
         plots.heatmap(fit.breakdown("exercise", "dimension", task="perception")),
-        plots.stacked(fit.breakdown("form_error", task="paired", metric=list(fitaqa.OUTCOMES))),
+        plots.stacked(
+            fit.breakdown("dimension", task="paired", metric=["both_correct", "sees_but_misjudges", "neither"])
+        ),
         plots.intervals(fit.breakdown("exercise").query("task != 'paired'")),
-        replies.timelines(fit, "temporal_grounding"),
-        exact.published_figure(ex),
+        diagnostics.timelines(fit, "temporal_grounding"),
         plots.intervals(ex.breakdown("activity", "feedback"), y="activity", hue="feedback", chance=20),
         *(draw() for draw in (paper.leaderboard, paper.field_profile, paper.duration_heatmaps, paper.adaptation)),
     ]
@@ -62,7 +63,7 @@ def test_a_plot_draws_the_tables_numbers_says_synthetic_and_leaves_matplotlib_al
     assert [list(line[:, 0]) for line in ax.collections[0].get_segments()] == table[
         ["ci_low", "ci_high"]
     ].to_numpy().tolist()
-    assert [text.get_text() for text in ax.texts] == ["n = 16"] * 5 and "Synthetic" in caveat_on(figure)
+    assert ax.get_xlabel().endswith("n = 16") and "Synthetic" in caveat_on(figure)
     assert dict(mpl.rcParams) == before
 
 

@@ -2,13 +2,12 @@ import json
 import random
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import analysis
 from analysis.benchmarks.demos.drawing import save_json_lines
-from analysis.report import score_tables
-from analysis.report.views import audit, compare
-from analysis.results import ablations
+from analysis.report import diagnostics, score_tables
 from tests.support import read_json_lines, releases
 from tests.support.outputs import emphases, notes, shown
 
@@ -33,7 +32,7 @@ def test_real_runs_match_the_known_differences(real_runs):
     assert compared.ranking[["rank_best", "rank_worst"]].to_numpy().tolist() == [[1, 2], [1, 2], [3, 3]]
 
     wrong = set.intersection(*(set(run.items["item_id"][run.items["score"] == 0]) for run in real_runs.values()))
-    assert set(compare.all_wrong(compared, "ActionLens")["item_id"]) == wrong
+    assert set(diagnostics.all_wrong(compared, "ActionLens")["item_id"]) == wrong
 
 
 def test_runs_over_different_items_are_compared_on_the_shared_ones():
@@ -60,7 +59,7 @@ def test_ablations_name_the_one_setting_that_differs():
         gold = analysis.evaluate("exact", BySetting(), data="demo", limit=30, **settings).items["gold"]
     compared = analysis.compare("exact", "recorder", n_boot=100)
     share = 100 * gold.value_counts(normalize=True)
-    gaps = ablations.changes(compared).set_index("change")["difference"]
+    gaps = compared.ablations.set_index("change")["difference"]
     expected = {
         "frames: 2 − no video": ("2", "1"),
         "frames: 4 − no video": ("3", "1"),
@@ -68,8 +67,7 @@ def test_ablations_name_the_one_setting_that_differs():
         "prompt: own.txt − default": ("4", "3"),
     }
     assert gaps.to_dict() == pytest.approx({change: share[a] - share[b] for change, (a, b) in expected.items()})
-    [curve] = compare.frame_curves(ablations.frame_curves(compared)).axes[0].lines
-    assert list(curve.get_ydata()) == pytest.approx(share[["1", "2", "3"]].tolist())
+    assert compared.frame_curves["estimate"].tolist() == pytest.approx(share[["1", "2", "3"]].tolist())
     assert {values["name"] for _, values in notes(compared, "unequal_settings")} == {"frames", "prompt"}
 
 
@@ -133,4 +131,7 @@ def test_the_audit_counts_duplicates():
     path.write_text(
         json.dumps([a, b | {"options": a["options"]}, c | {"options": ["A. x", "B. X.", "C. y", "D. z"]}, d])
     )
-    assert audit.duplicates(analysis.audit("actionlens", data="own", n_boot=50))["questions"].tolist() == [1, 2, 0]
+    audited = analysis.audit("actionlens", data="own", n_boot=50)
+    diagnostics.duplicates(report := analysis.open_report(audited, "out"), audited)
+    report.finish()
+    assert pd.read_csv("out/tables/duplicates.csv")["questions"].tolist() == [1, 2, 0]

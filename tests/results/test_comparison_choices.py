@@ -6,8 +6,6 @@ import pytest
 
 import analysis
 from analysis.report import score_tables
-from analysis.report.views import compare
-from analysis.results import ablations
 from analysis.runs import settings
 from tests.support import Recorder, logs, releases
 from tests.support.outputs import notes, shown
@@ -74,15 +72,15 @@ def test_one_name_means_a_run_on_each_benchmark():
 def test_an_imports_tag_parts_it_from_a_curve_unless_it_only_gives_the_frames(runs, curve):
     for right, (frames, tag) in enumerate(runs, 1):
         store("m", "A" * right + "B" * (10 - right), frames=frames, tag=tag)
-    assert ablations.frame_curves(scores()[0])["estimate"].tolist() == pytest.approx(curve or [])
+    assert scores()[0].frame_curves["estimate"].tolist() == pytest.approx(curve or [])
 
 
 def test_an_ablation_differs_in_exactly_one_setting():
     for frames, tag in ((4, None), (8, None), (8, "f8"), (2, "other")):
         analysis.evaluate("actionlens", "baseline:A", data="demo", limit=20, frames=frames, tag=tag)
     compared = scores()[0]
-    assert sorted(ablations.changes(compared)["change"]) == ["frames: 8 − 4", "tag: f8 − unset"]
-    assert ablations.frame_curves(compared)["frames"].tolist() == [4, 8]
+    assert sorted(compared.ablations["change"]) == ["frames: 8 − 4", "tag: f8 − unset"]
+    assert compared.frame_curves["frames"].tolist() == [4, 8]
 
 
 def test_a_setting_that_a_run_does_not_have_is_no_difference():
@@ -90,7 +88,7 @@ def test_a_setting_that_a_run_does_not_have_is_no_difference():
         analysis.evaluate("actionlens", model, data="demo", limit=20)
     analysis.evaluate("actionlens", Recorder(), data="demo", limit=20, frames=0)
     compared = scores()[0]
-    assert not notes(compared, "unequal_settings") and "seed" not in compare.setting_differences(compared)
+    assert not notes(compared, "unequal_settings") and "seed" not in compared.settings
     analysis.evaluate("actionlens", "baseline:random", data="demo", seed=1)
     assert [values["name"] for _, values in notes(scores()[0], "unequal_settings")] == ["seed"]
 

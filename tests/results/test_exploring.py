@@ -8,7 +8,6 @@ import pytest
 import statsmodels.formula.api as smf
 
 import analysis
-from analysis.report.views import actionlens
 from analysis.stats.regression import effect
 from tests.support import releases
 from tests.support.outputs import notes
@@ -272,7 +271,19 @@ def test_a_metric_with_gaps_is_compared_where_every_run_has_a_value(real_runs):
 def test_a_table_of_a_selection_does_not_quote_the_whole_runs_upper_bound(real_runs):
     report = analysis.open_report(real_runs["gemini"], "out")
     for name, scored in (("whole", real_runs["gemini"]), ("part", real_runs["gemini"].where(diagnostic="D1"))):
-        report.add(actionlens.published_table(scored), name)
+        report.add(scored.published()[0][["model", "estimate"]], name)
     report.finish()
     whole, part = (Path(f"out/tables/{name}.tex").read_text() for name in ("whole", "part"))
     assert "2.0 points" in whole and "2.0 points" not in part and "diagnostic=D1" in part
+
+
+def test_where_takes_a_condition_in_any_usual_form():
+    scored = analysis.evaluate("actionlens", "baseline:A", data="demo", n_boot=20)
+    mask = scored.items["gold"] == "B"
+    by_id = mask.set_axis(scored.items["item_id"])[::-1]
+    for condition in (mask, mask[::-1], mask.to_numpy(), by_id, lambda items: items["gold"] == "B"):
+        assert scored.where(condition).items["item_id"].tolist() == scored.items["item_id"][mask].tolist()
+    assert len(scored.where(diagnostic="D1").where(mask).items) == mask[:16].sum()
+    for condition in (mask[:5], scored.items["score"], mask & False):
+        with pytest.raises(analysis.InputError, match="condition"):
+            scored.where(condition)

@@ -15,20 +15,17 @@ from scipy.stats import spearmanr
 from statsmodels.stats.multitest import multipletests
 
 import analysis
-from analysis.notebook import paper
 from analysis.report import latex, score_tables, tables
 from analysis.report.paper import method
 from analysis.report.paper.macros import macros
 from analysis.report.words import labels, number
-from analysis.results.study import price, run_study
-from analysis.results.study.study_file import StudyParameters
 from tests.judges.test_server import agreeing
 from tests.support import ROOT, logs, releases
 from tests.support.outputs import compile_tables, emphases, notes, shown
 
 
 def study(**values):
-    return StudyParameters.of({"benchmarks": ["actionlens"], "n_boot": 50} | values)
+    return {"benchmarks": ["actionlens"], "n_boot": 50} | values
 
 
 def table_of(done, benchmark="actionlens"):
@@ -73,7 +70,7 @@ def test_a_run_on_part_of_the_items_is_set_apart_and_holm_is_over_the_references
         store(name, "B" * wrong + "A" * (60 - wrong))
     store("trial", "A" * 12)
     names = {"Ours-8B": "ours", "Ours 8B": "near", "Far": {"model": "far", "group": "Open"}, "Trial": "trial"}
-    done = run_study(study(models=names, reference="Ours-8B"))
+    done = analysis.run_study(**study(models=names, reference="Ours-8B"))
     pairs = done.pairs.query("metric == 'accuracy'")
     assert pairs[["model_b", "n"]].to_numpy().tolist() == [["Ours 8B", 60], ["Far", 60]]
     assert pairs["p_holm"].tolist() == pytest.approx(multipletests(pairs["p"], method="holm")[1])
@@ -89,7 +86,7 @@ def test_a_run_on_part_of_the_items_is_set_apart_and_holm_is_over_the_references
 def test_a_significant_difference_that_unread_replies_could_explain_says_so_in_the_table_and_the_text():
     store("ours", "A" * 60)
     store("mute", "?" * 40 + "A" * 20)
-    done = run_study(study(models=["ours", "mute"], reference="ours"))
+    done = analysis.run_study(**study(models=["ours", "mute"], reference="ours"))
     table = table_of(done)
     assert shown(table).set_index("Model").at["mute", "Avg."] == "33.3↓†" and "†" in table.caption
     assert notes(done, "could_explain") == [(("ours",), {"names": "mute"})]
@@ -98,7 +95,7 @@ def test_a_significant_difference_that_unread_replies_could_explain_says_so_in_t
 def test_a_significant_gap_whose_interval_reaches_zero_is_an_objection():
     store("ours", "A" * 60)
     store("other", "B" * 30 + "A" * 30)
-    done = run_study(study(models=["ours", "other"], reference="ours"))
+    done = analysis.run_study(**study(models=["ours", "other"], reference="ours"))
     assert not notes(done, "reaches_zero")
     done.comparison.differences["ci_low"] = 0.0  # The test is Student's and the interval is not, so this can be.
     assert notes(replace(done), "reaches_zero") == [(("ours",), {"names": "other"})]
@@ -109,14 +106,14 @@ def test_a_demo_study_that_takes_a_real_runs_name_is_told_so_and_how_to_go_on():
     file = str(releases.predictions("demo.jsonl", analysis.load("actionlens", data="demo"), 0.5))
     given = {"models": {"ours": {"predictions": file}}, "data": "demo"}
     with pytest.raises(analysis.InputError, match="The stored real run ours .* -p runs_dir FOLDER"):
-        run_study(study(**given))
-    assert run_study(study(**given, runs_dir="trial")).comparison.synthetic
+        analysis.run_study(**study(**given))
+    assert analysis.run_study(**study(**given, runs_dir="trial")).comparison.synthetic
 
 
 def test_each_column_has_the_n_that_its_scores_count():
     data = analysis.load("fitaqa", data="demo")
     models = {f"m{k}": {"predictions": str(releases.predictions(f"{k}.jsonl", data, 0.5, k))} for k in range(3)}
-    done = run_study(study(benchmarks=["fitaqa"], models=models, data="demo"))
+    done = analysis.run_study(**study(benchmarks=["fitaqa"], models=models, data="demo"))
     table = table_of(done, "fitaqa")
     asked = data.items.query("task == 'judgement'")
     erroneous = (asked["gold"] != asked["correct_form_option"]).sum()
@@ -133,7 +130,7 @@ def test_a_log_that_lacks_one_reply_in_a_hundred_stays_in_the_table():
     rows = Path(releases.predictions("all.jsonl", analysis.load("actionlens", data=folder))).read_text().split("\n")
     Path("most.jsonl").write_text("\n".join(rows[1:]))
     models = {name: {"predictions": f"{name}.jsonl"} for name in ("all", "most")}
-    scores = run_study(study(models=models, data=str(folder))).metrics.query(
+    scores = analysis.run_study(**study(models=models, data=str(folder))).metrics.query(
         "facet == 'overall' and metric == 'accuracy'"
     )
     n = len(list(filter(None, rows)))
@@ -151,7 +148,7 @@ def log(name, replies, first=0):
 
 def written(**values):
     """The folder that the paper notebook's first and last cells write."""
-    _, report = paper({"n_boot": 50} | values)
+    report = analysis.open_report(analysis.run_study(n_boot=50, **values))
     report.finish()
     return report.folder
 
@@ -164,7 +161,10 @@ def test_a_run_has_one_score_in_its_report_in_compare_and_in_a_study():
     alone = pd.concat(
         analysis.evaluate("q.csv", name, **entry, n_boot=50).breakdown() for name, entry in models.items()
     )
-    compared, done = analysis.compare("q.csv", n_boot=50), run_study(study(benchmarks=["q.csv"], models=models))
+    compared, done = (
+        analysis.compare("q.csv", n_boot=50),
+        analysis.run_study(**study(benchmarks=["q.csv"], models=models)),
+    )
     for table in (alone, compared.metrics, done.metrics):
         table = table.set_index("model").loc[list(expected)]
         assert table[["estimate", "n"]].to_numpy().round(9).tolist() == [list(pair) for pair in expected.values()]
@@ -222,14 +222,18 @@ def test_an_ablation_may_be_a_file_of_predictions():
     questions(40)
     ablations = {"w/o RL": log("less.csv", "A" * 20 + "B" * 20)}
     for entry, score in ((log("ours.csv", "A" * 30 + "B" * 10), 75), ({"model": "baseline:A", "frames": 0}, 100)):
-        done = run_study(study(benchmarks=["q.csv"], models={"Ours": entry}, reference="Ours", ablations=ablations))
+        done = analysis.run_study(
+            **study(benchmarks=["q.csv"], models={"Ours": entry}, reference="Ours", ablations=ablations)
+        )
         assert done.ablations[["ablation", "score", "difference"]].to_numpy().tolist() == [["w/o RL", 50, 50 - score]]
 
 
 def test_egoactionbenchs_published_rows_stand_beside_runs_with_its_judge(server):
     server.script = agreeing
     judge = {"judge": "openai:Qwen3-32B", "judge_base_url": server.url}
-    done = run_study(study(benchmarks=["egoactionbench"], models=["baseline:random"], data="demo", limit=2, **judge))
+    done = analysis.run_study(
+        **study(benchmarks=["egoactionbench"], models=["baseline:random"], data="demo", limit=2, **judge)
+    )
     published = done.runs["egoactionbench"]["baseline:random"].benchmark.published().set_index("model")
     table = shown(table_of(done, "egoactionbench")).set_index("Model")
     assert table.loc[published.index, "EgoActionScore"].astype(float).tolist() == published["EgoActionScore"].tolist()
@@ -254,8 +258,11 @@ def test_ablations_are_paired_differences_under_readable_names_and_a_dry_run_cou
     ablations = {"frames": [0, 2], "frame_order": "shuffled"}
     given = study(models={"Ours": entry}, reference="Ours", ablations=ablations, data="demo", limit=10)
     n = len(analysis.load("actionlens", data="demo", limit=10).items)
-    assert f"{3 * n} requests are still to make, with {4 * n} images" in price(given) and not server.requests
-    done = run_study(given)
+    assert (
+        f"{3 * n} requests are still to make, with {4 * n} images" in analysis.run_study(**given, dry_run=True)
+        and not server.requests
+    )
+    done = analysis.run_study(**given)
     gold = done.runs["actionlens"]["Ours"].items["gold"]
     expected = {"No video": 100 * ((gold == "B").mean() - (gold == "A").mean()), "Shuffled frames": 0}
     assert done.ablations.set_index("ablation")["difference"].to_dict() == pytest.approx(expected)
@@ -278,7 +285,7 @@ def test_ablations_are_paired_differences_under_readable_names_and_a_dry_run_cou
 def test_a_mistake_is_named_before_any_work(mistake, words):
     models = {"First": "baseline:A"} | mistake.get("models", {})
     with pytest.raises(analysis.InputError, match=words):
-        run_study(study(**mistake | {"models": models, "data": "demo"}))
+        analysis.run_study(**study(**mistake | {"models": models, "data": "demo"}))
     assert not list(Path().glob("runs/*/*/run.json"))
 
 

@@ -7,7 +7,6 @@ import pytest
 
 import analysis
 from analysis.report import score_tables, tables
-from analysis.results import ablations
 from tests.support import Recorder
 from tests.support.episodes import act, episode
 from tests.support.outputs import notes, shown
@@ -36,7 +35,7 @@ def test_each_kind_is_counted_in_its_group(server):
         [100, 0, 0, 0, 100],
     ]
     assert scored.where(diagnostic="D2").breakdown(metric="accuracy")[COUNTS].to_numpy().tolist() == [[0, 0, 1, 1, 100]]
-    assert shown(scored.breakdown(metric="accuracy")).iloc[0, -2:].tolist() == ["2/1/1", "90.0"]
+    assert shown(scored.breakdown(metric="accuracy")).iloc[0, -4:].tolist() == ["2", "1", "1", "90.0"]
 
 
 def test_a_model_that_never_answers_could_score_100_on_every_task():
@@ -72,6 +71,6 @@ def test_a_difference_or_an_ablation_that_they_could_explain_is_flagged(unread, 
     overall = compared.metrics.query("metric == 'accuracy' and facet == 'overall'")
     assert sorted(overall["if_right"]) == pytest.approx([100 * (40 + unread) / 80, 100 * 65 / 80])
     assert bool(notes(compared, "could_explain")) == flagged
-    assert ("†" in tables.html(tables.as_styler(ablations.changes(compared)))) == flagged
-    assert f"{unread}/0/0" in tables.html(tables.as_styler(compared.summary))
+    assert ("†" in tables.html(tables.as_styler(compared.ablations))) == flagged
+    assert shown(compared.summary)["Unread"].tolist() == ["5", str(unread)] and "Cut off" not in shown(compared.summary)
     assert f"{100 * unread / 80:.1f} points" in score_tables.table(score_tables.main_cells(compared)).caption

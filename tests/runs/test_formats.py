@@ -11,7 +11,6 @@ import pytest
 import analysis
 from analysis.benchmarks.demos.drawing import save_json_lines
 from analysis.parsing import parse_choice
-from analysis.report.views import replies
 from analysis.runs.importers import read
 from tests.support import logs, releases
 from tests.support.notes import noted, warnings_of
@@ -86,7 +85,9 @@ def test_exact_results_need_no_download():
         "GE",
     ]
     assert scored.breakdown()[["estimate", "chance"]].to_numpy().tolist() == [[40, 20]]
-    assert replies.disagreements(scored)["item_id"].str[14].tolist() == ["1", "4"]
+    analysis.diagnostics.replies(report := analysis.open_report(scored, "out"), scored)
+    report.finish()
+    assert pd.read_csv("out/tables/scorer-disagreements.csv")["item_id"].str[14].tolist() == ["1", "4"]
     assert noted(scored, "wrong_question") == [{"n": 1}]
 
     for row in rows:  # Some scripts write one bare row a clip.

@@ -5,10 +5,12 @@ from pathlib import Path
 
 import analysis
 from analysis.benchmarks.demos.drawing import save_json_lines
-from analysis.report.views.egoactionbench import COLUMNS
+from analysis.kinds.captions import matching
 from tests.support.releases import by_hand
 
 CUT = "cut the onion"
+
+COLUMNS = [metric.name for metric in (*matching.HEADLINE, matching.CONTENT)]
 
 
 def act(start, end, caption=CUT, hand="left"):

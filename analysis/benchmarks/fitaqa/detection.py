@@ -50,9 +50,10 @@ class Detection(Choice):
         )
 
         def as_answered(units: pd.DataFrame) -> pd.DataFrame:
-            # A reply with no choice is wrong either way: a miss on a positive item, a false alarm on a negative one.
+            # A reply with no choice is wrong either way: it lowers the recall or the specificity.
             flags = (units["answer"] != correct_form).where(units["answer"].notna(), ~positive)
-            return _units(units, positive, flags.astype(float))
+            table, is_read = _units(units, positive, flags.astype(float)), units["answer"].notna()
+            return table.assign(miss=table["miss"] * is_read, alarm=table["alarm"] * is_read)  # It says neither.
 
         constants = {
             "always error": _units(items.assign(score=positive / (n_options - 1)), positive, 1.0),
@@ -64,7 +65,7 @@ class Detection(Choice):
         return Outcome({items["task"].iloc[0]: task})
 
     def classify(self, units: pd.DataFrame) -> pd.Series:
-        """The first error that holds. Unlike in the miss rate, a reply with no answer is an error of its own."""
+        """The first error that holds."""
         holds = {
             RIGHT: units["score"] == 1,
             NO_ANSWER: units["answer"].isna(),

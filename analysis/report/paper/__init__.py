@@ -19,24 +19,44 @@ from analysis.core.errors import InputError, some_of, suggest
 from analysis.core.files import slug
 from analysis.core.notes import SYNTHETIC, joined, lines
 from analysis.core.workspace import workspace
-from analysis.report import folders, opening, tables
+from analysis.report import folders, tables
 from analysis.report.figures import take_note
 from analysis.report.latex import label_of, running_text
 from analysis.report.paper import method
 from analysis.report.paper.macros import findings, macros, numbers_tex
 from analysis.report.theme import VENUES, colours_for, theme
 from analysis.report.writer import Report
-from analysis.results.study import Study
+from analysis.results.study import Study, StudyEstimate, price, run_jobs
 from analysis.results.study.study_file import StudyParameters
 
 _TAKEN_NAMES = ("main", "ablations", "stability")  # Of tables, beside those that are named after a benchmark.
 
 
-class PaperReport(Report):
-    """Each table and figure that is added also goes into results.tex, in the order of adding.
+def run_study(**parameters: Any) -> Study | StudyEstimate:
+    """Run what a study lacks, open the rest, and compare. It takes the names of a study's file, as in docs/paper.md.
 
-    `colours` gives each model's colour, for `palette=` here or in seaborn.
+    With `dry_run` it asks nothing, and returns an estimate.
     """
+    given = StudyParameters.of(parameters)
+    _check(given)
+    return price(given) if given.dry_run else run_jobs(given)
+
+
+def _check(given: StudyParameters) -> None:
+    """Refuse what would go wrong only when the report is written, after all the work."""
+    theme(given.venue)
+    names = [name_of(benchmark) for benchmark in given.benchmarks]
+    if taken := [name for name in names if name in _TAKEN_NAMES]:
+        raise InputError(f"tables/{taken[0]}.tex is taken. Give the benchmark {taken[0]} another name.")
+    if isinstance(given.published, list):
+        packaged = [benchmark for name, benchmark in all_benchmarks().items() if name in names]
+        known = {name for benchmark in packaged for name in _published_models(benchmark)}
+        if unknown := [name for name in given.published if name not in known]:
+            raise InputError(f"There is no published row {some_of(unknown)}. {suggest(unknown[0], known)}")
+
+
+class PaperReport(Report):
+    """Each table and figure that is added also goes into results.tex, in the order of adding."""
 
     def __init__(self, study: Study) -> None:
         given, compared = study.parameters, study.comparison
@@ -44,7 +64,7 @@ class PaperReport(Report):
             given.out_dir, workspace() / "reports" / "paper", compared.synthetic, compared.selection
         )
         runs = [
-            {"name": name} | opening.provenance_of(scored)
+            {"name": name} | scored.provenance
             for by_benchmark in (study.runs, study.ablated.runs if study.ablated else {})
             for by_name in by_benchmark.values()
             for name, scored in by_name.items()
@@ -58,22 +78,8 @@ class PaperReport(Report):
         self._study, self._venue = study, VENUES[given.venue.lower()]
         self._floats: dict[str, str] = {}  # LaTeX, by the file that it shows.
         self.colours = colours_for(list(given.groups), given.reference)
-        self.models += given.models
         self.csv(study.metrics, "metrics.csv")
         self.csv(study.pairs, "pairs.csv")
-
-    @staticmethod
-    def check(given: StudyParameters) -> None:
-        """Refuse what would go wrong only when the report is written, after all the work."""
-        theme(given.venue)
-        names = [name_of(benchmark) for benchmark in given.benchmarks]
-        if taken := [name for name in names if name in _TAKEN_NAMES]:
-            raise InputError(f"tables/{taken[0]}.tex is taken. Give the benchmark {taken[0]} another name.")
-        if isinstance(given.published, list):
-            packaged = [benchmark for name, benchmark in all_benchmarks().items() if name in names]
-            known = {name for benchmark in packaged for name in _published_models(benchmark)}
-            if unknown := [name for name in given.published if name not in known]:
-                raise InputError(f"There is no published row {some_of(unknown)}. {suggest(unknown[0], known)}")
 
     def add(self, thing: Any, name: str, caption: str = "") -> None:
         """As in any report. A figure's note moves from the picture into its caption."""
@@ -86,9 +92,9 @@ class PaperReport(Report):
         if thing is None or isinstance(thing, Mapping | Markup):
             return
         if not tables.is_table(thing):
-            self._floats[f"figures/{name}"] = self._figure_float(name, joined([caption, self._caveat]))
+            self._floats[f"figures/{name}.pdf"] = self._figure_float(name, joined([caption, self._caveat]))
         elif f"tables/{name}.tex" in self._files:
-            self._floats[f"tables/{name}"] = rf"\input{{tables/{name}.tex}}"
+            self._floats[f"tables/{name}.tex"] = rf"\input{{tables/{name}.tex}}"
 
     def _figure_float(self, name: str, caption: str) -> str:
         with Image.open(self._draft / "figures" / f"{name}.png") as picture:
@@ -114,14 +120,15 @@ class PaperReport(Report):
         citations = [citation for benchmark in benchmarks if (citation := benchmark.paper.citation)]
         bibtex = "\n".join(citation.bibtex for citation in citations).replace("é", r"{\'e}")
         source = resources.files(__package__).joinpath("results.tex.jinja").read_text(encoding="utf-8")
+        floats = {name: text for name, text in self._floats.items() if name in self._files}
         template = jinja2.Template(source, "<%", "%>", "<<", ">>", "<#", "#>", trim_blocks=True)
         text = template.render(
             venue=self._venue,
             warning=self.caveat,
             method=method.cited(study),
             findings=findings(study.comparison, found),
-            shown=[Path(name).name for name in self._floats if name.startswith("tables/")],
-            floats=list(self._floats.values()),
+            shown=[Path(name).stem for name in floats if name.startswith("tables/")],
+            floats=list(floats.values()),
             references={citation.key: _reference(citation) for citation in citations},
             objections=[running_text(line) for line in lines(note for note in study.notes if note.type != "spending")],
             bibtex=bibtex,

@@ -36,16 +36,6 @@ def identity_errors() -> pd.DataFrame:
     return pd.DataFrame({"Temporal": temporal, "EgoActionScore": overall}).abs()
 
 
-def identities() -> list[str]:
-    """A sentence on how well the published rows fit the protocol."""
-    errors = identity_errors()
-    return [
-        f"On the {len(errors)} published rows, Temporal is within {errors['Temporal'].max():.2f} of (m_tIoU + F1) "
-        "/ 2, and "
-        f"EgoActionScore within {errors['EgoActionScore'].max():.2f} of (Temporal + Semantic) / 2."
-    ]
-
-
 @themed
 def leaderboard() -> Figure:
     """Each model's EgoActionScore, and its gap to the human expert."""

@@ -11,8 +11,7 @@ from analysis.core import progress
 from analysis.core.display import Displayed
 from analysis.core.errors import InputError, MissingInputError, brief
 from analysis.core.notes import Note, lines, marked
-from analysis.results.ablations import frame_curves
-from analysis.results.comparison import Comparison, Runs, compare_runs, turned
+from analysis.results.comparison import Comparison, Runs, compare_runs
 from analysis.results.evaluation import evaluate
 from analysis.results.parameters import CompareParameters
 from analysis.results.scored import Scored
@@ -22,6 +21,16 @@ from analysis.results.study.jobs import MIXED, Job, plan
 from analysis.results.study.reviewer_notes import reviewer_notes
 from analysis.results.study.study_file import StudyParameters
 from analysis.runs.estimate import Estimate
+from analysis.stats.paired import turned
+
+
+class StudyEstimate(str):
+    """What a dry run of a study gives: a line for each job, and the sum."""
+
+    __slots__ = ()
+
+    def __repr__(self) -> str:
+        return str(self)
 
 
 @dataclass(frozen=True, repr=False)
@@ -66,7 +75,7 @@ class Study(Displayed):
         """In each task, the scores of the reference and of the ablations that change only `frames`."""
         if self.ablated is None:
             return pd.DataFrame()
-        curves = frame_curves(self.ablated).query("not is_derived")
+        curves = self.ablated.frame_curves.query("not is_derived")
         own = curves.loc[curves["model"] == self.parameters.reference, "curve"]
         return curves[curves["curve"].isin(own)] if len(own) else curves
 
@@ -83,7 +92,7 @@ class Study(Displayed):
         return f"<Study of {len(self.parameters.models)} models on {', '.join(self.runs)}>"
 
 
-def run_study(study: StudyParameters) -> Study:
+def run_jobs(study: StudyParameters) -> Study:
     """Run what the study lacks, and open the rest. A job that fails is named in `failures`, and the others go on."""
     done: dict[Job, Scored] = {}
     failures = []
@@ -140,7 +149,7 @@ def _is_same(ablated: Scored, reference: Scored) -> bool:
     )
 
 
-def price(study: StudyParameters) -> str:
+def price(study: StudyParameters) -> StudyEstimate:
     """What each job would still ask and cost, and the sum. Nothing is asked or imported."""
     lines, estimates = [], dict[tuple[str, str], Estimate]()
     for job in plan(study):
@@ -159,7 +168,7 @@ def price(study: StudyParameters) -> str:
         estimates[key] = one
         cost = "" if one.price is None else f", about ${one.price:,.2f}"
         lines.append(f"{job}: {one.requests:,} requests with {one.images:,} images{cost}; {one.stored:,} are stored.")
-    return "\n".join([*lines, _total(list(estimates.values()))])
+    return StudyEstimate("\n".join([*lines, _total(list(estimates.values()))]))
 
 
 def _total(estimates: list[Estimate]) -> str:

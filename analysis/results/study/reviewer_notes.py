@@ -32,7 +32,8 @@ def reviewer_notes(comparison: Comparison, models: list[str]) -> list[Note]:
 
 def _of_task(comparison: Comparison, ranking: pd.DataFrame) -> Iterator[Note]:
     top = ranking.iloc[0]
-    if top["n_clusters"] < ENOUGH_CLUSTERS:
+    scored = comparison.runs[top["benchmark"]][top["model"]]
+    if scored.benchmark.has_clusters and top["n_clusters"] < ENOUGH_CLUSTERS:
         yield Note("few_videos", {"n": top["n_clusters"]})
 
     subject = comparison.parameters.reference or top["model"]
@@ -47,6 +48,6 @@ def _of_task(comparison: Comparison, ranking: pd.DataFrame) -> Iterator[Note]:
         if kept < 100:
             yield Note("unstable_leader", {"kept": kept}, (top["model"],))
 
-    own = comparison.runs[top["benchmark"]][top["model"]].breakdown(task=top["task"], metric=top["metric"])
+    own = scored.breakdown(task=top["task"], metric=top["metric"])
     if (merit(own, "constant") >= pd.concat([merit(own, "ci_low"), merit(own, "ci_high")]).min()).any():
         yield Note("constant_matches", {"answer": own["constant_answer"].iloc[0]}, (top["model"],))

@@ -16,7 +16,7 @@ from analysis.report.figures import finished, new_panels
 from analysis.report.footage import Footage
 from analysis.report.item_record import ItemRecord, item_records
 from analysis.report.theme import INK, fine_print, scale, themed, widths
-from analysis.report.words import label, title
+from analysis.report.words import label
 from analysis.results.errors import Errors
 from analysis.results.reviewing import by_first_reply
 from analysis.results.sampling import in_random_order
@@ -28,11 +28,6 @@ _MOST_MODELS, _DRAWN, _PER_FIGURE = 4, 3, 3
 _LINE = 0.125  # Inches.
 _CHARACTERS_AN_INCH = 16.5
 _RIGHT, _WRONG, _FAINT = "#007a5a", "#b03a00", "#555555"
-
-
-def meanings(errors: Errors) -> str:
-    """What each kind of error that occurs here means."""
-    return " ".join(f"{title(kind)}: {text}." for kind, text in errors.meanings.items())
 
 
 def example_ids(errors: Errors) -> list[str]:
