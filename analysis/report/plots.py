@@ -225,10 +225,9 @@ def intervals(
     if ax is not None and points["panel"].nunique() > 1:
         raise InputError("One ax has room for one panel, in one unit. Leave out ax=, or give it a part of the table.")
     points = points.join(_numbers(table, x, with_baselines=chance is None))
-    # An n that a panel's rows share goes on its axis.
-    has_one_n = "n" in table and (table["n"].groupby(points["panel"]).nunique() == 1).all()
-    points["size"] = table["n"].map("n = {:,.0f}".format, na_action="ignore") if has_one_n else ""
-    points["side"] = table[beside].fillna("").map(str) if beside else _sizes_and_tests(table, is_gap, not has_one_n)
+    points["size"], own_sizes = _sizes(table, points["panel"])
+    tests = _tests(table) if is_gap else ""
+    points["side"] = (own_sizes + ", " + (table[beside].fillna("").map(str) if beside else tests)).str.strip(", ")
     points["side"] += unread.daggers(table)
 
     rows, hues, palette = list(points["row"].unique()), list(points["hue"].unique()), palette or {}
@@ -307,14 +306,20 @@ def _numbers(table: pd.DataFrame, x: str, with_baselines: bool) -> pd.DataFrame:
     return numbers.assign(if_right=numbers["if_right"].where(numbers["if_right"] > numbers["value"] + 1e-9))
 
 
-def _sizes_and_tests(table: pd.DataFrame, is_gap: bool, with_sizes: bool) -> pd.Series:
-    parts = []
-    if with_sizes and "n" in table:
-        parts.append(table["n"].map(lambda n: "" if pd.isna(n) else f"n = {n:,.0f}"))
-    if is_gap and (tests := [name for name in ("p_holm", "p") if name in table]):
-        words = table[tests[0]].map(p_words)
-        parts.append(words.str.replace("p ", "p (Holm) ") if tests[0] == "p_holm" else words)
-    return pd.Series([", ".join(filter(None, row)) for row in zip(*parts, strict=True)] or "", table.index)
+def _sizes(table: pd.DataFrame, panels: pd.Series) -> tuple[pd.Series, pd.Series]:
+    """For each point, the n that most of its panel's points share, for the axis; and its own, if that is another."""
+    sizes = table.reindex(columns=["n"])["n"].map("n = {:,.0f}".format, na_action="ignore").fillna("").astype(str)
+    share = sizes.groupby([panels, sizes]).transform("size") / sizes.groupby(panels).transform("size")
+    is_usual = (share > 2 / 3) & (sizes != "")
+    usual = sizes.where(is_usual).groupby(panels).transform("first")
+    usual += is_usual.groupby(panels).transform("all").map({True: "", False: " unless shown"})
+    return usual.fillna(""), sizes.mask(is_usual, "")
+
+
+def _tests(table: pd.DataFrame) -> pd.Series | str:
+    if "p_holm" in table:
+        return table["p_holm"].map(p_words).str.replace("p ", "p (Holm) ")
+    return table["p"].map(p_words) if "p" in table else ""
 
 
 def _set_off(ax: Axes, row: int) -> None:

@@ -60,6 +60,8 @@ def frame_curves(by_benchmark: dict[str, dict[str, Scored]], ranking: pd.DataFra
         }
         for curve in sorted(curve for curve in curves if len(curve) > 1):
             points = ranking[(ranking["benchmark"] == benchmark) & ranking["model"].isin(curve)]
-            points = points.assign(frames=points["model"].map(frames), curve=_names(runs, "frames")[curve[-1]])
+            points = points.assign(
+                frames=points["model"].map(frames).astype(int), curve=_names(runs, "frames")[curve[-1]]
+            )
             parts.append(points.sort_values("frames", kind="stable"))
     return pd.concat(parts, ignore_index=True) if parts else ranking.head(0).assign(frames=0, curve="")

@@ -100,7 +100,8 @@ def _read_file(path: Path, reply_column: str | None) -> Log:
     unique = (*ID_COLUMNS, *REPLY_COLUMNS, *OPTION_COLUMNS, "a", "b", reply_column or "answer")
     file = LogFile(path, table_reader.Header(is_header, "predictions", unique))
     for importer in IMPORTERS:
-        if log := importer.read_file(file):
+        is_its_suffix = not importer.suffixes or path.suffix.lower() in importer.suffixes
+        if is_its_suffix and (log := importer.read_file(file)):
             if log.rows and reply_column:
                 raise _no_table(path, importer.name)
             for row in (sample for first in log.rows for sample in (first, *first.repeats)):

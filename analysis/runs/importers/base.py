@@ -50,7 +50,7 @@ class Importer:
     """
 
     name = ""
-    suffixes: tuple[str, ...] = ()  # The endings to look for in a folder, beside those of tables and JSON.
+    suffixes: tuple[str, ...] = ()  # The endings of the files for `read_file`. With none, it is given every file.
     takes_reply_column = False  # Whether the user may name another column as the replies.
 
     def recognises(self, record: Record) -> bool:

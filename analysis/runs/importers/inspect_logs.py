@@ -17,7 +17,7 @@ class InspectLog(Importer):
     """A file is one evaluation."""
 
     name = NAME
-    suffixes = (".eval",)
+    suffixes = (".eval", ".json")
 
     def read_file(self, file: LogFile) -> Log | None:
         """The samples of an archive, or of a JSON document with Inspect's keys."""
