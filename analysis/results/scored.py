@@ -245,7 +245,9 @@ class Scored(Displayed):
         table = pd.concat([own.assign(**groups), rows], ignore_index=True)
         names = ["model", "kind", *(group for group in groups if group in rows), "estimate", "ci_low", "ci_high"]
         n = int(self.items["score"].notna().sum())
-        return table[names], joined([found.note, *lines(differences(self.run, self.data, n, found))])
+        return marked(table[names], self.data.synthetic, self.caveat), joined(
+            [found.note, *lines(differences(self.run, self.data, n, found))]
+        )
 
     def has_predictions(self, task: str) -> bool:
         """Whether any item of a task has a reply, or a request that failed. A derived task needs both of its own."""

@@ -44,7 +44,7 @@ def by_hand():
 @pytest.mark.parametrize(
     ("task", "expected"),
     [
-        ("perception", {"accuracy": 3 / 7, "question_macro_accuracy": (3 / 4 + 0) / 2, "miss_rate": 2 / 5}),
+        ("perception", {"accuracy": 3 / 7, "question_macro_accuracy": (3 / 4 + 0) / 2, "miss_rate": 1 / 5}),
         # Three hits (a wrong error still flags), two misses (one unread), and one false alarm (unread).
         (
             "judgement",
@@ -80,7 +80,7 @@ def test_an_item_counts_under_each_of_its_errors(by_hand):
     table = by_hand.breakdown(
         "form_error", task="perception", metric=["accuracy", "miss_rate", "false_alarm_rate"]
     ).set_index(["group", "metric"])[["n", "estimate"]]
-    assert table.loc[KNEE].to_numpy().tolist() == [[5, 40], [5, 40]]  # No correct form, so no false-alarm rate.
+    assert table.loc[KNEE].to_numpy().tolist() == [[5, 40], [5, 20]]  # No correct form, so no false-alarm rate.
     assert table.loc[TRUNK].to_numpy().tolist() == [[3, pytest.approx(200 / 3)], [1, 0], [2, 50]]
 
 

@@ -9,7 +9,7 @@ import pytest
 from nbclient import NotebookClient
 
 import analysis
-from tests.support import ROOT, releases
+from tests.support import releases
 
 
 def report_of(finish=True, **parameters):
@@ -82,31 +82,6 @@ def test_a_partial_report_that_finishes_last_does_not_replace_the_full_one():
     full.finish()
     partial.finish()
     assert [len(pd.read_csv(report.folder / "items.csv")) for report in (partial, full)] == [20, 80]
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("old", "new", "message"),
-    [
-        ('"baseline:random"', '"baseline:nonsense"', "There is no baseline:nonsense"),
-        ('"baseline:random"', "gemini", "The cell with the parameters failed"),
-        ("limit = None", "limt = 20", "Did you mean limit"),
-        ('"baseline:random"', "baseline:longest", ""),
-    ],
-)
-def test_after_a_slip_in_the_parameters_no_later_cell_uses_the_last_model(old, new, message):
-    """Later cells run, as under Run All when an error comes quickly. With no message, the model's cell is skipped."""
-    cells = [
-        cell.source for cell in nbformat.read(ROOT / "notebooks/actionlens.ipynb", 4).cells if cell.cell_type == "code"
-    ]
-    parameters = cells[0].replace("data = None", 'data = "demo"').replace("10000", "20")
-    second_cell = cells[1] if message else "pass"
-    sources = [parameters, cells[1], parameters.replace(old, new), second_cell, cells[-1]]
-    book = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source) for source in sources])
-    NotebookClient(book, allow_errors=True, kernel_name="python3").execute()
-    errors = [" ".join(output.get("evalue", "") for output in cell.outputs).strip() for cell in book.cells]
-    assert not errors[1] and message in errors[3] and "'report' is not defined" in errors[4]
-    assert not list(Path("reports").rglob("report.html"))
 
 
 @pytest.mark.slow

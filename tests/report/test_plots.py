@@ -1,5 +1,7 @@
 """A plot is read back from its artists, and must show the rows of whatever table it was given."""
 
+import re
+
 import matplotlib as mpl
 import pandas as pd
 import pytest
@@ -23,7 +25,11 @@ def drawn(figure):
     for ax in figure.axes:
         for line in (line for line in ax.lines if line.get_marker() in tuple(MARKERS)):
             for x, y in line.get_xydata():
-                place = (rows[round(y)], names.get(to_hex(line.get_color()), ""), ax.get_xlabel())
+                place = (
+                    rows[round(y)],
+                    names.get(to_hex(line.get_color()), ""),
+                    re.split(",? ?\n?n = ", ax.get_xlabel())[0],
+                )
                 assert place not in points
                 points[place] = x
     return points

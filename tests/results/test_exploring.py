@@ -271,7 +271,7 @@ def test_a_metric_with_gaps_is_compared_where_every_run_has_a_value(real_runs):
 def test_a_table_of_a_selection_does_not_quote_the_whole_runs_upper_bound(real_runs):
     report = analysis.open_report(real_runs["gemini"], "out")
     for name, scored in (("whole", real_runs["gemini"]), ("part", real_runs["gemini"].where(diagnostic="D1"))):
-        report.add(scored.published()[0][["model", "estimate"]], name)
+        report.add(scored.published()[0].drop(columns=["ci_low", "ci_high"]), name)
     report.finish()
     whole, part = (Path(f"out/tables/{name}.tex").read_text() for name in ("whole", "part"))
     assert "2.0 points" in whole and "2.0 points" not in part and "diagnostic=D1" in part
