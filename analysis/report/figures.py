@@ -121,6 +121,8 @@ def save(figure: Figure, caveat: str, png: Path, pdf: Path) -> float:
     stamp = figure.text(*place, "\n".join(lines), ha="center", va="bottom", size=6.5, **_CAVEAT_STYLE)
     if lines:
         box = Bbox.union([box, stamp.get_window_extent().transformed(figure.dpi_scale_trans.inverted()).padded(0.02)])
+    layout = figure.get_layout_engine()
+    figure.set_layout_engine("none")  # Both files keep the layout that the box was measured in.
     try:
         with mpl.rc_context({"pdf.fonttype": 42, "figure.constrained_layout.use": False, "figure.autolayout": False}):
             figure.set_layout_engine(None)  # Both files keep the layout that the box was measured on.
@@ -128,6 +130,7 @@ def save(figure: Figure, caveat: str, png: Path, pdf: Path) -> float:
             figure.savefig(png, dpi=_PRINT_DPI, bbox_inches=box)
     finally:
         stamp.remove()
+        figure.set_layout_engine(layout or "none")
         figure.set_layout_engine(layout)
     return box.width
 
