@@ -197,7 +197,7 @@ def marked(table: pd.DataFrame, synthetic: bool, caveat: str) -> pd.DataFrame:
 
 def caveat_of(table: pd.DataFrame) -> str:
     """All that a table's marks say. What holds for only some of its models is said under their names."""
-    said = table.reindex(columns=["model", "caveat"]).fillna("").astype(str).drop_duplicates()
+    said = table.reindex(columns=["model", "caveat"]).astype(object).fillna("").astype(str).drop_duplicates()
     by_model = {
         str(model): [Note("benchmark", {"text": line}) for line in joined(texts).split(_SEPARATOR) if line]
         for model, texts in said.groupby("model", sort=False)["caveat"]

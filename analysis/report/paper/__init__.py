@@ -29,7 +29,7 @@ from analysis.report.writer import Report
 from analysis.results.study import Study, StudyEstimate, price, run_jobs
 from analysis.results.study.study_file import StudyParameters
 
-_TAKEN_NAMES = ("main", "ablations", "stability")  # Of tables, beside those that are named after a benchmark.
+_TAKEN_NAMES = ("main", "scores", "ablations", "stability")  # Of tables, beside those that are named after a benchmark.
 
 
 def run_study(**parameters: Any) -> Study | StudyEstimate:
