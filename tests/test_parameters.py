@@ -62,7 +62,7 @@ TAKEN = {name: defaults_of(benchmark) for name, benchmark in all_benchmarks().it
 
 def test_the_reference_page_is_made_from_the_fields_and_has_them_all():
     page = parameter_tables.PAGE.read_text(encoding="utf-8")
-    assert page == parameter_tables.with_tables(page), "Run: python -m tests.support.parameter_tables"
+    assert page == parameter_tables.with_tables(page), "Run: python -m tests.support.reference"
     assert {name for taken in TAKEN.values() for name in taken if f"\n| `{name}`" not in page} == {"answer_is"}
 
 

@@ -26,7 +26,7 @@ from analysis.video import locate
 
 @dataclass(frozen=True)
 class Dataset(Displayed):
-    """`items` has a row a question. See docs/explore.md."""
+    """What `load` gives. `items` has a row for each question."""
 
     benchmark: Benchmark
     items: pd.DataFrame

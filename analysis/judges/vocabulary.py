@@ -2,7 +2,7 @@
 
 Written by a language model from general English about hands, kitchens and workshops. Entries between commas mean the
 same; a verb may stand in several groups. VERBS and NOUNS were never adjusted to a data set. The lists after them were
-written with the captions in view on which docs/captions.md measures the judge.
+written with the captions in view on which docs/egoactionbench.md measures the judge.
 """
 
 # Verbs of one meaning, under the protocol's motion class that they usually imply.

@@ -69,7 +69,10 @@ class _Cell:
 
 
 class Report:
-    """`add` saves and shows a figure or a table, in a draft. `finish` writes the page and puts all in `folder`."""
+    """`add` saves and shows a figure or a table, in a draft. `finish` writes the page and puts all in `folder`.
+
+    `colours` gives each model its colour, and works as seaborn's `palette`.
+    """
 
     def __init__(
         self,

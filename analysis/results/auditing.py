@@ -35,7 +35,11 @@ PROBES = ("probe:longest", "probe:central", "probe:learned")
 
 @dataclass(frozen=True, repr=False)
 class Audit(Displayed):
-    """`items` has each probe's score on each question, and `leaks` each probe's lead over chance in each group."""
+    """`items` has each probe's score on each question, and `leaks` each probe's lead over chance in each group.
+
+    `probes` has the probes' scores by group, and `runs` the stored runs' accuracy where the probes fail and where one
+    passes. `data` is the dataset.
+    """
 
     data: Dataset
     parameters: AuditParameters

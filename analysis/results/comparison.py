@@ -183,7 +183,7 @@ class Comparison(Displayed):
 
     @cached_property
     def stability(self) -> pd.DataFrame:
-        """How each ranking fares on other sets of videos. `stats.stability` explains the columns."""
+        """How each ranking fares on other sets of videos. docs/statistics.md has the method."""
         parts, leaders = [], self.ranking.drop_duplicates("title").set_index("title")["model"]
         for title, tasks in self.shared.items():
             first = next(iter(tasks.values()))

@@ -32,7 +32,11 @@ _SHARED_TEXT = pd.StringDtype("python", na_value=float("nan"))
 
 @dataclass(frozen=True, repr=False)
 class Scored(Displayed):
-    """`items` has a row a question, with `response`, `answer`, `status` and `score`. See docs/explore.md."""
+    """`items` has a row for each question, with `response`, `answer`, `status` and `score`.
+
+    `run.name` is the name of the stored run. `benchmark.title`, `benchmark.long_names` (of its groups) and
+    `benchmark.published(name)` (a table from its paper) describe the benchmark.
+    """
 
     run: Run
     data: Dataset
@@ -183,7 +187,7 @@ class Scored(Displayed):
 
     @cached_property
     def notes(self) -> list[Note]:
-        """What a reader must know about this run. `analysis.core.notes.lines` puts them into words."""
+        """What a reader must know about this run, as records with a type and values."""
         scope = f"{self.scope}, with {self.selection}" if self.selection else self.scope
         notes = [*self.data.notes, *([Note("scope", {"scope": scope})] if scope else [])]
         if len(before := self.reviewed.before) < (size := self.benchmark.paper.size) and not (

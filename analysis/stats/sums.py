@@ -36,7 +36,7 @@ class Ratio:
 class Metric:
     """A score with its unit, its bounds and its direction.
 
-    >>> mae = Metric("mae", "distance", unit="repetitions", bounds=(0, inf), lower_is_better=True)
+    For example: `Metric("mae", "distance", unit="repetitions", bounds=(0, inf), lower_is_better=True)`.
 
     `of` is a column of the units, whose mean is taken, or ratios of columns' sums, which are averaged. With the unit
     "%" that is a share from 0 to 1, and is shown times 100. Any other is shown as it is, within `bounds`.

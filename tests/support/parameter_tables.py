@@ -1,4 +1,4 @@
-"""The tables of docs/parameters.md, from the fields. `python -m tests.support.parameter_tables` rewrites them."""
+"""The tables of docs/parameters.md, from the fields. `python -m tests.support.reference` rewrites them."""
 
 import inspect
 import re
@@ -37,7 +37,3 @@ def with_tables(page):
         return f"<!-- {match[1]} -->\n\n| Parameter | Default | Meaning |\n| --- | --- | --- |\n{rows}\n"
 
     return re.sub(r"<!-- ([\w ]+) -->\n\n(?:(?:\|.*\n)+\n)?", table, page)
-
-
-if __name__ == "__main__":
-    PAGE.write_text(with_tables(PAGE.read_text(encoding="utf-8")), encoding="utf-8")

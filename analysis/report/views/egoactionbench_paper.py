@@ -11,6 +11,8 @@ from analysis.report.figures import finished, new_panels
 from analysis.report.plots import cells
 from analysis.report.theme import COLOURS, GREY, INK, fine_print, themed
 
+__all__ = ["adaptation", "duration_heatmaps", "field_profile", "leaderboard", "results"]
+
 _FIELDS = ["Hand", "Verb", "Objects", "Tools", "Motion"]
 _SOURCE = "Published scores (arXiv 2611.03646), on 1,407 episodes and 41,132 actions."
 _GROUP_COLOURS = (GREY, *COLOURS)

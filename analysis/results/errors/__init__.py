@@ -26,7 +26,10 @@ from analysis.results.selecting import names_of, select_runs
 
 @dataclass(frozen=True, repr=False)
 class Errors:
-    """Each model is taken on all of its own items. docs/errors.md explains the tables."""
+    """Each model is taken on all of its own items. docs/errors.md explains the tables.
+
+    `runs` has the scored runs by name, and `parameters` the settings.
+    """
 
     runs: dict[str, Scored]
     parameters: ErrorParameters
@@ -109,7 +112,7 @@ class Errors:
 
     @cached_property
     def slices(self) -> pd.DataFrame:
-        """For each model and task, the groups of one or two facets where it errs most surely more than elsewhere."""
+        """For each model and task, the groups of one or two facets where it has the most significant excess of errors."""
         return self._marked(slices.worst(self.units, self.parameters))
 
     @cached_property

@@ -35,7 +35,10 @@ class StudyEstimate(str):
 
 @dataclass(frozen=True, repr=False)
 class Study(Displayed):
-    """`comparison` is of the models. `ablated` is of the reference and its ablations, where it has any."""
+    """`comparison` is of the models. `ablated` is of the reference and its ablations, where it has any.
+
+    `parameters` has the study's settings, and `failures` the jobs that failed.
+    """
 
     parameters: StudyParameters
     comparison: Comparison
