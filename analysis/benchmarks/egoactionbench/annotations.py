@@ -40,7 +40,9 @@ def read_episodes(release: Release, derive_fields: bool) -> list[Item]:
             ) from None
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             cause = f"{error} is missing" if isinstance(error, KeyError) else error
-            raise InputError(f"{path}, line {number}: {cause}. Fix that line; docs/egoactionbench.md has the layout.") from None
+            raise InputError(
+                f"{path}, line {number}: {cause}. Fix that line; docs/egoactionbench.md has the layout."
+            ) from None
     return list(episodes.values())
 
 

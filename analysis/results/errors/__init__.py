@@ -112,7 +112,7 @@ class Errors:
 
     @cached_property
     def slices(self) -> pd.DataFrame:
-        """For each model and task, the groups of one or two facets where it has the most significant excess of errors."""
+        """For each model and task, the groups of one or two facets with the most significant excess of errors."""
         return self._marked(slices.worst(self.units, self.parameters))
 
     @cached_property
