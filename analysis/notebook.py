@@ -10,6 +10,7 @@ from IPython.core.getipython import get_ipython
 from analysis import benchmarks
 from analysis.benchmarks import BenchmarkLike
 from analysis.benchmarks.base import Benchmark
+from analysis.benchmarks.tabular import OF_A_TABLE
 from analysis.core import notebook_variables, progress
 from analysis.core.errors import InputError
 from analysis.parameters import ParameterError
@@ -31,7 +32,7 @@ _Done = type("SystemExit", (Exception,), {"_render_traceback_": lambda self: ["A
 def run(benchmark: BenchmarkLike, namespace: dict[str, Any]) -> tuple[Scored, Report]:
     """A benchmark notebook's scored run, and its report. A dry run ends the notebook here."""
     packaged = benchmarks.all_benchmarks().get(benchmark) if isinstance(benchmark, str) else None
-    known = defaults_of(packaged) if packaged else [*defaults_of(Benchmark()), "answer_is"]
+    known = defaults_of(packaged) if packaged else [*defaults_of(Benchmark()), *OF_A_TABLE]
     with _parameters(namespace, known, "scored") as values:
         if values.pop("benchmark", benchmark) != benchmark:
             raise InputError(f"This notebook is for {benchmark}. Give `-p benchmark` to notebooks/benchmark.ipynb.")

@@ -271,8 +271,10 @@ class ImportParameters(RunParameters):
     reply_column: Text | None = setting(
         None, "The column of an imported table that holds the replies", shown_as="found by its name"
     )
-    reply_is: Literal["letter", "text", "index0", "index1"] | None = setting(
-        None, "For imported replies that are numbers: `index0` or `index1` for places counted from 0 or 1, or `text`"
+    reply_is: Literal["letter", "text", "index0", "index1", "percent", "seconds"] | None = setting(
+        None,
+        "For imported replies that are numbers: `index0` or `index1` for places counted from 0 or 1, or `text`. For "
+        "times: [`percent`](real-releases.md#times-in-hundredths-of-the-clip) of the clip, or `seconds`",
     )
     replace: bool = setting(False, "Import over a stored run of that name. The old run is set aside, not deleted")
     option_order: Literal["seed"] | None = setting(

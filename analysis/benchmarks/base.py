@@ -4,16 +4,18 @@ Items are a table with a row a question: `item_id`, `task`, `cluster` (its sourc
 `question`, `labels`, `options` and `gold`, then the facets. All values fit JSON, since a run stores its items.
 """
 
+import copy
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from importlib import resources
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 
 from analysis.benchmarks.paper import Paper, Published
 from analysis.benchmarks.release import Release
 from analysis.core.column_names import column_name
-from analysis.core.errors import InputError
+from analysis.core.errors import InputError, suggest
 from analysis.core.notes import Note
 from analysis.core.records import Grade, Item, items_of
 from analysis.core.row import Row
@@ -42,6 +44,8 @@ class Benchmark:
     facets: Sequence[str] = ()
     long_names: Mapping[str, str] = {}  # For a facet's value that is a code, what a figure prints.
     columns: Sequence[str] = ()  # The further columns that came from a table.
+    left_out: Sequence[Mapping[str, str]] = ()  # The rows of a table that have no usable answer.
+    macro_by: str | None = None  # The headline is then the mean of the scores of this column's groups.
     stratum = "task"  # `limit` samples within each value of this column.
     data_parameters: type[Parameters] = Parameters  # A subclass adds the benchmark's own.
     optional_parameters: Sequence[str] = ("rotate",)  # Those of `parameters.OPTIONAL` that apply.
@@ -92,6 +96,27 @@ class Benchmark:
         name = column_name(facet).replace("/", "_")
         return next((column for column in (PREFIX + name, name) if column in self.columns), facet)
 
+    def averaged_by(self, column: str | None) -> Self:
+        """The same benchmark with this `macro_by`, if one is given."""
+        if column is None:
+            return self
+        other = copy.copy(self)
+        other.macro_by = str(column)
+        return other
+
+    def macro_column(self, items: pd.DataFrame) -> str | None:
+        """The column of `items` that `macro_by` means. It must put each item into one group."""
+        if self.macro_by is None:
+            return None
+        if (column := self.column_for(self.macro_by)) not in items:
+            raise InputError(f"There is no column {column}, for `-p macro_by`. {suggest(column, self.columns)}")
+        if len(odd := items[items[column].isna() | items[column].map(pd.api.types.is_list_like)]):
+            raise InputError(
+                f"macro_by needs one {self.macro_by} for each item, and {len(odd):,} have none or a list, such as "
+                f"{odd['item_id'].iloc[0]}. Fill those in, or leave out `-p macro_by`."
+            )
+        return column
+
     def key(self, row: Row) -> str:
         """The `item_id` that an imported row means."""
         return row.id
@@ -141,7 +166,8 @@ class Benchmark:
         whole = Outcome({})
         for task, rows in items.groupby("task", sort=False):
             outcome = self.kind_of(str(task)).score(rows, scoring)
-            whole.tasks |= outcome.tasks
+            column = self.macro_column(rows)
+            whole.tasks |= {name: _with_macro(one, column) if column else one for name, one in outcome.tasks.items()}
             whole.notes += outcome.notes
             whole.provenance |= outcome.provenance
             if outcome.item_scores is not None:
@@ -155,8 +181,17 @@ class Benchmark:
         if all(known.values()):
             return {name: task for name, task in known.items() if task}
         doubtful, right = items[items["doubt"].notna()], []
+        as_written = Item(cut_off=False, percent_of=None)
         for item in (Item(gold=None) | held for held in items_of(doubtful)):
-            right.append(self.grade(item | {"cut_off": False}, self.kind_of(item["task"]).write(item["gold"])))
+            right.append(self.grade(item | as_written, self.kind_of(item["task"]).write(item["gold"])))
         graded = pd.DataFrame(right, doubtful.index).assign(score=1.0)
         others = items[items.columns.intersection(graded.columns)].drop(doubtful.index)
         return self.score(items.assign(**pd.concat([others, graded]).loc[items.index]), scoring).tasks
+
+
+def _with_macro(task: Task, column: str) -> Task:
+    """The task, headed by the mean of its first metric over a column's groups."""
+    first = task.headline[0]
+    if callable(first.of) or len(first.ratios) > 1:
+        raise InputError(f"{first.name} is no mean over items, so it has no macro mean. Leave out `-p macro_by`.")
+    return replace(task, headline=(replace(first, name=f"macro_{first.name}", over=column), *task.headline))

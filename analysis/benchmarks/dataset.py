@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.benchmarks import demos
+from analysis.benchmarks import demos, frame_folders
 from analysis.benchmarks.base import PREFIX, Benchmark
 from analysis.benchmarks.declared import SHIPPED, DeclaredBenchmark, definition_of
 from analysis.benchmarks.questions import Questions
@@ -38,6 +38,12 @@ class Dataset(Displayed):
     release: Release | None = None  # Where missing clips can be downloaded from.
     size: int | None = None  # How many items the whole data has, where that is known.
     changes: tuple[Note, ...] = ()  # How the data differs from what a stored run was made on.
+    folder_rates: tuple[float, ...] = ()  # The `folder_fps` in the whole data, other than 1. They tell runs apart.
+
+    @property
+    def left_out(self) -> pd.DataFrame:
+        """The rows of the benchmark's table that are no items, since they have no usable answer."""
+        return pd.DataFrame(list(self.benchmark.left_out), columns=["place", "item_id", "question", "answer", "reason"])
 
     @property
     def notes(self) -> list[Note]:
@@ -46,6 +52,8 @@ class Dataset(Displayed):
         return [
             *notes,
             *([Note("benchmark", {"text": self.benchmark.note})] if self.benchmark.note else []),
+            *Note.counted("rows_left_out", len(self.benchmark.left_out)),
+            *Note.counted("assumed_fps", self.items["fps_is_assumed"].count() if "fps_is_assumed" in self.items else 0),
             *self.changes,
         ]
 
@@ -82,9 +90,12 @@ class Dataset(Displayed):
         if not wanted.any():
             return self
         paths = replace(self, items=self.items[wanted].drop(columns="sha256", errors="ignore")).videos()["path"]
-        found = self.items["video"][wanted].map(locate.durations(paths, self.runs_dir).round(4))
-        part = self.items[wanted].reindex(columns=["start", "end"]).astype(float)
-        found = found.astype(float).clip(upper=part["end"]) - part["start"].fillna(0)
+        videos = self.items["video"][wanted]
+        part = self.items[wanted].reindex(columns=["start", "end", "folder_fps"]).astype(float)
+        is_folder = videos.isin([video for video, path in paths.dropna().items() if path.is_dir()])
+        found = videos.map(locate.durations(paths, self.runs_dir)).astype(float)
+        found = (found / part["folder_fps"].where(is_folder).fillna(1)).round(4)
+        found = found.clip(upper=part["end"]) - part["start"].fillna(0)
         found = found.where(found > 0)
         return replace(self, items=self.items.assign(duration=known.fillna(found)))
 
@@ -115,14 +126,16 @@ def local_folder(benchmark: Benchmark) -> Path:
 def load_all(benchmark: Benchmark, parameters: Parameters, needs_clips: bool = False) -> Dataset:
     """Every item of the data that `parameters` name. With `needs_clips`, a table's missing clips are refused."""
     if isinstance(benchmark, DeclaredBenchmark):
-        questions = _declared(benchmark, parameters)
+        questions = frame_folders.with_rates(_declared(benchmark, parameters), benchmark.tasks_with_durations)
     else:  # A release may lack clips by design, as FitAQA's does. Their questions become errors of the run.
         questions, needs_clips = _released(benchmark, parameters), False
     clips_in = questions.video_root if needs_clips or parameters.video_root else None
     questions.check(benchmark.max_tokens, clips_in, needs_clips)
+    items = table(questions.items)
+    benchmark.macro_column(items)  # Before any model runs.
     return Dataset(
         benchmark,
-        table(questions.items),
+        items,
         public.name(questions.origin),
         questions.version,
         questions.synthetic,
@@ -130,6 +143,7 @@ def load_all(benchmark: Benchmark, parameters: Parameters, needs_clips: bool = F
         parameters.store,
         questions.release,
         questions.size or len(questions.items),
+        folder_rates=tuple(sorted({item.get("folder_fps", 1) for item in questions.items} - {1})),
     )
 
 

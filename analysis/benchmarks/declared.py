@@ -12,7 +12,7 @@ SHIPPED = ("actionlens", "egoactionbench", "exact", "fitaqa")
 _ATTRIBUTES = (
     *("title", "note", "facets", "long_names", "columns", "stratum", "has_clusters", "shuffles"),
     *("grounding_tasks", "timed_tasks", "optional_parameters", "frames", "fps", "max_tokens"),
-    *("templates", "instructions", "option_line", "varying_fields"),
+    *("templates", "instructions", "option_line", "varying_fields", "left_out", "macro_by"),
 )
 _SCORING_METHODS = ("grade", "score", "described")
 

@@ -14,7 +14,7 @@ from analysis.video.locate import path_of
 
 FROM_LOG = "the log's own questions"  # The `origin` of questions that no file of the benchmark gave. Runs store it.
 NO_OPTION = "The answer is not one of its options"
-_MOST_LISTED = 20  # Rows, for each kind of fault.
+_MOST_LISTED = 8  # Rows, for each kind of fault.
 
 Faults = dict[str, list[str]]  # For each kind of fault, the rows that have it.
 

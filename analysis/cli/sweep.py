@@ -7,6 +7,7 @@ import papermill
 
 from analysis import benchmarks
 from analysis.benchmarks.names import is_path
+from analysis.benchmarks.tabular import OF_A_TABLE
 from analysis.cli.notebooks import notebook_path
 from analysis.core import progress
 from analysis.core.errors import InputError, brief
@@ -25,7 +26,7 @@ def sweep(models: Sequence[str], names: Sequence[str], given: Mapping[str, Any])
     taken = {}
     for name, benchmark in chosen.items():
         taken[name] = {key: value for key, value in _for(name, given).items() if key not in foreign_to(benchmark)}
-        EvaluationParameters.checked(benchmark, {key: taken[name][key] for key in taken[name].keys() - {"answer_is"}})
+        EvaluationParameters.checked(benchmark, {key: taken[name][key] for key in taken[name].keys() - set(OF_A_TABLE)})
     failures: list[str] = []
     done: dict[str, list[str]] = {}
     for name, benchmark in chosen.items():
@@ -43,8 +44,8 @@ def sweep(models: Sequence[str], names: Sequence[str], given: Mapping[str, Any])
 
 
 def _for(benchmark: str, given: Mapping[str, Any]) -> dict[str, Any]:
-    """`answer_is` is for the tables among the benchmarks."""
-    return {name: value for name, value in given.items() if name != "answer_is" or is_path(benchmark)}
+    """OF_A_TABLE is for the tables among the benchmarks."""
+    return {name: value for name, value in given.items() if name not in OF_A_TABLE or is_path(benchmark)}
 
 
 def _execute(notebook: str, parameters: dict[str, Any], what: str, failures: list[str]) -> str | None:

@@ -9,7 +9,10 @@ USUAL = {
     "id": ("item_id", "id", "question_id", "qid", "uid", "index"),
     "question": ("question", "query", "question_text", "sentence", "prompt"),
     "options": ("options", "choices", "candidates"),
-    "answer": ("answer", "gold", "correct_answer", "correct_option", "ground_truth", "gt", "target", "label"),
+    "answer": (
+        *("answer", "gold", "correct_answer", "correct_option", "ground_truth", "gt", "target", "label"),
+        *("correct_choice", "ground_truth_answer", "relevant_windows"),
+    ),
     "video": (
         *("video", "video_path", "video_file", "video_name", "clip", "clip_path", "file_name", "filename"),
         *("videoid", "video_id", "vid"),
@@ -20,7 +23,8 @@ USUAL = {
 }
 # In predictions. There `id` may be the prediction's own, and a video may stand for its one question.
 ID_COLUMNS = ("item_id", "question_id", "segment_id", "id", "video_id", "custom_id", "index", "qid")
-REPLY_COLUMNS = ("response", "model_response", "prediction", "output", "answer")  # Beside another, `answer` is gold.
+# Beside another of these, `answer` is the gold one.
+REPLY_COLUMNS = ("response", "model_response", "prediction", "output", "pred_relevant_windows", "answer")
 OPTION_COLUMNS = ("shuffled_options", *USUAL["options"])
 
 

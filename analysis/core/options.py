@@ -4,15 +4,16 @@ import ast
 import json
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from string import ascii_uppercase
 from typing import Any
 
 from analysis.core.column_names import OPTION_COLUMNS
-from analysis.core.row import Record, as_text, split_prompt
+from analysis.core.row import Record, as_text, by_own_letters, split_prompt
 
 Shown = tuple[list[str], list[str]]  # The labels, which are empty where the file gives none, and the texts.
 
+PADDING = ("", "N/A", "n/a")  # What releases write for an option that a question does not have.
 _SPREAD = re.compile(r"(?P<stem>(?:option|choice|candidate|opt)_?|a(?=\d)|)(?P<label>[a-z]|\d{1,2})")
 _FRACTION = re.compile(r"-?\d*[.,]\d+(e-?\d+)?")
 _LABEL = r"(?:(?i:option|choice)[ _]?)?\(?([A-Za-z]|\d{1,2})"
@@ -34,7 +35,7 @@ def of_record(record: Record) -> Shown:
     if found.get("shuffled_options", ([], []))[1]:  # Beside these, any others are the data's own order.
         return found["shuffled_options"]
     given = {name: shown for name, shown in found.items() if shown[1]}
-    if len({tuple(map(_bare, texts)) for _, texts in given.values()}) > 1:
+    if len({tuple(map(_bare, unpadded(texts))) for _, texts in given.values()}) > 1:
         raise ValueError(f"`{'` and `'.join(given)}` give different options. Keep only those that the model was shown")
     return next(iter(given.values()), ([], []))
 
@@ -55,9 +56,17 @@ def of_cell(cell: Any) -> Shown | None:
         value = [option["text"] for option in value]
     if any(isinstance(option, dict | list | tuple) for option in value):
         return None
-    texts = [as_text(option) for option in value if not is_blank(option)]
-    labelled = [match.groups() for text in texts if (match := re.fullmatch(rf"{_LABEL}[.):]\s+(.*)", text, re.S))]
-    return (_by_label(labelled) if texts and len(labelled) == len(texts) else None) or ([], texts)
+    # A blank option keeps its place, since the later ones would else move to other letters. A missing one at the end
+    # only fills the list up.
+    size = max(
+        (place for place, option in enumerate(value, 1) if isinstance(option, str) or not is_blank(option)), default=0
+    )
+    texts = ["" if is_blank(option) else as_text(option) for option in value[:size]]
+    filled = list(filter(None, texts))
+    labelled = [
+        match.groups() for text in filled if (match := re.fullmatch(rf"{_LABEL}[.):](?:\s+|$)(.*)", text, re.S))
+    ]
+    return (_by_label(labelled) if filled and len(labelled) == len(filled) else None) or ([], texts if filled else [])
 
 
 def lists_in(record: Record) -> Iterator[tuple[str, list[str]]]:
@@ -105,33 +114,41 @@ def _spread_over_columns(record: Record) -> dict[str, Shown]:
     """Options in the columns `A`, `B`, ..., or in `option_a`, `option_1` or `a0` and those that follow."""
     families: dict[str, dict[str, Any]] = {}
     for name, cell in record.items():
-        if (match := _SPREAD.fullmatch(name)) and not is_blank(cell):
+        if match := _SPREAD.fullmatch(name):
             families.setdefault(match["stem"], {})[match["label"].upper()] = cell
     found: dict[str, Shown] = {}
     for stem, cells in families.items():
         for sequence in (list(ascii_uppercase), [str(n) for n in range(0 if "0" in cells else 1, 30)]):
             count = next((place for place, label in enumerate(sequence) if label not in cells), len(sequence))
-            labels = sequence[:count]
+            texts = ["" if is_blank(cells[label]) else as_text(cells[label]) for label in sequence[:count]]
+            texts = unpadded(texts, padding=("",))
+            labels = sequence[: len(texts)]
             # Only VLMEvalKit's `A`, `B`, ... are known to be options. Fractions under other names are probabilities.
             are_fractions = any(_FRACTION.fullmatch(as_text(cells[label])) for label in labels)
-            if count > 1 and (stem + labels[0] == "A" or not are_fractions):
+            if count > 1 and texts and (stem + labels[0] == "A" or not are_fractions):
                 # A column's number is only its place: the model may have seen letters.
-                found[stem + labels[0]] = (labels if labels[0] == "A" else [], [as_text(cells[n]) for n in labels])
+                found[stem + labels[0]] = (labels if labels[0] == "A" else [], texts)
     return found
 
 
 def _by_label(pairs: list[tuple[Any, ...]]) -> Shown | None:
-    """In the labels' order. None unless those count up from A, 0 or 1."""
-    texts = {}
+    """In the labels' order. None unless those are letters from A on, or count up from 0 or 1."""
+    labels, texts = [], []
     for label, text in pairs:
         if not (match := re.fullmatch(rf"{_LABEL}[.):]?", str(label).strip())) or isinstance(text, dict | list):
             return None
-        texts[match[1].upper()] = as_text(text)
-    size = len(pairs)
-    for labels in (list(ascii_uppercase[:size]), *([str(n + first) for n in range(size)] for first in (0, 1))):
-        if size > 1 and set(labels) == texts.keys():
-            return labels, [texts[label] for label in labels]
-    return None
+        labels.append(match[1].upper())
+        texts.append(as_text(text))
+    for numbers in ([str(n + first) for n in range(len(pairs))] for first in (0, 1)):
+        if len(pairs) > 1 and set(numbers) == set(labels):
+            return numbers, [texts[labels.index(number)] for number in numbers]
+    return by_own_letters(labels, texts) if pairs else None
+
+
+def unpadded(texts: list[str], padding: Collection[str] = PADDING) -> list[str]:
+    """Options without those at the end that only fill the list up."""
+    size = max((place for place, text in enumerate(texts, 1) if text.strip() not in padding), default=0)
+    return texts[:size]
 
 
 def is_one_option(column: str) -> bool:

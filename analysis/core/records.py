@@ -20,11 +20,14 @@ class Item(TypedDict, total=False):
     start: float  # With `end`, the seconds of the video that are shown. Other times count from `start`.
     end: float
     duration: float  # Of what is shown.
+    folder_fps: float  # The frames a second, where the video is a folder of frames. Without it, one.
+    fps_is_assumed: bool  # The video is such a folder, its times matter, and nothing says what its rate is.
     sha256: str | None
     cut_by_user: bool  # Then another checksum than `sha256` only warns.
     rotation: int  # How far the options are turned, as the item is shown.
     repeat: int  # Which sample of the question is asked for, from 0.
     cut_off: bool  # Of the reply that is being graded.
+    percent_of: float | None  # The same.
 
 
 class Reply(TypedDict, total=False):
@@ -53,6 +56,7 @@ class Reply(TypedDict, total=False):
     # Of an import.
     logged_answer: str | None
     logged_correct: bool | None
+    percent_of: float  # The reply's times are hundredths of so many seconds.
     repeats: list["Reply"]
     # From the reader, in memory only.
     reading: str

@@ -5,12 +5,16 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from string import ascii_uppercase
 from typing import Any
 
 from analysis.core.errors import InputError
 
 MAX_REPLY_CHARACTERS = 1_000_000
 _VERDICTS = dict.fromkeys(("1", "true", "yes"), True) | dict.fromkeys(("0", "false", "no"), False)
+_OPTION_LINE = re.compile(
+    r"^(?i:options:|choices:)?[^\S\n]*(?:\(?([A-Z])[.):]|Option\s(\d+):)(?:[^\S\n]+|(?<!:)$)(.*)$", re.M
+)
 
 Record = Mapping[str, Any]
 
@@ -23,6 +27,7 @@ class Row:
     response: str = ""
     error: str | None = None
     cut_off: bool = False
+    output_tokens: int | None = None
     repeats: list["Row"] = field(default_factory=list)  # Further samples of the same question.
     # What the model was shown, and the right answer as a label or as text, where the file says.
     question: str = ""
@@ -73,6 +78,12 @@ def as_reply(cell: Any) -> str:
     return number[1] if number and (number[2] or number[3]) else text
 
 
+def positive_number(cell: Any) -> float | None:
+    """A cell's number, if it holds one above 0."""
+    text = as_text(cell).strip()
+    return float(text) or None if re.fullmatch(r"\d{1,12}(\.\d*)?", text) else None
+
+
 def as_verdict(value: Any) -> bool | None:
     """Yes or no, as a file or a spreadsheet writes it. None for anything else."""
     return _VERDICTS.get(unicodedata.normalize("NFKC", as_reply(value)).strip().lower())
@@ -80,13 +91,35 @@ def as_verdict(value: Any) -> bool | None:
 
 def split_prompt(prompt: str) -> tuple[str, list[str], list[str]]:
     """A logged prompt's question, labels and options: the lines `A. ...`, `B. ...` or `Option 1: ...`, in order."""
-    pattern = r"^(?i:options:|choices:)?[^\S\n]*(?:\(?([A-Z])[.):]|Option\s(\d+):)[^\S\n]+(.*)$"
-    lines = list(re.finditer(pattern, prompt, re.M))
+    lines = list(_OPTION_LINE.finditer(prompt))
     # Subtitles or an example may come first, with such lines of their own.
-    starts = [place for place, line in enumerate(lines[:-1]) if (line[1] or line[2]) in ("A", "1")]
+    starts = [place for place, line in enumerate(lines[:-1] or lines) if (line[1] or line[2]) in ("A", "1")]
     lines = lines[starts[-1] :] if starts else []
-    labels = [line[1] or line[2] for line in lines]
-    counted = [str(n) for n in range(1, len(lines) + 1)], [chr(ord("A") + n) for n in range(min(len(lines), 26))]
-    if len(lines) < 2 or labels not in counted:
-        return prompt, [], []
-    return prompt[: lines[0].start()].strip(), labels, [line[3].strip() for line in lines]
+    labels, texts = [line[1] or line[2] for line in lines], [line[3].strip() for line in lines]
+    question = prompt[: lines[0].start()].strip() if lines else ""
+    counted = [str(n) for n in range(1, len(lines) + 1)], list(ascii_uppercase[: len(lines)])
+    if len(lines) > 1 and labels in counted:
+        return question, labels, texts
+    # Lines such as "A: Hello" may be a dialogue, and so are options only in a regular list.
+    is_listed = question and all(line[1] and prompt[line.end(1)] != ":" for line in lines)
+    shown = by_own_letters(labels, texts) if is_listed else None
+    return (question, *shown) if shown else (prompt, [], [])
+
+
+def by_own_letters(letters: list[str], texts: list[str]) -> tuple[list[str], list[str]] | None:
+    """Options in the order of their own letters, which may skip or repeat. None if those may be people's initials.
+
+    Each letter keeps its meaning. Of two options with one letter, that which is out of place gets a free letter.
+
+    >>> by_own_letters(list("ABD"), list("xyz")), by_own_letters(list("ACC"), list("xyz"))
+    ((['A', 'B', 'D'], ['x', 'y', 'z']), (['A', 'B', 'C'], ['x', 'y', 'z']))
+    """
+    if sorted(letters) != list(ascii_uppercase[: len(letters)]):
+        is_rising = letters == sorted(letters) and set(letters) <= set(ascii_uppercase[: len(letters) + 2])
+        if not is_rising or len(set(letters)) < (2 if letters[0] == "A" else 3) or len(letters) > len(ascii_uppercase):
+            return None
+    owners = {letter: letters.index(letter) for letter in letters}
+    owners |= {letter: place for place, letter in enumerate(letters) if letter == ascii_uppercase[place]}
+    free = (letter for letter in ascii_uppercase if letter not in letters)
+    text_of = {letter if owners[letter] == n else next(free): texts[n] for n, letter in enumerate(letters)}
+    return sorted(text_of), [text_of[letter] for letter in sorted(text_of)]

@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.core import jsonfiles, workbooks
-from analysis.core.column_names import column_name
+from analysis.core.column_names import USUAL, column_name
 from analysis.core.errors import InputError, brief
 from analysis.core.row import Record
 
@@ -214,6 +214,34 @@ def _is_json_lines(text: str) -> bool:
 def numbered(records: list[Any]) -> Placed:
     """The records of a JSON list, each with its place."""
     return ((f"record {number}", record) for number, record in enumerate(records, 1))
+
+
+def flattened(placed: Placed) -> Placed:
+    """A record for each question, where a video's record holds several. Each gets the video's other fields."""
+    for place, record in placed:
+        questions = _questions_under(record) if isinstance(record, dict) else None
+        if questions is None:
+            yield place, record
+        else:
+            yield from ((f"{place}, question {number}", one) for number, one in enumerate(questions, 1))
+
+
+def _questions_under(record: dict[str, Any]) -> list[Record] | None:
+    """They are a list of records, as in Video-MME's results, or `sentences` beside `timestamps`, as in ActivityNet."""
+    nested = [name for name in ("questions", "qa_pairs", "sentences") if isinstance(record.get(name), list)]
+    if not nested or record.keys() & set(USUAL["question"]):
+        return None
+    questions, shared = record[nested[0]], {name: value for name, value in record.items() if name != nested[0]}
+    if "id" in shared:  # It is the video's, and no question's.
+        shared.setdefault("video_id", shared.pop("id"))
+    if nested[0] == "sentences" and isinstance(spans := shared.pop("timestamps", None), list):
+        video = next((shared[name] for name in USUAL["video"] if name in shared), None)
+        spans = spans if len(spans) == len(questions) else [None] * len(questions)  # Then nothing pairs them.
+        questions = [
+            {"id": video and f"{video}_{number}", "question": sentence, "answer": spans[number]}
+            for number, sentence in enumerate(questions)
+        ]
+    return [shared | one for one in questions] if all(isinstance(one, dict) for one in questions) else None
 
 
 def is_in_memory(table: Any) -> bool:

@@ -37,12 +37,18 @@ MATCHED = (share("miou", "iou", "is_gold"), *(share(f"recall@{t}", f"hit@{t}", "
 _FIRST_HITS = tuple(share(f"r1@{t}", f"first_hit@{t}", "is_question") for t in THRESHOLDS)
 _LENGTH_EDGES = (2, 5, 10, 20)
 _IRREGULAR = ("reversed", "overlapping", "out_of_range")
+_OF_QUESTION = ("is_question", "is_predicted")
 _TIME = r"(?:\d+:){0,2}\d*\.?\d+"
 _NO_INTERVALS = "The answer is no interval, such as [2, 5.5], and the row has no options"
 
+OUTSIDE_THE_PART = "The answer, in seconds of the whole video, is not between the start and the end"
+
 
 class Intervals(Kind):
-    """One or several intervals in seconds. The units are the gold intervals."""
+    """One or several intervals in seconds. The units are the gold intervals.
+
+    An event that never occurs has the answer [], and is one unit. Its IoU is 1 if the reply says so, and else 0.
+    """
 
     name = "temporal_grounding"
     template = "{timing}{question}\n\n{instruction}"
@@ -50,7 +56,7 @@ class Intervals(Kind):
     has_reader = needs_duration = True
     facets = ("gold_length",)
     other_metrics = (
-        *(share(f"precision@{t}", f"hit@{t}", "is_predicted") for t in THRESHOLDS),
+        *(share(f"precision@{t}", f"found@{t}", "is_predicted") for t in THRESHOLDS),
         share("miou_by_question", "question_iou", "is_question"),
         share("union_iou", "union_iou", "is_question"),
     )
@@ -62,6 +68,7 @@ class Intervals(Kind):
         "too short": "the prediction overlaps the gold interval, and is at most half as long",
         "elsewhere": "no predicted interval touches the gold one",
         "not found": "the reply has no interval left for this one",
+        "never occurs": "the reply gives an interval for an event that never occurs",
         NO_ANSWER: Kind.errors[NO_ANSWER],
     }
 
@@ -72,16 +79,16 @@ class Intervals(Kind):
         """A table gives seconds of the whole video, and an item counts from the start of the part that it shows."""
         gold, first, last = in_cell(cell), item.get("start", 0), item.get("end", math.inf)
         if any(start < first or end > last for start, end in gold):
-            raise ValueError("The answer, in seconds of the whole video, is not between the start and the end")
+            raise ValueError(OUTSIDE_THE_PART)
         return [[round(start - first, 6), round(end - first, 6)] for start, end in gold]
 
     def graded(self, reply: str, item: Item) -> Grade:
-        written = parse_intervals(reply, cut_off=item.get("cut_off") is True)
+        written = _written(reply, item)
         predicted = written or []
         return {
             "answer": None if written is None else [list(span) for span in in_order(written)],
-            "score": float(matched_iou(item["gold"], predicted).mean()),
-            "first_iou": float(matched_iou(item["gold"], predicted[:1]).max()),
+            "score": float(_unit_iou(item["gold"], written).mean()),
+            "first_iou": float(_unit_iou(item["gold"], written and written[:1]).max()),
             **irregularities(predicted, item.get("duration", math.nan)),
         }
 
@@ -89,11 +96,11 @@ class Intervals(Kind):
         return json.dumps([guessed_span(item, rule, draw)])
 
     def score(self, items: pd.DataFrame, scoring: ScoringParameters) -> Outcome:
-        answers = [answer if isinstance(answer, list) else [] for answer in items["answer"]]
-        task = Task(_units(items, answers), self.metrics, self.other_metrics)
+        answers = [answer if isinstance(answer, list) else None for answer in items["answer"]]
+        task = Task(_units(items, answers), self.metrics, self.other_metrics, of_whole_item=_OF_QUESTION)
         if not (untimed := int(items["duration"].isna().sum())):  # Only a clip's file gives its length.
             whole = [[[0, duration]] for duration in items["duration"]]
-            first_iou = [matched_iou(gold, clip).max() for gold, clip in zip(items["gold"], whole, strict=True)]
+            first_iou = [_unit_iou(gold, clip).max() for gold, clip in zip(items["gold"], whole, strict=True)]
             task = replace(task, constants={"whole clip": _units(items.assign(first_iou=first_iou), whole)})
         clips = zip(items["gold"], items["duration"], strict=True)
         late = sum(any(start >= duration for start, _ in gold) for gold, duration in clips)
@@ -111,7 +118,18 @@ class Intervals(Kind):
     def classify(self, units: pd.DataFrame) -> pd.Series:
         """An item's units are its gold intervals, in time order."""
         rows = zip(units["gold"], units.groupby("item_id").cumcount(), units["answer"], units["iou"], strict=True)
-        return pd.Series([_error(spans(gold)[place], *rest) for gold, place, *rest in rows], units.index, str)
+        return pd.Series(
+            [_error(spans(gold)[place : place + 1], *rest) for gold, place, *rest in rows], units.index, str
+        )
+
+
+def _written(reply: str, item: Item) -> list[tuple[float, float]] | None:
+    """A reply's intervals in seconds."""
+    length, cut_off = item.get("percent_of"), item.get("cut_off") is True
+    if not length:
+        return parse_intervals(reply, cut_off=cut_off)
+    written = parse_intervals(re.sub(r" ?(%|percent\b)", "", reply), cut_off=cut_off)
+    return written and [(round(start * length / 100, 6), round(end * length / 100, 6)) for start, end in written]
 
 
 def guessed_span(item: Item, rule: str, draw: random.Random) -> list[float]:
@@ -137,10 +155,10 @@ def intersection(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 
 def iou(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """(N, 2) and (M, 2) to (N, M) intersection over union."""
+    """(N, 2) and (M, 2) to (N, M) intersection over union. An instant matches only itself."""
     common = intersection(a, b)
     union = (a[:, 1] - a[:, 0])[:, None] + (b[:, 1] - b[:, 0]) - common
-    return np.divide(common, union, out=np.zeros_like(common), where=union > 0)
+    return np.divide(common, union, out=(a[:, None, 0] == b[:, 0]).astype(float), where=union > 0)
 
 
 def matched_iou(gold: Pairs, predicted: Pairs) -> np.ndarray:
@@ -152,11 +170,18 @@ def matched_iou(gold: Pairs, predicted: Pairs) -> np.ndarray:
     return scores
 
 
+def _unit_iou(gold: Pairs, answer: Pairs | None) -> np.ndarray:
+    """(N,) the IoU of each of a question's units. `answer` is None for an unread reply, which does not say "never"."""
+    if len(gold):
+        return matched_iou(gold, [] if answer is None else answer)
+    return np.array([float(answer is not None and len(answer) == 0)])
+
+
 def union_iou(gold: Pairs, predicted: Pairs) -> float:
     """The IoU of all the gold intervals together with all the predicted ones together."""
     a, b = in_order(gold), in_order(predicted)
     either = _covered(sorted(a + b))
-    return (_covered(a) + _covered(b) - either) / either if either else 0.0
+    return (_covered(a) + _covered(b) - either) / either if either else float(a == b)
 
 
 def _covered(ordered: list[tuple[float, float]]) -> float:
@@ -180,36 +205,41 @@ def irregularities(predicted: Pairs, duration: float) -> dict[str, int]:
     }
 
 
-def _units(items: pd.DataFrame, predictions: Sequence[Pairs]) -> pd.DataFrame:
+def _units(items: pd.DataFrame, predictions: Sequence[Pairs | None]) -> pd.DataFrame:
     """A unit for each gold interval. What belongs to the whole question is on its first."""
     rows, values = [], []
     for row, (gold, predicted) in enumerate(zip(items["gold"], predictions, strict=True)):
-        scores = matched_iou(gold, predicted)
-        of_question = (1, len(predicted), scores.mean(), union_iou(gold, predicted))
-        for place, ((start, end), score) in enumerate(zip(in_order(gold), scores, strict=True)):
+        scores = _unit_iou(gold, predicted)
+        whole = (1, 0, 0, 0) if predicted is None else (1, len(predicted), scores.mean(), union_iou(gold, predicted))
+        lengths = [end - start for start, end in in_order(gold)] or [math.nan]
+        for place, (length, score) in enumerate(zip(lengths, scores, strict=True)):
             rows.append(row)
-            values.append((end - start, score, *(of_question if place == 0 else (0, 0, 0, 0))))
+            values.append((length, score, *(whole if place == 0 else (0, 0, 0, 0))))
     names = ["length", "iou", "is_question", "is_predicted", "question_iou", "union_iou"]
     units = items.iloc[rows].reset_index(drop=True).assign(**pd.DataFrame(values, columns=names, dtype=float))
     for threshold in THRESHOLDS:
         units[f"hit@{threshold}"] = (units["iou"] >= threshold - SLACK).astype(float)
+        units[f"found@{threshold}"] = units[f"hit@{threshold}"] * units["length"].notna()
         units[f"first_hit@{threshold}"] = units["is_question"] * (units["first_iou"] >= threshold - SLACK)
     return units.assign(is_gold=1.0, gold_length=second_bins(units["length"], _LENGTH_EDGES))
 
 
 def _error(gold: np.ndarray, answer: Any, matched_iou: float) -> str:
+    """`gold` is (1, 2), or (0, 2) for an event that never occurs."""
     if matched_iou >= ENOUGH_IOU - SLACK:
         return RIGHT
     if not isinstance(answer, list):
         return NO_ANSWER
+    if not len(gold):
+        return "never occurs"
     predicted = spans(answer)
-    overlaps = iou(gold[None], predicted)[0]
+    overlaps = iou(gold, predicted)[0]
     if not answer or overlaps.max() >= ENOUGH_IOU - SLACK:  # A good one was matched to another interval.
         return "not found"
     if overlaps.max() == 0:
         return "elsewhere"
     nearest = predicted[overlaps.argmax()]
-    stretch = (nearest[1] - nearest[0]) / (gold[1] - gold[0])
+    stretch = (nearest[1] - nearest[0]) / np.ptp(gold)
     if stretch >= 2:
         return "too long"
     if stretch <= 0.5:
@@ -233,8 +263,10 @@ def seconds(cell: Any) -> float:
 
 
 def in_cell(cell: Any) -> list[list[float]]:
-    """The intervals in a cell, as [2, 5], [[2, 5], [7, 9]] or "2-5; 7-9"."""
+    """The intervals in a cell, as [2, 5], [[2, 5], [7, 9]] or "2-5; 7-9". [] and "never" say that there is none."""
     value = structure(cell)
+    if value == [] or (isinstance(value, str) and value.strip().lower() == "never"):
+        return []
     if isinstance(value, str):
         value = _written_intervals(value)
     if isinstance(value, dict):
@@ -246,8 +278,8 @@ def in_cell(cell: Any) -> list[list[float]]:
     if not all(isinstance(pair, list | tuple) and len(pair) == 2 for pair in pairs):
         raise ValueError(_NO_INTERVALS)
     found = [[seconds(start), seconds(end)] for start, end in pairs]
-    if any(end <= start for start, end in found):
-        raise ValueError("An interval does not end after it starts")
+    if any(end < start for start, end in found):
+        raise ValueError("An interval ends before it starts")
     return found
 
 

@@ -32,6 +32,7 @@ class Task:
     repeats: Sequence["Task"] = ()  # With several replies a question, each repeat alone, on the items that have all.
     # The run's items, indexed by id. A unit takes a facet from its item, unless only units have that facet.
     items: pd.DataFrame = field(default_factory=pd.DataFrame)
+    of_whole_item: Collection[str] = ()  # Columns that count something of an item, and stand on its first unit.
 
     @property
     def metrics(self) -> dict[str, Metric]:
@@ -58,6 +59,10 @@ class Task:
         if facet in self.items or facet in self.units:
             return bool(self.column(facet, self.units).notna().any())
         return facet in self.variants
+
+    def can_split(self, metric: Metric, facets: Sequence[str]) -> bool:
+        """Whether a metric has a value in these facets' groups. What counts whole items has none in a part of one."""
+        return metric.counted not in self.of_whole_item or all(facet in self.items for facet in facets)
 
     def mean_of(self, *columns: str) -> "Task":
         """A task on the same items, whose metrics are the means of columns of theirs. Missing values stay out."""

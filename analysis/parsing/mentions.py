@@ -97,6 +97,15 @@ class Options:
                 found.append(by_text)
         return found
 
+    def names_someone(self, label: str) -> bool:
+        """Whether options have this label as their subject, as Ego4D's have the "C" who wears the camera."""
+        return label not in "AI" and any(words[0] == label.lower() and words[1:] for words in self._words.values())
+
+    def ending_with(self, text: str) -> list[str]:
+        """The options whose last words, two or more, are those of `text`."""
+        said = _WORD.findall(text.lower())
+        return [label for label, words in self._words.items() if len(said) > 1 and words[-len(said) :] == said]
+
     def starting_with(self, text: str) -> list[str]:
         """The options of which `text` is a beginning.
 
@@ -146,6 +155,10 @@ _CONNECTIVE = re.compile(
     r" (?:because|since|as|given|based|due|here|which|is|was|would|seems|appears|looks|fits|matches|best|or|and|"
     r"to me|but|if|can|cannot|does|should|must|describes|correctly|accurately)\b"
 )
+_DOES_SOMETHING = re.compile(  # "C is rinsing", "C rinses", but not "C is correct".
+    rf" (?:is|was) (?!(?:\w+ ){{0,2}}(?:(?:in)?correct|right|wrong|best|most|{OPTION_NOUN})\b)"
+    rf"|(?!{_CONNECTIVE.pattern}) [a-z]"
+)
 _IT = r"(?:(?:which|it|(?:that|this)(?: one| option)?)(?:'s)? )?"
 _ASIDE = r"(?:, [\w ]{1,24}(?=, (?:is|was|does|can)))?"  # "B, I think, is wrong"
 _AUXILIARY = any_of(
@@ -171,7 +184,7 @@ _REJECTIONS = (
 )
 _LONGEST_ENTRY = 2000  # How many characters one entry of a list may take.
 _CONDITION = re.compile(
-    r",? \(?(?:only )?(?:if(?! you look)|unless|provided|assuming|when|in case|depending|at first)\b"
+    r",? \(?(?:only )?(?:if(?! you look)|unless|provided|(?<!\()assuming|when|in case|depending|at first)\b"
 )
 
 
@@ -190,7 +203,8 @@ def mention_at(text: str, position: int, options: Options) -> Mention | None:
         return by_label
     if by_label and by_label.end >= by_text.end:
         return by_label
-    others = _labels_after(text, by_text.end, options)
+    # "Red, and one blue" may begin as one option and end as another.
+    others = [*_labels_after(text, by_text.end, options), *options.ending_with(sentence_after(text, by_text.end))]
     return Mention(_distinct(*by_text.labels, *others), position, by_text.end, has_text=True)
 
 
@@ -202,6 +216,12 @@ def label_at(text: str, position: int, options: Options, after_noun: bool = Fals
         return None
     end = written.end()
     runs_on = not (written["noun"] or after_noun) and _runs_on(written, text)
+    if (
+        options.names_someone(label)
+        and _DOES_SOMETHING.match(text, written.start("label") + 1)
+        and not (written["noun"] or after_noun)
+    ):
+        runs_on = True
     by_text = _text_beside(text, end, options)
     if by_text and label in by_text.labels and (not runs_on or ends_clause(text, by_text.end)):
         end = by_text.end + 1 if text.startswith((")", "'"), by_text.end) else by_text.end

@@ -65,6 +65,8 @@ def parse_choice(
     text = normalize(final, known)
     if label := known.label(text.strip(" .()[]<>'。")):
         return None if cut_off and text == "1." else label  # "1." may be numbering a first step.
+    if (label := _label_and_its_text(text, known)) and not (cut_off and text.endswith(":")):
+        return label
     if same := known.equal_to(text):
         might_go_on = cut_off and len(known.starting_with(text)) > 1
         return same[0] if len(same) == 1 and not might_go_on else None
@@ -72,6 +74,13 @@ def parse_choice(
         text += "."  # "**B**" is as finished as "B." is.
     answer = _answer_of(text, known, cut_off)
     return answer.labels[0] if answer else None
+
+
+def _label_and_its_text(text: str, options: Options) -> str | None:
+    """The label of a reply that is only "B:", or a label and the start of its own option, whatever that says."""
+    written = re.fullmatch(r"\(?([A-Z])[.):](?: (.*))?", text)
+    label = options.label(written[1]) if written else None
+    return label if written and (not written[2] or label in options.starting_with(written[2])) else None
 
 
 # --- Wrappers (JSON, a speaker's name, an ordinal) as the plain statements that they stand for
@@ -212,7 +221,8 @@ def _replaces(text: str, later: Claim, earlier: Claim) -> bool:
 def _implied_otherwise(text: str, answer: Claim, named: list[Claim], options: Options) -> bool:
     """Whether the reply pointed at one option and then, without a word about it, announced another."""
     earlier = [claim for claim in named if claim.role in IMPLICIT and claim.start < answer.start]
-    if not earlier and answer.role is Role.STATED:
+    is_conclusion = _CONCLUDES.search(sentence_before(text, answer.start))
+    if not earlier and answer.role is Role.STATED and not is_conclusion:
         first_sentence = sentence_after(text[: answer.start], 0)
         earlier = [claim for claim in text_claims(first_sentence, options) if claim.role in IMPLICIT]
     if not earlier or earlier[-1].labels == answer.labels:

@@ -7,6 +7,7 @@
    clip's own length or a stretch of good form, are set aside first.
 """
 
+import json
 import math
 import re
 from bisect import bisect_right
@@ -33,6 +34,8 @@ from analysis.parsing.wording import (
 Interval = tuple[float, float]
 
 _ANNOUNCEMENT = re.compile(r"final answer|answer ?:")
+# Within a sentence, and so not in JSON, these repeat the question. They say nothing for the writer.
+_QUOTED_WORDS = re.compile(r'(?:(?<=[A-Za-z] )|\A)["“][A-Za-z]+ [^"“”\d\n]{1,300}["”](?!:)')
 
 
 def parse_intervals(reply: str, *, cut_off: bool = False) -> list[Interval] | None:
@@ -45,7 +48,10 @@ def parse_intervals(reply: str, *, cut_off: bool = False) -> list[Interval] | No
     >>> parse_intervals("The error was not detected."), parse_intervals("Frames: [12, 20]")
     ([], None)
     """
-    text = normalize(final_text(reply))
+    final = final_text(reply)
+    if best := _best_candidate(final):
+        return [best]
+    text = normalize(_QUOTED_WORDS.sub("this", final) if re.search(r"\d", final) else final)
     if cut_off and thinks_aloud(text):
         return None
     text = _from_last_announcement(text)
@@ -61,6 +67,24 @@ def parse_intervals(reply: str, *, cut_off: bool = False) -> list[Interval] | No
     if not any_spans:
         return [] if _says_never(text) else None
     return _from_prose(text, spans, loose)
+
+
+def _best_candidate(reply: str) -> Interval | None:
+    """Rows of [start, end, confidence] are rivals, of which a moment retrieval model means the best."""
+    try:
+        rows = json.loads(reply, parse_int=float)
+    except (ValueError, RecursionError):
+        return None
+    rows = rows if isinstance(rows, list) and rows and isinstance(rows[0], list) else [rows]
+    if not all(isinstance(row, list) and [type(number) for number in row] == [float] * 3 for row in rows):
+        return None
+    scores = [row[2] for row in rows]
+    are_ranked = len(set(scores)) > 1 and scores == sorted(scores, reverse=True) and any(score % 1 for score in scores)
+    start, end, _ = max(rows, key=lambda row: row[2])
+    is_scored = are_ranked or all(0 <= score <= 1 for score in scores)
+    # Three rising numbers, such as [0.2, 0.4, 0.9], may as well be three moments.
+    are_moments = len(rows) == 1 and start <= end <= scores[0]
+    return (start, end) if is_scored and not are_moments and math.isfinite(start + end) else None
 
 
 def _from_last_announcement(text: str) -> str:
@@ -354,8 +378,11 @@ _PEAK = Phrases(r"worst, peak\w*, especially, particularly, most \w+, deepest, s
 _DENIED = re.compile(rf"\b(?:not|rather than|instead of|except|outside(?: of)?|other than)(?: in| during)?{_LEAD_IN}")
 _A_LENGTH = re.compile(r"\b(?:for|takes?|taking|lasts?|lasting|every|held)(?: about| around| roughly| only)? $")
 _ALTERNATIVE = re.compile(rf"\b(?:or|either)(?: maybe| perhaps| possibly)?{_LEAD_IN}")
-_BOUNDS_ONE_END = re.compile(
-    r"\b(?:starts|begins|ends|stops) (?:somewhere )?between $|\b(?:ends?|stops?) (?:at|around) $"
+_ROUGHLY = r"(?: (?:is|at|around|about|approximately|roughly|somewhere|between|by))"
+_BOUNDS_ONE_END = re.compile(  # "It ends at about 9-11 s" gives no span, but an end that is vague.
+    rf"\b(?:starts|begins) (?:somewhere )?between $"
+    rf"|(?<!start and )(?<!time and )(?<!start.)(?<!start . )\b(?:(?<!the )(?<!to )end|end(?:ing)? time\w*|ends|ended"
+    rf"|ending|stop(?:s|ped|ping)?|finish(?:es|ed|ing)?|conclud\w+|until)(?:{_ROUGHLY}+|{_ROUGHLY}*:) $"
 )
 _LIST_GOES_ON = re.compile(r"[\])]?(?:,|,? and) [\[(]?\d")
 _BUT_ELSEWHERE = re.compile(r"\b(?:but|only) (?:only )?(?:later|earlier|near|towards?|afterwards)\b|\bdoes so\b")
@@ -415,7 +442,7 @@ def _use(text: str, span: TimeSpan, before: str, after: str, earlier: list[TimeS
         return _Use.UNCLEAR
     if _ALTERNATIVE.search(before[-40:]) and not re.search(r"(?:not|n't|never)\b", before):
         return _Use.UNCLEAR
-    if span.form is Form.RANGE and _BOUNDS_ONE_END.search(before[-40:]):
+    if span.form is Form.RANGE and _BOUNDS_ONE_END.search(before[-60:]):
         return _Use.UNCLEAR
     if _shows_no_fault(clause):
         # With a second span in the clause, there is no telling which of them the praise is for.

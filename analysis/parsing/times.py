@@ -65,9 +65,9 @@ def amount_and_scale(time: re.Match[str]) -> tuple[float, float | None]:
     if time["minutes"]:
         return _decimal(time["hours"] or "0") * 3600 + _decimal(time["minutes"]) * 60 + _decimal(time["seconds"]), 1.0
     if time["clock"]:
-        total = 0.0
-        for part in time["clock"].replace(",", ".").split(":"):
-            total = total * 60 + float(part)
+        total, *parts = map(float, time["clock"].replace(",", ".").split(":"))
+        for part in parts:
+            total = total * 60 + part if part <= 60 else math.nan  # No clock shows 00:17:80.
         return round(total, 9), 1.0
     return _decimal(time["number"]), _scale_of(time["unit"]) if time["unit"] else None
 

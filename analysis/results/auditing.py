@@ -11,6 +11,7 @@ from analysis.benchmarks import BenchmarkLike, dataset
 from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.dataset import Dataset
 from analysis.benchmarks.declared import DeclaredBenchmark
+from analysis.benchmarks.tabular import OF_A_TABLE
 from analysis.core.display import Displayed
 from analysis.core.errors import InputError, some_of
 from analysis.core.notes import Note, caveat, gathered, lines, marked
@@ -73,7 +74,7 @@ class Audit(Displayed):
 def audit(benchmark: BenchmarkLike, **parameters: Any) -> Audit:
     """Probe a benchmark's options, from `data` or from a log with its own questions. No model, no video."""
     definition = definitions.find(benchmark, parameters)
-    parameters.pop("answer_is", None)
+    parameters = {name: value for name, value in parameters.items() if name not in OF_A_TABLE}
     table = take_table(parameters)
     values = without_foreign(definition, parameters) | {"benchmark": definition.name}
     check_names(values, [*AuditParameters.model_fields, *definition.parts])

@@ -30,6 +30,8 @@ def estimate(
     groups = {model: task.groups(facets) for model, task in tasks.items()}
     units = {model: task.units_for(facets) for model, task in tasks.items()}
     scores, differences = scores_and_pairs(units, metrics, groups, seed, n_boot, pairs)
+    void = [metric.name for metric in metrics if not all(task.can_split(metric, facets) for task in tasks.values())]
+    scores, differences = (table[~table["metric"].isin(void)] for table in (scores, differences))
     context = [
         _context(rows, tasks[str(model)], metrics, facets, groups[str(model)])
         for model, rows in scores.groupby("model", sort=False)

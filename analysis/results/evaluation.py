@@ -10,7 +10,7 @@ from analysis import judges
 from analysis.benchmarks import BenchmarkLike, dataset
 from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.dataset import Dataset
-from analysis.benchmarks.tabular import TableBenchmark, questions_now
+from analysis.benchmarks.tabular import OF_A_TABLE, TableBenchmark, questions_now
 from analysis.core import table_reader
 from analysis.core.errors import InputError
 from analysis.core.notes import Note
@@ -33,7 +33,7 @@ from analysis.runs.store import Run
 def load(benchmark: BenchmarkLike, **parameters: Any) -> Dataset:
     """A benchmark's questions. It takes the notebooks' `data`, `video_root`, `limit`, `seed` and filters."""
     definition = definitions.find(benchmark, parameters)
-    parameters.pop("answer_is", None)
+    parameters = {name: value for name, value in parameters.items() if name not in OF_A_TABLE}
     selection = EvaluationParameters.checked(definition, parameters).data
     return dataset.narrowed(dataset.load_all(definition, selection), selection).timed()
 
@@ -47,7 +47,7 @@ def evaluate(benchmark: BenchmarkLike, model: str | Model = "baseline:random", *
     """
     custom_model = None if isinstance(model, str | Path | int | float | None) else custom.checked(model)
     definition = definitions.find(benchmark, parameters | {"model": model})
-    parameters.pop("answer_is", None)
+    parameters = {name: value for name, value in parameters.items() if name not in OF_A_TABLE}
     table = take_table(parameters)
     given = EvaluationParameters.checked(
         definition, parameters | {"model": custom_model.name if custom_model else model}
@@ -135,7 +135,7 @@ def stored_data(run: Run, parameters: Group, at_hand: Benchmark | None = None) -
         benchmark, items = at_hand, regrouped(items, at_hand.questions.items)
     table = at_hand if isinstance(at_hand, TableBenchmark) else benchmark
     held = Dataset(
-        benchmark=benchmark,
+        benchmark=benchmark.averaged_by(at_hand.macro_by if at_hand else None),
         items=dataset.table(items),
         origin=about["origin"],
         version=about["version"],

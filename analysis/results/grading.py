@@ -21,7 +21,7 @@ ABRIDGED = " [… the store has the whole reply …] "
 _LONGEST = 1500  # Characters of an abridged reply.
 _FROM_REPLY = ("response", "error", "cut_off", "probabilities", "times", "warning", "usage", "made_with", "answered_by")
 _FROM_LOG = ("logged_answer", "logged_correct")
-_KEPT = {*_FROM_REPLY, *_FROM_LOG, "duration", "reader_quote"}
+_KEPT = {*_FROM_REPLY, *_FROM_LOG, "duration", "reader_quote", "percent_of"}
 _ADDED = ("answer", "read_by", "reader_quote", "doubt")
 
 

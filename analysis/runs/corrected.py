@@ -96,7 +96,7 @@ def with_present_answers(held: Dataset, table: Benchmark) -> Dataset:
 def regrouped(held: pd.DataFrame, table: list[Item]) -> list[Item]:
     """A run's items with the facets and clusters that their table has now. Its questions and answers are the same."""
     now = {item["item_id"]: item for item in table}
-    kept = ("labels", "options", "gold", "duration")
+    kept = ("labels", "options", "gold", "duration", "folder_fps", "fps_is_assumed")
     return [
         extended(now[item["item_id"]], **{name: value for name, value in item.items() if name in kept})
         for item in items_of(held)

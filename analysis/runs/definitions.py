@@ -10,7 +10,7 @@ import pandas as pd
 from analysis import benchmarks
 from analysis.benchmarks import BenchmarkLike, names
 from analysis.benchmarks.base import Benchmark
-from analysis.benchmarks.declared import DeclaredBenchmark, has_own_kinds
+from analysis.benchmarks.declared import SHIPPED, DeclaredBenchmark, has_own_kinds
 from analysis.benchmarks.questions import FROM_LOG, Questions
 from analysis.benchmarks.tabular import TableBenchmark, file_of, from_table
 from analysis.core.column_names import composed
@@ -30,6 +30,13 @@ class UndefinedBenchmark(DeclaredBenchmark):
 
 def find(given: BenchmarkLike, parameters: Mapping[str, Any]) -> Benchmark:
     """The benchmark that a command with these parameters means."""
+    benchmark, macro_by = _find(given, parameters), parameters.get("macro_by")
+    if macro_by is not None and benchmark.name in SHIPPED:
+        raise InputError(f"{benchmark.title} has its authors' metrics. Leave out `-p macro_by`.")
+    return benchmark.averaged_by(macro_by)
+
+
+def _find(given: BenchmarkLike, parameters: Mapping[str, Any]) -> Benchmark:
     selection = Parameters.taken_from(parameters)
     name, runs_dir, data = names.name_of(given), selection.store, selection.data
     answer_is, model = parameters.get("answer_is"), parameters.get("model")

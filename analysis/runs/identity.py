@@ -99,6 +99,7 @@ def _settings(data: Dataset, asker: Asker, parameters: AskingParameters) -> dict
         settings |= {"frames": parameters.frames, "fps": parameters.fps}
     if sampling := asker.sampling:
         settings |= {"frames": sampling.frames, "fps": sampling.fps, "frame_size": sampling.size}
+        settings["folder_fps"] = data.folder_rates or None
         settings |= {"decoder": sampling.decoder, "allow_mismatch": parameters.allow_mismatch or None}
     settings = {name: value for name, value in (settings | asker.backend.identity).items() if value is not None}
     return store.public_settings(json.loads(json.dumps(settings, default=str)))  # As run.json will give them back.

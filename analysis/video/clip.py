@@ -25,10 +25,12 @@ class Sampling:
     threads: int | None = None  # For one clip. It changes no pixel. None uses the cores that are worth using.
     start: float = 0  # With `end`, the seconds of the video that the frames come from.
     end: float = math.inf
+    folder_fps: float = 1  # The rate of a video that is a folder of frames.
 
     def of(self, item: Item) -> "Sampling":
         """The same sampling, within the part of its video that `item` is about."""
-        return replace(self, start=item.get("start", 0), end=item.get("end", math.inf))
+        start, end = item.get("start", 0), item.get("end", math.inf)
+        return replace(self, start=start, end=end, folder_fps=item.get("folder_fps", 1))
 
     def choose(self, times: np.ndarray, duration: float) -> np.ndarray:
         """Indices into `times`, the moments at which a video's frames appear. No frame is taken twice."""

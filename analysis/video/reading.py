@@ -44,7 +44,7 @@ def timeline_of(path: Path) -> Timeline | None:
 
 
 def clip_duration(path: Path) -> float | None:
-    """Seconds, or None for a clip that cannot be read."""
+    """Seconds, or for a folder its number of frames. None for a clip that cannot be read."""
     with suppress(VideoError), _reading(path):
         return float(len(frame_files(path))) if path.is_dir() else Timeline.of(path).duration()
     return None
@@ -55,7 +55,7 @@ def frame_count(path: Path, sampling: Sampling, timeline: Timeline | None = None
     with suppress(VideoError), _reading(path):
         if path.is_dir():
             count = len(frame_files(path))
-            return len(sampling.choose(np.arange(count, dtype=float), count))
+            return len(sampling.choose(np.arange(count) / sampling.folder_fps, count / sampling.folder_fps))
         timeline = timeline or Timeline.of(path)
         return len(sampling.choose(timeline.times, timeline.duration()))
     return 0
@@ -100,12 +100,12 @@ def frame_files(folder: Path) -> list[Path]:
 
 
 def _read_folder(folder: Path, sampling: Sampling) -> Clip:
-    """A folder holds one frame a second."""
     files = frame_files(folder)
-    chosen = sampling.choose(np.arange(len(files), dtype=float), len(files))
+    times, duration = np.arange(len(files)) / sampling.folder_fps, len(files) / sampling.folder_fps
+    chosen = sampling.choose(times, duration)
     frames = []
     for place in chosen:
         with Image.open(files[place]) as stored:
             image = ImageOps.exif_transpose(stored).convert("RGB")
         frames.append(image.resize(sampling.fit(*image.size), Image.Resampling.BICUBIC))
-    return Clip(frames, chosen.astype(float).tolist(), float(len(files)))
+    return Clip(frames, times[chosen].tolist(), duration)

@@ -24,14 +24,16 @@ from analysis.core import public
 from analysis.core.column_names import ID_COLUMNS, composed, id_column
 from analysis.core.errors import InputError
 from analysis.core.files import digest, sha256
-from analysis.core.records import extended
-from analysis.core.row import Row, as_text
+from analysis.core.records import Item, extended
+from analysis.core.row import Row, as_text, positive_number
 from analysis.core.workspace import located, workspace
 from analysis.kinds import Intervals, Kind
 
 INDEPENDENT = "No column names the source video, so the intervals treat the questions as independent."
 # Other values in these make a separate run. The order of the rows, the file's format and the facets do not.
 _VERSIONED = ("item_id", "question", "options", "gold", "video", "start", "end")
+
+OF_A_TABLE = ("answer_is", "macro_by")  # The arguments of `from_table` that are parameters too, beside a table's path.
 
 Names = str | Sequence[str] | None
 
@@ -45,6 +47,8 @@ class Layout:
     answer_is: str | None = None
     facets: Names = None
     video_root: Path | None = None
+    macro_by: str | None = None
+    folder_fps: float | str | None = None
 
 
 class TableBenchmark(DeclaredBenchmark):
@@ -56,9 +60,13 @@ class TableBenchmark(DeclaredBenchmark):
         items = reader.read()
         values, facets = further_columns(table, found.used, layout.facets)
         items = [extended(item, **{name: values[name][row] for name in values}) for row, item in enumerate(items)]
+        _add_folder_fps(items, table, layout.folder_fps)
+        ids = [item["item_id"] for item in items]
+        places = [place for row, place in enumerate(table.places) if row not in reader.left_out]
+        items = [item for row, item in enumerate(items) if row not in reader.left_out]
         version = digest(sorted(digest([item.get(name) for name in _VERSIONED]) for item in items))[:16]
         root = layout.video_root or table.folder
-        questions = Questions(items, table.places, table.origin, version, root, reader.faults, reader.advice)
+        questions = Questions(items, places, table.origin, version, root, reader.faults, reader.advice)
 
         has_clusters = bool(found.cluster or found.video)
         notes = reader.notes if has_clusters else [INDEPENDENT, *reader.notes]
@@ -67,6 +75,8 @@ class TableBenchmark(DeclaredBenchmark):
             "facets": [*facets, *kind.facets],
             "columns": list(values),
             "has_clusters": has_clusters,
+            "left_out": list(reader.left_out.values()),
+            "macro_by": layout.macro_by,
         }
         definition |= {"note": " ".join(notes)} | _asking(kind, questions)
         if table.is_file:
@@ -75,7 +85,6 @@ class TableBenchmark(DeclaredBenchmark):
             definition["table"] = {"path": stored, "answer_is": layout.answer_is, "task": kind.name} | asdict(found)
         super().__init__(names.new_name(title), definition, questions)
         self.layout, self.id_columns, self.kinds = layout, found.id, {kind.name: kind}
-        ids = [item["item_id"] for item in items]
         with_ids = [name for name in (*ID_COLUMNS, *found.id) if name in table.columns]
         by_column = {name: dict(zip(composed(cells.names(table.cells(name))), ids, strict=True)) for name in with_ids}
         # For each column that tells the questions apart, the `item_id` that each of its values means.
@@ -118,6 +127,8 @@ def from_table(
     facets: Names = None,
     task: str | Kind | None = None,
     video_root: str | os.PathLike[str] | None = None,
+    macro_by: str | None = None,
+    folder_fps: float | str | None = None,
 ) -> TableBenchmark:
     """A benchmark from a DataFrame, a `datasets.Dataset` or a file. It goes wherever a benchmark's name does.
 
@@ -129,17 +140,34 @@ def from_table(
     text, index0 or index1, where the table leaves that open. `facets` are the columns to break scores down by: by
     default the others that have 2 to 40 values, unless most rows have one of their own.
 
-    Faulty rows are refused when the benchmark is used, together with any missing clips.
+    For intervals, `answer_is="clip_seconds"` says that they count from `start`. With `macro_by`, the headline is the
+    mean of the scores of that column's groups. `folder_fps` is the rate of folders of frames, as a number or a column.
+
+    Rows with no usable answer are left out and counted, up to 1% of the table. Beyond that they are refused, like
+    other faulty rows, when the benchmark is used, together with any missing clips.
     """
     named = {"id": id, "question": question, "options": options, "answer": answer, "video": video}
     named |= {"cluster": cluster, "start": start, "end": end}
     read = source.read(table, named)
     if name is not None and not (isinstance(name, str) and name.strip()):
         raise InputError(f"name must be a text, and is {name!r}. Runs are stored under it.")
-    layout = Layout(named, task, answer_is, facets)
+    if macro_by is not None:
+        roles.checked(read, macro_by, "macro_by")
+    layout = Layout(named, task, answer_is, facets, macro_by=macro_by, folder_fps=folder_fps)
     if video_root is not None:
         layout = replace(layout, video_root=located(os.fspath(video_root)).absolute())
     return TableBenchmark(name or read.name, read, layout)
+
+
+def _add_folder_fps(items: list[Item], table: Table, given: float | str | None) -> None:
+    if given is None:
+        return
+    rates = table.cells(*roles.checked(table, given, "folder_fps")) if isinstance(given, str) else [given] * len(items)
+    for item, place, rate in zip(items, table.places, rates, strict=True):
+        if number := positive_number(rate):
+            item["folder_fps"] = number
+        elif cells.text(rate):
+            raise InputError(f"{table.origin}, {place}: folder_fps is {rate!r}. Make it a number above 0.")
 
 
 def file_of(benchmark: Benchmark) -> Path | None:
@@ -176,6 +204,8 @@ def _asking(kind: Kind, questions: Questions) -> dict[str, Any]:
         instruction = instruction.replace("option letter", "option number")
     if isinstance(kind, Intervals) and any(len(item.get("gold", ())) > 1 for item in questions.items):
         instruction = instruction.replace("one [start, end] pair", "a JSON list of [start, end] pairs")
+    if isinstance(kind, Intervals) and any(item.get("gold") == [] for item in questions.items):
+        instruction += " If it never happens, answer []."
     asking = {"max_tokens": kind.max_tokens, "templates": kind.template, "instructions": instruction}
     without_options = {} if kind.has_options else {"optional_parameters": [], "varying_fields": ["question"]}
     return {name: {kind.name: value} for name, value in asking.items()} | without_options

@@ -1,5 +1,7 @@
 """An item for each row of a table. A faulty row is noted and not raised, so that all can be listed together."""
 
+import math
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from string import ascii_uppercase
@@ -7,41 +9,78 @@ from typing import Any
 
 from analysis.benchmarks.questions import NO_OPTION, Faults
 from analysis.benchmarks.tabular import answers, cells
+from analysis.benchmarks.tabular.answers import MOST_LEFT_OUT
 from analysis.benchmarks.tabular.roles import Columns
 from analysis.benchmarks.tabular.source import Table
 from analysis.core.column_names import composed
 from analysis.core.errors import InputError
 from analysis.core.files import digest
-from analysis.core.options import is_blank
+from analysis.core.options import PADDING, is_blank, structure, unpadded
 from analysis.core.records import Item
 from analysis.core.row import split_prompt
 from analysis.kinds import Choice, Kind
-from analysis.kinds.intervals import seconds
+from analysis.kinds.intervals import OUTSIDE_THE_PART, Intervals, seconds
 
 _NO_TIME = ("", "NA", "NaN", "nan")  # As R, MATLAB and numpy write a missing number.
 
 
 class ItemReader:
-    """After `read`, `faults` holds what is wrong with the rows, and `notes` what a report must say about them."""
+    """After `read`, `faults` holds what is wrong with the rows, and `notes` what a report must say about them.
+
+    `left_out` then describes, by their number, the few rows that have no usable answer. Those have no faults.
+    """
 
     def __init__(self, table: Table, kind: Kind, columns: Columns, answer_is: str | None) -> None:
         self.table, self.kind, self.columns, self.answer_is = table, kind, columns, answer_is
         self.faults: Faults = {}
+        self.left_out: dict[int, dict[str, str]] = {}
         self.notes: list[str] = []
         self.advice = "Fix or remove those rows."
         self._names = {name: cells.names(table.cells(name)) for name in (*columns.id, *columns.cluster)}
+        self._noted: list[tuple[int, str, str]] = []  # A row, its fault, and the row as a message names it.
+        self._unanswered: dict[int, str] = {}  # Why a row has no usable answer.
 
     def read(self) -> list[Item]:
-        """The items, in the table's order."""
+        """An item for each row, in the table's order."""
         items = [self._item(row) for row in range(len(self.table.records))]
+        if not self.columns.id:
+            self._number_twins(items)
         if isinstance(self.kind, Choice):  # Only the whole column shows how its answers are written.
             self._add_choices(items)
         else:
             self._add_answers(items)
+        self._leave_out(items)
+        for row, fault, named in self._noted:
+            if row not in self.left_out:
+                self.faults.setdefault(fault, []).append(named)
         if len({item["item_id"] for item in items}) < len(items):
-            source = f"the column {' and '.join(self.columns.id)}" if self.columns.id else "the questions themselves"
-            self.advice += f" The ids come from {source}; a column item_id would give others."
+            self.advice += (
+                f" The ids come from the column {' and '.join(self.columns.id)}; a column item_id would give others."
+            )
         return items
+
+    def _number_twins(self, items: list[Item]) -> None:
+        """A question that stands twice gets two ids, in the order of its answers and not of the rows."""
+        seen: Counter[str] = Counter()
+        for row in sorted(range(len(items)), key=lambda row: self._text(row, self.columns.answer)):
+            seen[item_id := items[row]["item_id"]] += 1
+            if seen[item_id] > 1:
+                items[row]["item_id"] = f"{item_id}-{seen[item_id]}"
+
+    def _leave_out(self, items: list[Item]) -> None:
+        # Where many of the answers lie outside their parts, those that lie inside do so by chance.
+        outside, parts = list(self._unanswered.values()).count(OUTSIDE_THE_PART), sum("start" in item for item in items)
+        if len(self._unanswered) > MOST_LEFT_OUT * len(items) or outside > max(1, MOST_LEFT_OUT * parts):
+            self.advice += f" Rows with no usable answer are left out only up to {MOST_LEFT_OUT:.0%}."
+            return
+        for row, reason in sorted(self._unanswered.items()):
+            self.left_out[row] = {
+                "place": self.table.places[row],
+                "item_id": items[row]["item_id"],
+                "question": items[row]["question"],
+                "answer": self._text(row, self.columns.answer),
+                "reason": reason,
+            }
 
     def _cells(self, row: int, names: list[str]) -> list[Any]:
         return [self.table.records[row].get(name) for name in names]
@@ -63,16 +102,20 @@ class ItemReader:
     def _note(self, fault: str, row: int, names: list[str]) -> None:
         written = ", ".join(filter(None, map(cells.text, self._cells(row, names))))
         place = self.table.places[row]
-        self.faults.setdefault(fault, []).append(f"{place} ({written[:40]!r})" if written else place)
+        self._noted.append((row, fault, f"{place} ({written[:40]!r})" if written else place))
+        if names and names in (self.columns.answer, self.columns.options):
+            self._unanswered.setdefault(row, fault)
 
     def _item(self, row: int) -> Item:
-        columns = self.columns
+        columns, labels = self.columns, list[str]()
         item = Item(task=self.kind.name, question=self._text(row, columns.question), labels=[], options=[])
-        if self.kind.has_options and not columns.options:
-            item["question"], _, item["options"] = split_prompt(item["question"])
-        if self.kind.has_options and not item["options"]:
+        if self.kind.has_options and columns.options:
             with self._noting(row, columns.options):
-                item["options"] = cells.option_texts(self._cells(row, columns.options))
+                labels, item["options"] = cells.options_in(self._cells(row, columns.options))
+        elif self.kind.has_options:
+            item["question"], labels, item["options"] = split_prompt(item["question"])
+            if not labels:
+                self._note("The question has no lines with options", row, columns.answer)
         if not item["question"]:
             self._note("The question is empty", row, [])
         if video := self._video(row):
@@ -80,18 +123,26 @@ class ItemReader:
         with self._noting(row, columns.start + columns.end):
             item |= self._part(row)
 
+        asked = item | {"options": unpadded(item["options"], ("",))}
         # Not the row's number: predictions that count their rows otherwise would meet the wrong questions.
-        item["item_id"] = self._name(row, columns.id) if columns.id else f"q{digest(item)[:10]}"
+        item["item_id"] = self._name(row, columns.id) if columns.id else f"q{digest(asked)[:10]}"
         if any(map(is_blank, self._cells(row, columns.id))):
             self._note("The id is empty", row, [])
             item["item_id"] = self.table.places[row]
         item["cluster"] = composed(self._name(row, columns.cluster) or video or item["item_id"])
         if columns.cluster and not self._name(row, columns.cluster):
             self._note(f"The source video, in {columns.cluster[0]}, is empty", row, [])
+
+        item["labels"] = labels if labels and labels[0].isalpha() else list(ascii_uppercase[: len(item["options"])])
+        if columns.options and item["options"]:
+            with self._noting(row, columns.options):
+                item["question"] = cells.without_options(item["question"], item["options"])
         return item
 
     def _video(self, row: int) -> str:
         [cell] = self._cells(row, self.columns.video) or [None]
+        if isinstance(listed := structure(cell), list) and len(listed) > 1:
+            self._note("It has several videos, and a question can show only one", row, self.columns.video)
         path = cells.text(cell.get("path") if isinstance(cell, dict) else cell)  # A data set's Video column has dicts.
         return path.replace("\\", "/").removeprefix("./")
 
@@ -108,29 +159,50 @@ class ItemReader:
 
     def _add_choices(self, items: list[Item]) -> None:
         rows = [row for row, item in enumerate(items) if item["options"]]
+        if rows and all(len(items[row]["options"]) == 1 for row in rows):
+            self._note("No question has two options", rows[0], [])
         written = [self._text(row, self.columns.answer) for row in rows]
-        reading, places = answers.right_places(written, [items[row]["options"] for row in rows], self.answer_is)
-        most = max(len(item["options"]) for item in items)
-        labels = list(ascii_uppercase) if most <= len(ascii_uppercase) else [str(n + 1) for n in range(most)]
-        doubled = 0
+        reading, places = answers.right_places(written, [items[row] for row in rows], self.answer_is)
+        answered = [(items[row], place) for row, place in zip(rows, places, strict=True) if place is not None]
         for row, place in zip(rows, places, strict=True):
             if place is None:
                 self._note(f"{NO_OPTION} (read as {reading})", row, self.columns.answer)
-                continue
-            options = items[row]["options"]
-            items[row] |= {"labels": labels[: len(options)], "gold": labels[place]}
+                items[row]["labels"] = []
+        are_numbered = max(len(item["options"]) for item in items) > len(ascii_uppercase)
+        padding, doubled = _padding(answered), 0
+        for item, place in answered:
+            options = item["options"]
+            if "" not in (real := unpadded(options, padding)):  # Beside a blank option, a last one is no padding.
+                options = options[: max(len(real), place + 1)]
+            labels = [str(n + 1) for n in range(len(options))] if are_numbered else item["labels"][: len(options)]
+            item |= {"options": options, "labels": labels, "gold": labels[place]}
             doubled += reading == "text" and options.count(options[place]) > 1
         if doubled:
             self.notes.append(f"In {doubled:,} of the questions two options have the answer's text; the first counts.")
 
     def _add_answers(self, items: list[Item]) -> None:
-        if self.answer_is is not None:
+        counts_from_start = self.answer_is == "clip_seconds" and isinstance(self.kind, Intervals)
+        if self.answer_is is not None and not counts_from_start:
             raise InputError(f"{self.table.origin} has no options for answer_is to be about. Leave out `-p answer_is`.")
         for row, item in enumerate(items):
             with self._noting(row, self.columns.answer):
-                item["labels"] = list(ascii_uppercase[: len(item["options"])])
                 [first, *more] = held = self._cells(row, self.columns.answer)
                 cell = held if more else first if isinstance(first, list | dict) else cells.text(first)
-                item["gold"] = self.kind.gold(cell, item)
+                item["gold"] = self.kind.gold(cell, item | {"start": 0, "end": math.inf} if counts_from_start else item)
+                length = item.get("end", math.inf) - item.get("start", 0)
+                if counts_from_start and any(start > length for start, _ in item["gold"]):
+                    raise ValueError("The answer, counted from the start, begins after the end")
+        if OUTSIDE_THE_PART in self._unanswered.values():
+            self.advice += " If the answers count from the start, type `-p answer_is clip_seconds`."
         if self.kind.needs_duration and any(item.get("start") for item in items):
             self.notes.append("Times count from the start of the part that a question shows.")
+
+
+def _padding(answered: list[tuple[Item, int]]) -> tuple[str, ...]:
+    """What only fills a list of options up. "N/A" is a real option where it is often right, or often not last."""
+    holders = [(item["options"], place) for item, place in answered if set(item["options"]) & set(PADDING) - {""}]
+    real = sum(
+        place >= len(unpadded(options)) or any(text in PADDING for text in unpadded(options))
+        for options, place in holders
+    )
+    return ("",) if real > MOST_LEFT_OUT * len(holders) else PADDING

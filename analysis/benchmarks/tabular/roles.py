@@ -94,7 +94,7 @@ def checked(table: Table, names: Any, role: str) -> list[str]:
 def _has_options(table: Table, found: Mapping[str, list[str]]) -> bool:
     """They may also be lines of the question itself."""
     questions = table.cells(found["question"][0])
-    return bool(found["options"]) or any(split_prompt(as_text(question))[2] for question in questions)
+    return bool(found["options"]) or any(len(split_prompt(as_text(question))[2]) > 1 for question in questions)
 
 
 def _has_intervals(table: Table, found: Mapping[str, list[str]]) -> bool:
@@ -104,7 +104,8 @@ def _has_intervals(table: Table, found: Mapping[str, list[str]]) -> bool:
     for record in table.records:
         with suppress(ValueError):
             cells = [record.get(name) for name in names]
-            return bool(intervals.in_cell(cells[0] if len(cells) == 1 else cells))
+            if intervals.in_cell(cells[0] if len(cells) == 1 else cells):
+                return True
     return False
 
 

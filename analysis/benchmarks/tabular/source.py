@@ -80,7 +80,7 @@ def _records(document: Any) -> list[Any]:
 def _table(placed: Placed, name: str, origin: str, folder: Path, is_file: bool) -> Table:
     records: list[Record] = []
     places = []
-    for place, given in placed:
+    for place, given in table_reader.flattened(placed):
         if not isinstance(given, Mapping):
             raise InputError(f"{origin}, {place}: this is no record with named fields. Fix or remove it.")
         record = {column_name(key): value for key, value in given.items()}

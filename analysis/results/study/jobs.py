@@ -10,6 +10,7 @@ from analysis.benchmarks import dataset, prompts
 from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.declared import DeclaredBenchmark
 from analysis.benchmarks.names import name_of
+from analysis.benchmarks.tabular import OF_A_TABLE
 from analysis.core.errors import InputError, MissingInputError, suggest
 from analysis.core.workspace import located
 from analysis.models import backend_for
@@ -66,7 +67,7 @@ class _Planner:
         if len(set(self.names)) < len(self.names):
             raise InputError(f"A benchmark stands twice in {', '.join(study.benchmarks)}. Give each its own name.")
         self.benchmarks = {given: self._find(given) for given in study.benchmarks}
-        self.taken = {"answer_is", *(name for one in self.benchmarks.values() for name in defaults_of(one))}
+        self.taken = {*OF_A_TABLE, *(name for one in self.benchmarks.values() for name in defaults_of(one))}
         self.known = self.taken | {name for one in self.benchmarks.values() for name in foreign_to(one)}
         check_names(study.shared, (self.known | StudyParameters.model_fields.keys()) - {"model", "shared"})
         self.ablations = ablation_changes(study.ablations, self.known)
@@ -135,7 +136,7 @@ class _Planner:
     def _job(self, name: str, given: str, entry: dict[str, Any], change: dict[str, Any]) -> Job | None:
         """None where the model has nothing on this benchmark, or the ablation does not apply to it."""
         benchmark = self.benchmarks[given]
-        takes = {"answer_is", *defaults_of(benchmark)}
+        takes = {*OF_A_TABLE, *defaults_of(benchmark)}
         shared, stated, changed = (
             {key: value for key, value in self._on(given, values).items() if key in takes}
             for values in (self.study.shared, entry, change)
@@ -167,7 +168,7 @@ class _Planner:
                 return None
             unused = (*CHANGE_REPLIES, *ONLY_FOR_IMPORTS, *benchmark.parts)
             values = {key: value for key, value in values.items() if key not in unused} | {"model": run.name}
-        checked = EvaluationParameters.checked(benchmark, {k: v for k, v in values.items() if k != "answer_is"})
+        checked = EvaluationParameters.checked(benchmark, {k: v for k, v in values.items() if k not in OF_A_TABLE})
         try:
             self.checker.check(benchmark, checked)
         except MissingInputError:

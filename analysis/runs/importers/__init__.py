@@ -2,6 +2,7 @@
 
 import glob
 import json
+import re
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
@@ -35,8 +36,8 @@ def read(predictions: Any, reply_column: str | None = None, needs_ids: bool = Tr
     if table_reader.is_in_memory(predictions):
         log.rows, predictions = _rows(Path(IN_MEMORY), table_reader.from_memory(predictions), column), "The DataFrame"
     else:
-        for path in _files(predictions):
-            found = _read_file(path, column)
+        for path in (files := _files(predictions)):
+            found = _read_file(path, column, is_alone=len(files) == 1)
             log.rows += found.rows
             log.summaries += found.summaries
             log.skipped += [] if found.rows else [path.name]
@@ -92,7 +93,7 @@ def _files(predictions: str) -> list[Path]:
     return list({file.resolve(): file for file in files}.values())  # VLMEvalKit links its files one level up.
 
 
-def _read_file(path: Path, reply_column: str | None) -> Log:
+def _read_file(path: Path, reply_column: str | None, is_alone: bool) -> Log:
     def is_header(names: Collection[str]) -> bool:
         has_chosen_reply = id_column(names) is not None and reply_column in names
         return has_chosen_reply or _importer_of(dict.fromkeys(names, "")) is not None
@@ -107,8 +108,9 @@ def _read_file(path: Path, reply_column: str | None) -> Log:
                 row.format, row.file = importer.name, str(path)
             return log
     if (contents := file.contents).kind == "document":
-        return Log(_rows(path, table_reader.numbered(_records(contents.document, path)), reply_column))
+        return Log(_rows(path, table_reader.numbered(_records(contents.document, path, is_alone)), reply_column))
     rows = _rows(path, contents.records, reply_column)
+    lmms_eval.mark_cut_off(rows)
     if contents.kind in ("workbook", "text"):  # A text file may have been saved from a workbook.
         for row in rows:
             is_too_long = contents.kind == "workbook" and len(row.response) > workbooks.LONGEST_CELL
@@ -128,7 +130,7 @@ def _no_table(path: Path, tool: str) -> InputError:
     return InputError(f"{path} is from {tool}, whose replies have a place of their own. Leave out `-p reply_column`.")
 
 
-def _records(document: Any, path: Path) -> list[Any]:
+def _records(document: Any, path: Path, is_alone: bool) -> list[Any]:
     """A JSON document's records: a list, a list under a known key, one bare record, or replies by id."""
     if isinstance(document, list):
         return document
@@ -144,13 +146,17 @@ def _records(document: Any, path: Path) -> list[Any]:
         return [{"id": item_id, "response": reply} for item_id, reply in document.items()]
     if all(isinstance(record, dict) and set(record) & set(REPLY_COLUMNS[:3]) for record in document.values()):
         return [record | {"item_id": item_id} for item_id, record in document.items()]
+    # A leaderboard's {id: reply}. Among other files, only letters tell it from a file of settings or scores.
+    are_letters = all(isinstance(reply, str) and re.fullmatch("[A-Z]?", reply) for reply in document.values())
+    if are_letters or (is_alone and not any(isinstance(reply, dict) for reply in document.values())):
+        return [{"item_id": item_id, "response": reply} for item_id, reply in document.items()]
     return []
 
 
 def _rows(path: Path, records: table_reader.Placed, reply_column: str | None) -> list[Row]:
     """The first record that a format recognises settles the file's format. Any record that does not fit is an error."""
     rows, importer, stray = [], None, None
-    for place, given in records:
+    for place, given in table_reader.flattened(records):
         record = _as_record(given)
         if reply_column:
             record = _with_reply(record, reply_column, path, place)
@@ -167,7 +173,8 @@ def _rows(path: Path, records: table_reader.Placed, reply_column: str | None) ->
                 error if isinstance(error, ValueError) else f"it is not a whole {importer.name} row ({error!r}). Fix it"
             )
             raise InputError(f"{path}, {place}: {cause}.") from None
-        row.format, row.file, row.place = importer.name, str(path), place
+        for one in (row, *row.repeats):
+            one.format, one.file, one.place = importer.name, str(path), place
         rows.append(row)
     if importer:
         importer.check(rows)

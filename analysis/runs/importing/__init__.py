@@ -18,7 +18,7 @@ from analysis.runs import importers, store
 from analysis.runs.importers import inspect_logs, plain, repeated
 from analysis.runs.importers.base import Log
 from analysis.runs.importers.exact_results import WRONG_QUESTION
-from analysis.runs.importing import joining, labelling, save_import
+from analysis.runs.importing import joining, labelling, save_import, times
 from analysis.runs.store import Run
 
 _TOO_GOOD = 20  # So many replies that are all right are probably no model's.
@@ -36,8 +36,9 @@ def import_run(benchmark: Benchmark, selection: Parameters, parameters: ImportPa
     items |= labelling.as_shown(items, rows, data.benchmark, parameters)
     if not parameters.reply_column:
         _check_not_gold(rows, items)
-    data = replace(data, items=dataset.table(list(items.values())))
-    replies = [{"item_id": item_id} | _reply(rows[item_id]) for item_id in sorted(rows)]
+    data = replace(data, items=dataset.table(list(items.values()))).timed()
+    lengths = times.percent_of(data, rows, parameters.reply_is)
+    replies = [{"item_id": item_id} | _reply(rows[item_id], lengths.get(item_id)) for item_id in sorted(rows)]
 
     is_named = bool(parameters.changed("model"))
     model = parameters.model if is_named else log.stated("model") or _file_name(parameters)
@@ -73,7 +74,7 @@ def import_run(benchmark: Benchmark, selection: Parameters, parameters: ImportPa
     for reply in replies:
         row = rows[reply["item_id"]]
         reply["warning"] = "; ".join([*doubts, *_doubts_of_row(row, items[reply["item_id"]])]) or None
-    save_import.save(run, data.timed().items, replies, parameters)
+    save_import.save(run, data.items, replies, parameters)
     for doubt in doubts:
         progress.say(f"Warning for {run.name}: {doubt}.")
     return run
@@ -84,13 +85,16 @@ def _file_name(parameters: ImportParameters) -> str:
     return path.name if path.is_dir() else path.stem
 
 
-def _reply(row: Row) -> Reply:
+def _reply(row: Row, percent_of: float | None) -> Reply:
     text: Reply = {"error": row.error} if row.error else {"response": row.response}
     reply = text | {"cut_off": row.cut_off or None, "logged_answer": row.logged_answer}
+    if percent_of:
+        reply["percent_of"] = percent_of
     if repeated.is_unanimous(row):  # Else the log's verdict on one repeat says nothing about our mean over all.
         reply["logged_correct"] = row.logged_correct
     if row.repeats:
-        repeats = [{name: value for name, value in _reply(one).items() if value is not None} for one in row.repeats]
+        others = (_reply(one, percent_of) for one in row.repeats)
+        repeats = [{name: value for name, value in other.items() if value is not None} for other in others]
         reply["repeats"] = cast(list[Reply], repeats)
     return reply
 

@@ -25,16 +25,19 @@ def joined(
     benchmark: Benchmark, rows: list[Row], parameters: Parameters, repeats: int = 1
 ) -> tuple[Dataset, dict[str, Row], list[str]]:
     """The data that `rows` answer, each item's row, and the ids that name no item."""
-    is_from_log = isinstance(benchmark, UndefinedBenchmark) and questions_from_log.has_questions(rows)
+    is_from_log = isinstance(benchmark, UndefinedBenchmark) and questions_from_log.kind_in(rows, benchmark) is not None
     if isinstance(benchmark, UndefinedBenchmark) and is_from_log:
-        benchmark, rows = questions_from_log.benchmark_in(rows, benchmark.title, benchmark.answer_is)
+        benchmark, rows = questions_from_log.benchmark_in(rows, benchmark)
         data = dataset.load_all(benchmark, parameters)
     else:
         for row in rows:
             check_id(row)
             row.id = benchmark.key(row)
         data = _questions(benchmark, rows, parameters)
-    row_of, unknown = _by_item(repeated.gathered(rows, repeats), data.items["item_id"], benchmark)
+    left_out = set(data.left_out["item_id"]) - set(data.items["item_id"])
+    row_of, unknown = _by_item(repeated.gathered(rows, repeats), [*data.items["item_id"], *left_out], benchmark)
+    if not (row_of := {item_id: row for item_id, row in row_of.items() if item_id not in left_out}):
+        raise InputError(f"{rows[0].file} answers only questions that have no usable answer. Fix those, or add others.")
     if isinstance(benchmark, DeclaredBenchmark):
         _check_questions(row_of, data)
     if not is_from_log:

@@ -14,6 +14,7 @@ from analysis.core.row import Row
 from analysis.parameters import ImportParameters
 from analysis.parsing import parse_choice
 from analysis.runs.importers import exact_results, plain
+from analysis.runs.importing import times
 
 _SAMPLE = 200  # Replies that are enough to tell letters from numbers.
 _FEWEST_NUMBERS = 5  # Replies that are enough to tell a column of numbers from a model that went astray.
@@ -25,6 +26,8 @@ def as_shown(
 ) -> dict[str, Item]:
     """The multiple-choice items among `rows`, by id, each with the order and labels that its reply refers to."""
     rows = {item_id: rows[item_id] for item_id in sorted(rows) if items[item_id]["options"]}
+    for item_id, row in rows.items():
+        _align_padding(row, items[item_id])
     shown = {item_id: _reordered(items[item_id], row) for item_id, row in rows.items()}
     answered = {item_id: row for item_id, row in rows.items() if not row.error and row.response.strip()}
 
@@ -52,7 +55,8 @@ def as_shown(
     unsure = [(row, shown[key]) for key, row in answered.items() if row.format != exact_results.NAME]
     numbered = [(row, item) for row, item in unsure if item["labels"][0].isdigit()]
     lettered = [(row, item) for row, item in unsure if not item["labels"][0].isdigit()]
-    reading = parameters.reply_is or _reading_of_numbers(lettered, isinstance(benchmark, DeclaredBenchmark))
+    stated = None if parameters.reply_is in times.UNITS else parameters.reply_is
+    reading = stated or _reading_of_numbers(lettered, isinstance(benchmark, DeclaredBenchmark))
     if reading in ("index0", "index1"):
         return {item_id: _relabelled(item, _numbers(item, int(reading[-1]))) for item_id, item in shown.items()}
     if reading == "letter" or _picks_letters(numbered[:_SAMPLE]):
@@ -71,7 +75,7 @@ def gold_differs(row: Row, item: Item) -> bool:
 
 
 def _letters(item: Item) -> list[str]:
-    return list(ascii_uppercase[: len(item["labels"])])
+    return item["labels"] if item["labels"][0].isalpha() else list(ascii_uppercase[: len(item["labels"])])
 
 
 def _numbers(item: Item, first: int) -> list[str]:
@@ -96,7 +100,7 @@ def _reading_of_numbers(replies: list[tuple[Row, Item]], may_prove: bool) -> str
 def _proven(replies: list[tuple[Row, Item]]) -> str | None:
     """The one reading that fits every number: counted from 0 or from 1, or as texts. None unless it is beyond doubt."""
     texts = [row.response.strip() for row, _ in replies]
-    readings = answers.every_reading(texts, [item["options"] for _, item in replies])
+    readings = answers.every_reading(texts, [item for _, item in replies])
     fits = {name: 1 - places.count(None) / max(len(texts), 1) for name, places in readings.items()}
     complete = [name for name, share in fits.items() if share == 1]
     if len(complete) != 1:
@@ -117,6 +121,14 @@ def _comparable(texts: list[str], labels: list[str]) -> list[str]:
     if all(text.startswith(f"{label}. ") for label, text in zip(labels, texts, strict=False)):
         texts = [text.partition(" ")[2] for text in texts]
     return [" ".join(composed(text).split()) for text in texts]
+
+
+def _align_padding(row: Row, item: Item) -> None:
+    """A tool may or may not have shown the options that only fill a list up. That moves no other option."""
+    shown, size = options.unpadded(row.options), len(item["options"])
+    if shown and len(row.options) != size and len(shown) == len(options.unpadded(item["options"])):
+        row.options = shown + item["options"][len(shown) :]
+        row.labels = _numbers(item, int(row.labels[0])) if row.labels and row.labels[0].isdigit() else []
 
 
 def _reordered(item: Item, row: Row) -> Item:

@@ -16,25 +16,39 @@ from analysis.core.errors import InputError, some_of
 from analysis.core.files import is_inside
 from analysis.core.records import Item
 from analysis.core.row import Record, Row, as_text, as_verdict
-from analysis.kinds import Choice
+from analysis.kinds import Choice, Intervals, intervals
+from analysis.runs.definitions import UndefinedBenchmark
 from analysis.runs.importers import lmms_eval, plain
 
 # A field with one of these words in its name is about the reply or repeats the right answer, and so is no facet.
 _OF_THE_REPLY = re.compile(
     r"(^|_)(pred|preds|predicted|prediction|response|resps|output|reply|correct|hit|judge|parsed|extracted|acc|accuracy"
-    r"|match|expected|gt|gold|truth)(_|$)|^(log|error|status|target|if_right|cut_off|finish_reason|read_by)$"
+    r"|iou|miou|match|expected|gt|gold|truth)(_|$)|^(log|error|status|target|if_right|cut_off|finish_reason|read_by)$"
 )
 _ROLES = {"id": "item_id", "question": "question", "options": "options", "answer": "gold", "start": [], "end": []}
 
 
-def has_questions(rows: list[Row]) -> bool:
-    """Whether any row holds its options and its right answer."""
-    return any(_options(row) and _gold(row) for row in rows)
+def kind_in(rows: list[Row], undefined: UndefinedBenchmark) -> str | None:
+    """The kind of the questions that the rows hold with their right answers, if they hold any."""
+    if any(len(_options(row)) > 1 and _gold(row) for row in rows):
+        return Choice.name
+    # A table that a stored run keeps knows more of its questions than a log does, such as the part that is shown.
+    has_table = undefined.questions is not None and undefined.questions.origin != FROM_LOG
+    return Intervals.name if not has_table and 2 * sum(map(_has_intervals, rows)) > len(rows) else None
 
 
-def benchmark_in(rows: list[Row], title: str, answer_is: str | None) -> tuple[TableBenchmark, list[Row]]:
+def _has_intervals(row: Row) -> bool:
+    try:
+        return intervals.in_cell(_gold(row)) is not None
+    except ValueError:
+        return False
+
+
+def benchmark_in(rows: list[Row], undefined: UndefinedBenchmark) -> tuple[TableBenchmark, list[Row]]:
     """The benchmark that a log holds, and the rows that belong to it, with the ids that their questions got."""
+    title = undefined.title
     rows, note = _of_this_benchmark(rows, title)
+    kind = kind_in(rows, undefined) or Choice.name
     _give_ids(rows)
     fields = [{column_name(name): value for name, value in row.fields.items()} for row in rows]
     facets = _further_fields(rows, fields)
@@ -55,11 +69,12 @@ def benchmark_in(rows: list[Row], title: str, answer_is: str | None) -> tuple[Ta
     filled = [{name: value for name, value in record.items() if value is not None} for record in records.values()]
     table = Table(list(filled), list(places.values()), title, FROM_LOG, None)
     named: dict[str, Any] = _ROLES | {role: role if role in table.columns else [] for role in ("video", "cluster")}
-    benchmark = TableBenchmark(title, table, Layout(named, Choice.name, answer_is))
+    layout = Layout(named, kind, undefined.answer_is, macro_by=undefined.macro_by)
+    benchmark = TableBenchmark(title, table, layout)
     benchmark.note = f"{benchmark.note} {note}".strip()
     assert benchmark.questions is not None
     items = {item["item_id"]: item for item in benchmark.questions.items}
-    for row in rows:
+    for row in (row for row in rows if row.id in items):
         _align(row, items[row.id], has_verdict="score" not in facets)
     return benchmark, rows
 
@@ -126,12 +141,14 @@ def _first(fields: Record, names: Iterable[str]) -> str | None:
 def _question(row: Row, fields: Record) -> dict[str, Any]:
     question = cells.text(fields.get("question")) or row.question or "(The log does not hold the question.)"
     video, cluster = _first(fields, USUAL["video"]), _first(fields, USUAL["cluster"])
+    skips_letters = row.labels and row.labels[-1].isalpha() and row.labels != list(ascii_uppercase[: len(row.labels)])
+    is_one_file = video and is_inside(video) and not isinstance(options.structure(video), list)
     return {
         "item_id": row.id,
         "question": question,
-        "options": _options(row),
+        "options": dict(zip(row.labels, row.options, strict=True)) if skips_letters else _options(row),
         "gold": _gold(row),
-        "video": video if video and is_inside(video) else None,
+        "video": video if is_one_file else None,
         "cluster": cluster or video,
     }
 
@@ -149,6 +166,7 @@ def _further_fields(rows: list[Row], fields: list[dict[str, Any]]) -> list[str]:
         is_verdict = name == "score" and all(text in ("", "-1") or as_verdict(text) is not None for text, _ in pairs)
         is_copy = "answer" in name and (
             all(text in (row.gold, _gold(row), *row.options) for text, row in pairs)
+            or all(text in row.labels and row.gold == str(row.labels.index(text)) for text, row in pairs)
             or all(text == row.response.strip() for text, row in pairs)
             or any(row.format == plain.NAME and "gold" in row.fields for row in rows)
         )
@@ -159,9 +177,9 @@ def _further_fields(rows: list[Row], fields: list[dict[str, Any]]) -> list[str]:
 
 def _align(row: Row, item: Item, has_verdict: bool) -> None:
     """Make a row agree with the item that was made of it, and work out the log's verdict where it only has a pick."""
-    row.options, row.gold = item["options"], None
+    row.options, row.labels, row.gold = item["options"], row.labels[: len(item["options"])], None
     if not has_verdict and not row.fields.keys() & {"correct", "is_correct", "hit"}:
         row.logged_correct = None  # It came from a `score` that is no verdict.
-    is_pick = row.logged_answer == "" or row.logged_answer in item["labels"]
+    is_pick = item["labels"] and row.logged_answer in ("", *item["labels"])
     if row.logged_correct is None and is_pick:
         row.logged_correct = row.logged_answer == item.get("gold")

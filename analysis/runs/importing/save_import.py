@@ -12,6 +12,7 @@ import pandas as pd
 from analysis.core import progress
 from analysis.core.errors import InputError
 from analysis.core.files import slug
+from analysis.core.options import structure
 from analysis.core.records import Reply, key_of
 from analysis.core.row import as_reply
 from analysis.core.workspace import located
@@ -22,7 +23,7 @@ from analysis.runs import store
 from analysis.runs.store import Run
 
 # Raise this when the same file is read to other replies, so that an import made before can be made again.
-READER = 3
+READER = 4
 SET_ASIDE = ".replaced"  # A level below where runs are looked for.
 _MODEL_FILES = ("config.json", "adapter_config.json")
 
@@ -114,8 +115,14 @@ def _is_read_anew(held: Run, names: list[str], replies: list[Reply], parameters:
     return (
         set(names) <= from_the_log
         and before.keys() == {reply["item_id"] for reply in replies}
-        and all(before[r["item_id"]] == as_reply(r["response"]) for r in replies if "response" in r)
+        and all(_is_reading_of(before[reply["item_id"]], reply) for reply in replies if "response" in reply)
     )
+
+
+def _is_reading_of(before: str, reply: Reply) -> bool:
+    """lmms-eval's repeats and likelihoods were once stored as the JSON of their list."""
+    is_from_list = isinstance(structure(before), list) and ("repeats" in reply or len(reply["response"]) == 1)
+    return is_from_list or before == as_reply(reply["response"])
 
 
 def _set_aside(folder: Path) -> Path:
