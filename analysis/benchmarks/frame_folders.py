@@ -20,29 +20,37 @@ def with_rates(questions: Questions, timed_tasks: Collection[str]) -> Questions:
     if (root := questions.video_root) is None:
         return questions
     items = [item.copy() for item in questions.items]
-    for place, item in zip(questions.places, items, strict=True):
-        video = item.get("video", "")
+    rows = [
+        (item, root / video, place)
+        for place, item in zip(questions.places, items, strict=True)
         # Not Path.is_dir, which raises for a name that is too long.
-        if not (video and is_inside(video) and os.path.isdir(root / video)) or "folder_fps" in item:  # noqa: PTH112
-            continue
-        if rate := _stated_rate(item, root / video, f"{questions.origin}, {place}"):
+        if (video := item.get("video")) and is_inside(video) and os.path.isdir(root / video)  # noqa: PTH112
+    ]
+    # A column `fps` may be that of the videos from which the frames were taken. Then the parts run past the folders.
+    overruns = [_overruns(item, folder) for item, folder, _ in rows if "fps" in item and "end" in item]
+    trusts_fps = 10 * sum(overruns) <= len(overruns)
+    for item, folder, place in rows:
+        stated = item.get("folder_fps") or positive_number(item.get(f"{PREFIX}folder_fps"))
+        fps = positive_number(item.get("fps")) if trusts_fps else None
+        if rate := stated or _borne_out(fps, item, folder, f"{questions.origin}, {place}"):
             item["folder_fps"] = rate
         elif item["task"] in timed_tasks or "start" in item or "end" in item:
             item["fps_is_assumed"] = True
     return replace(questions, items=items)
 
 
-def _stated_rate(item: Item, folder: Path, where: str) -> float | None:
-    """A column `fps` may be that of the video from which the frames were taken, so a `duration` must bear it out."""
-    if rate := positive_number(item.get(f"{PREFIX}folder_fps")):
-        return rate
-    rate = positive_number(item.get("fps"))
+def _overruns(item: Item, folder: Path) -> bool:
+    return (item["end"] - 1) * (positive_number(item.get("fps")) or 0) > (clip_duration(folder) or math.inf)
+
+
+def _borne_out(fps: float | None, item: Item, folder: Path, where: str) -> float | None:
+    """`fps` or else 1, whichever fits the table's `duration`. Without a duration, `fps` stands."""
     length = None if "start" in item or "end" in item else positive_number(item.get(f"{PREFIX}duration"))
     if not length or not (count := clip_duration(folder)):
-        return rate
-    for tried in (rate or 1.0, 1.0):
-        if math.isclose(count, length * tried, rel_tol=0.1, abs_tol=1):
-            return tried
+        return fps
+    for rate in (fps or 1.0, 1.0):
+        if math.isclose(count, length * rate, rel_tol=0.1, abs_tol=1):
+            return rate
     raise InputError(
         f"{where}: the folder {folder.name} has {count:g} frames for a duration of {length:g}, and nothing states such "
         "a rate. Give the frames a second in a column folder_fps, or as analysis.from_table(table, folder_fps=3)."

@@ -78,9 +78,10 @@ def parse_choice(
 
 def _label_and_its_text(text: str, options: Options) -> str | None:
     """The label of a reply that is only "B:", or a label and the start of its own option, whatever that says."""
-    written = re.fullmatch(r"\(?([A-Z])[.):](?: (.*))?", text)
-    label = options.label(written[1]) if written else None
-    return label if written and (not written[2] or label in options.starting_with(written[2])) else None
+    if not (written := re.fullmatch(r"\(?([A-Z])[.):](?: (.*))?", text)):
+        return None
+    label, said = options.label(written[1]), written[2]
+    return label if not said or label in (options.equal_to(said) or options.starting_with(said)) else None
 
 
 # --- Wrappers (JSON, a speaker's name, an ordinal) as the plain statements that they stand for

@@ -381,7 +381,7 @@ _ALTERNATIVE = re.compile(rf"\b(?:or|either)(?: maybe| perhaps| possibly)?{_LEAD
 _ROUGHLY = r"(?: (?:is|at|around|about|approximately|roughly|somewhere|between|by))"
 _BOUNDS_ONE_END = re.compile(  # "It ends at about 9-11 s" gives no span, but an end that is vague.
     rf"\b(?:starts|begins) (?:somewhere )?between $"
-    rf"|(?<!start and )(?<!time and )(?<!start.)(?<!start . )\b(?:(?<!the )(?<!to )end|end(?:ing)? time\w*|ends|ended"
+    rf"|(?<!start and )(?<!time and )(?<!start.)(?<!start . )(?<!time . )\b(?:(?<!the )(?<!to )end|end(?:ing)? time\w*|ends|ended"
     rf"|ending|stop(?:s|ped|ping)?|finish(?:es|ed|ing)?|conclud\w+|until)(?:{_ROUGHLY}+|{_ROUGHLY}*:) $"
 )
 _LIST_GOES_ON = re.compile(r"[\])]?(?:,|,? and) [\[(]?\d")

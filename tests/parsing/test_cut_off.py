@@ -57,7 +57,11 @@ def test_yes_or_no_is_finished_at_its_comma(reply, answer):
 @pytest.mark.parametrize(
     ("benchmark", "item", "reply"),
     [
-        ("exact", {"labels": ["A", "B"], "options": OPTIONS[:2], "gold": "B"}, "The answer is B"),
+        (
+            "exact",
+            {"task": "multiple_choice", "labels": ["A", "B"], "options": OPTIONS[:2], "gold": "B"},
+            "The answer is B",
+        ),
         ("fitaqa", {"task": "perception", "labels": ["A", "B"], "options": OPTIONS[:2], "gold": "B"}, "I think B"),
         ("fitaqa", {"task": "temporal_grounding", "gold": [[2, 5]]}, "[[2, 5], [8,"),
     ],

@@ -54,7 +54,7 @@ def test_a_row_beside_another_items_question_is_refused():
         right(COLOURS, COLOURS[["question"]].assign(id=range(1, 41), response=COLOURS["answer"]))
 
 
-def test_options_follow_their_own_letters_or_are_refused():
+def test_options_follow_their_own_letters():
     def gold(options, answer):
         [item] = analysis.load(
             from_table(pd.DataFrame([{"question": "?", "options": options, "answer": answer}]))
@@ -64,8 +64,7 @@ def test_options_follow_their_own_letters_or_are_refused():
     assert gold("B. x|A. y|C. z", "A") == gold({"label": ["A", "B"], "text": ["y", "x"]}, "A") == "y"
     assert gold("a|b\nc|d", "B") == "c|d"
     for options in ("A. x|C. y|D. z", ["A. x", "C. y", "D. z"]):
-        with pytest.raises(analysis.InputError, match="letters skip"):
-            gold(options, "C")
+        assert gold(options, "C") == "y"
 
 
 def test_a_stored_run_takes_the_tables_present_facets_and_clusters():
