@@ -31,7 +31,7 @@ WORDINGS = {
     "benchmark": Wording("", "{text}", True),  # In the words of whoever defined it.
     "scope": Wording("Covers part of the items", "{scope}", True),
     "subset": Wording("On a subset of the release", _N_OF + " items"),
-    "rows_left_out": Wording("Rows with no usable answer are left out", _N, True),
+    "rows_left_out": Wording("Rows with no usable question or answer are left out", _N, True),
     "assumed_fps": Wording("Questions on a folder of frames, taken as one frame a second (see `folder_fps`)", _N, True),
     "table_changed": Wording("The table has changed since the run, which keeps its own questions", is_caveat=True),
     "corrected_answers": Wording("Right answers that differ from the run's own", "{n:,}, from {origin}", True),

@@ -174,6 +174,17 @@ def test_up_to_one_row_in_a_hundred_is_left_out_and_counted_everywhere():
     assert "row 0" in refusal(analysis.load, table_of(rows[:99]))
 
 
+@pytest.mark.parametrize("fault", [{"question": ""}, {"start": 3, "end": 2}, {"options": None}, {"answer": None}])
+def test_other_rows_that_are_left_out(fault):
+    row = {"options": MOVES, "answer": "A"}
+    assert analysis.load(table_of([row] * 99 + [row | fault])).left_out["item_id"].tolist() == ["99"]
+
+
+def test_answers_that_fit_their_parts_by_chance_are_refused_with_the_others():
+    rows = [{"answer": [1, 2]}] * 297 + [{"answer": [6, 8], "start": start} for start in (5, 20, 30)]
+    assert "clip_seconds" in refusal(analysis.load, table_of(rows))
+
+
 def test_a_row_that_is_left_out_does_not_settle_how_the_others_count():
     assert "answer_is" in refusal(table_of, [{"options": MOVES, "answer": 1 + n % 3 if n else -1} for n in range(100)])
 

@@ -27,7 +27,7 @@ _NO_TIME = ("", "NA", "NaN", "nan")  # As R, MATLAB and numpy write a missing nu
 class ItemReader:
     """After `read`, `faults` holds what is wrong with the rows, and `notes` what a report must say about them.
 
-    `left_out` then describes, by their number, the few rows that have no usable answer. Those have no faults.
+    `left_out` then describes, by their number, the few rows that cannot be scored. Those have no faults.
     """
 
     def __init__(self, table: Table, kind: Kind, columns: Columns, answer_is: str | None) -> None:
@@ -38,7 +38,7 @@ class ItemReader:
         self.advice = "Fix or remove those rows."
         self._names = {name: cells.names(table.cells(name)) for name in (*columns.id, *columns.cluster)}
         self._noted: list[tuple[int, str, str]] = []  # A row, its fault, and the row as a message names it.
-        self._unanswered: dict[int, str] = {}  # Why a row has no usable answer.
+        self._unanswered: dict[int, str] = {}  # Why a row cannot be scored.
 
     def read(self) -> list[Item]:
         """An item for each row, in the table's order."""
@@ -71,7 +71,7 @@ class ItemReader:
         # Where many of the answers lie outside their parts, those that lie inside do so by chance.
         outside, parts = list(self._unanswered.values()).count(OUTSIDE_THE_PART), sum("start" in item for item in items)
         if len(self._unanswered) > MOST_LEFT_OUT * len(items) or outside > max(1, MOST_LEFT_OUT * parts):
-            self.advice += f" Rows with no usable answer are left out only up to {MOST_LEFT_OUT:.0%}."
+            self.advice += f" Rows that cannot be scored are left out only up to {MOST_LEFT_OUT:.0%}."
             return
         for row, reason in sorted(self._unanswered.items()):
             self.left_out[row] = {
@@ -103,7 +103,8 @@ class ItemReader:
         written = ", ".join(filter(None, map(cells.text, self._cells(row, names))))
         place = self.table.places[row]
         self._noted.append((row, fault, f"{place} ({written[:40]!r})" if written else place))
-        if names and names in (self.columns.answer, self.columns.options):
+        columns = self.columns  # A faulty id or video is rather a sign that the whole table is misread.
+        if names and names in (columns.question, columns.options, columns.answer, columns.start + columns.end):
             self._unanswered.setdefault(row, fault)
 
     def _item(self, row: int) -> Item:
@@ -117,7 +118,7 @@ class ItemReader:
             if not labels:
                 self._note("The question has no lines with options", row, columns.answer)
         if not item["question"]:
-            self._note("The question is empty", row, [])
+            self._note("The question is empty", row, columns.question)
         if video := self._video(row):
             item["video"] = video
         with self._noting(row, columns.start + columns.end):
