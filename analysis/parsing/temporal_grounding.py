@@ -379,10 +379,13 @@ _DENIED = re.compile(rf"\b(?:not|rather than|instead of|except|outside(?: of)?|o
 _A_LENGTH = re.compile(r"\b(?:for|takes?|taking|lasts?|lasting|every|held)(?: about| around| roughly| only)? $")
 _ALTERNATIVE = re.compile(rf"\b(?:or|either)(?: maybe| perhaps| possibly)?{_LEAD_IN}")
 _ROUGHLY = r"(?: (?:is|at|around|about|approximately|roughly|somewhere|between|by))"
+_NOT_AFTER_START = r"(?<!start and )(?<!time and )(?<!start.)(?<!start . )(?<!time . )"  # As in "Start and end: 2-5"
+_ENDING = any_of(
+    r"(?<!the )(?<!to )end, end(?:ing)? time\w*, ends, ended, ending, stop(?:s|ped|ping)?, finish(?:es|ed|ing)?, "
+    r"conclud\w+, until"
+)
 _BOUNDS_ONE_END = re.compile(  # "It ends at about 9-11 s" gives no span, but an end that is vague.
-    rf"\b(?:starts|begins) (?:somewhere )?between $"
-    rf"|(?<!start and )(?<!time and )(?<!start.)(?<!start . )(?<!time . )\b(?:(?<!the )(?<!to )end|end(?:ing)? time\w*|ends|ended"
-    rf"|ending|stop(?:s|ped|ping)?|finish(?:es|ed|ing)?|conclud\w+|until)(?:{_ROUGHLY}+|{_ROUGHLY}*:) $"
+    rf"\b(?:starts|begins) (?:somewhere )?between $|{_NOT_AFTER_START}\b{_ENDING}(?:{_ROUGHLY}+|{_ROUGHLY}*:) $"
 )
 _LIST_GOES_ON = re.compile(r"[\])]?(?:,|,? and) [\[(]?\d")
 _BUT_ELSEWHERE = re.compile(r"\b(?:but|only) (?:only )?(?:later|earlier|near|towards?|afterwards)\b|\bdoes so\b")

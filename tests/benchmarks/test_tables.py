@@ -100,7 +100,16 @@ def test_more_options_than_letters():
 
 @pytest.mark.parametrize(
     "answers",
-    [["a", "(D)"], ["A. red", "Option D"], ["Red.", " black"], ["A", "black"], [0, 3], ["1", "4.0"], [0.0, 3.0]],
+    [
+        ["a", "(D)"],
+        ["A. red", "Option D"],
+        ["Red.", " black"],
+        ["A", "black"],
+        ["0E+00", 3],
+        [0, 3],
+        ["1", "4.0"],
+        [0.0, 3.0],
+    ],
 )
 def test_answers(answers):
     assert golds(answers) == "AD"

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 from analysis.core.errors import InputError
 from analysis.core.records import Item
+from analysis.core.row import as_reply
 
 MOST_LEFT_OUT = 0.01  # The share of a table's rows that may have no usable answer.
 Places = list[int | None]  # For each row its right option, counted from 0. None where the answer is no option.
@@ -33,7 +34,7 @@ def _by_text(answer: str, item: Item) -> int | None:
 
 def _by_number(first: int) -> Callable[[str, Item], int | None]:
     def place(answer: str, item: Item) -> int | None:
-        match = re.fullmatch(r"(\d{1,4})(?:[.,]0+)?", answer)
+        match = re.fullmatch(r"(\d{1,4})(?:[.,]0+)?", as_reply(answer))
         return int(match[1]) - first if match and 0 <= int(match[1]) - first < len(item["options"]) else None
 
     return place
