@@ -53,7 +53,7 @@ def test_unknown_names_in_the_api():
 
 
 TAKEN = {name: defaults_of(benchmark) for name, benchmark in all_benchmarks().items()} | {
-    "benchmark": defaults_of(Benchmark()) | {"answer_is": None},
+    "benchmark": defaults_of(Benchmark()) | {"answer_is": None, "macro_by": None},
     "compare": defaults(CompareParameters),
     "errors": defaults(ErrorParameters),
     "audit": defaults(AuditParameters) | {"subset": False},
@@ -63,7 +63,10 @@ TAKEN = {name: defaults_of(benchmark) for name, benchmark in all_benchmarks().it
 def test_the_reference_page_is_made_from_the_fields_and_has_them_all():
     page = parameter_tables.PAGE.read_text(encoding="utf-8")
     assert page == parameter_tables.with_tables(page), "Run: python -m tests.support.reference"
-    assert {name for taken in TAKEN.values() for name in taken if f"\n| `{name}`" not in page} == {"answer_is"}
+    assert {name for taken in TAKEN.values() for name in taken if f"\n| `{name}`" not in page} == {
+        "answer_is",
+        "macro_by",
+    }
 
 
 @pytest.mark.parametrize("notebook", TAKEN)

@@ -203,7 +203,11 @@ class Report:
         self._display(Markup("<h3>{}</h3>").format(self._title), self._title)
         if self._caveat_box:
             self._show("caveat", self._caveat_box)
-        self._table(tables.as_styler(self._scores), "scores", "Scores with 95% intervals" if "ci_low" in self._scores else "Summary")
+        self._table(
+            tables.as_styler(self._scores),
+            "scores",
+            "Scores with 95% intervals" if "ci_low" in self._scores else "Summary",
+        )
         self.add(figure, "scores", caption)
         if self._other_notes:
             self._show("notes", self._other_notes)

@@ -48,6 +48,7 @@ def replies(report: Report, scored: Scored) -> None:
     read = read.rename(columns={"reader_quote": "quote"})
     report.rows(read, "reader-readings", "Replies that the reader read, and the words that it quoted.")
     report.rows(_disagreements(scored), "scorer-disagreements", "Rows that the log's own scorer judged otherwise.")
+    report.rows(scored.data.left_out, "left-out", "Rows of the table that cannot be scored, and are left out.")
     report.add(_wrong_examples(scored), "wrong-examples", "A few wrong answers, drawn by the seed.")
 
 
