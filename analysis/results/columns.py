@@ -81,6 +81,7 @@ class AsScored:
         """The items as they are now. With `is_timed`, the scores came from the clips' lengths too."""
         ratios = [ratio for task in tasks for metric in task.metrics.values() for ratio in metric.ratios]
         summed = [name for ratio in ratios for name in (ratio.numerator, ratio.denominator)]
+        summed += [name for task in tasks for metric in task.metrics.values() for name in metric.columns]
         names = dict.fromkeys([*_SCORED_FROM, *_ALSO_SCORED_FROM, *summed, *(["duration"] if is_timed else [])])
         copy = items.filter(list(names))
         lists = {str(name): cells.map(_copied).astype(object) for name, cells in copy.items() if cells.dtype == object}

@@ -244,6 +244,7 @@ def _compare_tasks(
     tasks: dict[str, Task], facets: list[str], revised: set[str], given: CompareParameters, test_all: bool
 ) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, Task], list[Note]]:
     """One task's scores and differences, the ranked runs' task on the items that they share, and notes."""
+    tasks = _with_shared_metrics(tasks)
     items = {label: frozenset(task.units["item_id"]) for label, task in tasks.items()}
     holders = Counter(items.values())
     fullest = max(holders, key=lambda ids: (len(ids), ids == items.get(given.reference or ""), holders[ids]))
@@ -329,6 +330,13 @@ def _ranked_by(task: Task, metric: str | None, further: list[str]) -> Task:
     if metric is None:
         return replace(task, headline=[*task.headline, *(one for one in task.others if one.name in further)])
     return replace(task, headline=[task.metrics[metric]]) if metric in task.metrics else task.mean_of(metric)
+
+
+def _with_shared_metrics(tasks: dict[str, Task]) -> dict[str, Task]:
+    """A run may lack a metric that another has, as when only that one was judged."""
+    names = set.intersection(*({metric.name for metric in task.headline} for task in tasks.values()))
+    shared = [metric for metric in next(iter(tasks.values())).headline if metric.name in names]
+    return {label: replace(task, headline=shared) for label, task in tasks.items()}
 
 
 def _with_a_value(task: Task) -> frozenset[str]:

@@ -59,6 +59,7 @@ def _context(
         each = np.array([estimates(units, groups) for units in task.constants.values()]).round(9)
         best = np.nan_to_num(each * np.where(scores["lower_is_better"], -1, 1), nan=-np.inf).argmax(0)
         columns["constant"], answers = each[best, np.arange(len(keys))], np.array(list(task.constants), object)[best]
+        answers[np.isnan(columns["constant"])] = None  # A constant has no correlation.
     others = {name: estimates(other.units_for(facets)) for name, other in task.alternatives.items()}
     columns["if_right"] = others.pop("if_right", scores["estimate"].to_numpy())
     if task.repeats:

@@ -15,7 +15,7 @@ from analysis.core.records import Replies, Reply
 from analysis.kinds.choice import has_options
 from analysis.kinds.task import Task
 from analysis.runs.store import Run
-from analysis.stats.sums import share, tally
+from analysis.stats.sums import IN_EACH_REPEAT, share, tally
 
 _AGREEMENT = share("agreement", "agreeing", "has_two_answers", beside=False)
 
@@ -70,13 +70,15 @@ def _mean_task(repeats: list[Task], facets: Sequence[str]) -> Task:
     first = repeats[0]
     ratios = [ratio for metric in first.metrics.values() for ratio in metric.ratios]
     summed = {name for ratio in ratios for name in (ratio.numerator, ratio.denominator)} - {"one"}
-    columns = sorted(summed | {metric.counted for metric in first.metrics.values()} - {"one"})
+    columns = sorted(summed | {metric.counted for metric in first.metrics.values() if not metric.columns} - {"one"})
+    listed = sorted({name for metric in first.metrics.values() for name in metric.columns})
 
     def mean(tasks: list[Task]) -> Task:
         variants = {
-            name: _mean_units([one.variants[name] for one in tasks], columns, facets) for name in first.variants
+            name: _mean_units([one.variants[name] for one in tasks], columns, listed, facets) for name in first.variants
         }
-        return replace(tasks[0], units=_mean_units([one.units for one in tasks], columns, facets), variants=variants)
+        units = _mean_units([one.units for one in tasks], columns, listed, facets)
+        return replace(tasks[0], units=units, variants=variants)
 
     names = dict.fromkeys(name for one in repeats for name in one.alternatives)
     plain = [replace(one.bare(), alternatives={}) for one in repeats]
@@ -92,10 +94,13 @@ def _mean_task(repeats: list[Task], facets: Sequence[str]) -> Task:
     )
 
 
-def _mean_units(tables: list[pd.DataFrame], columns: list[str], facets: Sequence[str]) -> pd.DataFrame:
+def _mean_units(
+    tables: list[pd.DataFrame], columns: list[str], listed: list[str], facets: Sequence[str]
+) -> pd.DataFrame:
     """The first table's units with each column's mean over the repeats of their item, and then any further units.
 
-    A unit that only some repeats have, such as a surplus prediction, counts as that share of one.
+    A unit that only some repeats have, such as a surplus prediction, counts as that share of one. The `listed`
+    columns are a function's, which is given every repeat's value: the mean of several replies is better than any one.
     """
     keyed = []
     for units in tables:
@@ -107,7 +112,8 @@ def _mean_units(tables: list[pd.DataFrame], columns: list[str], facets: Sequence
     units = every[~every.index.duplicated()]
     held = Counter(item_id for table in tables for item_id in table["item_id"].unique())
     totals = every[columns].astype(float).groupby(level=0).sum().reindex(units.index)
-    return units.assign(**totals.div(units["item_id"].map(held), axis=0)).reset_index(drop=True)
+    lists = {IN_EACH_REPEAT.format(name): every[name].groupby(level=0).agg(list) for name in listed}
+    return units.assign(**lists, **totals.div(units["item_id"].map(held), axis=0)).reset_index(drop=True)
 
 
 def _spread(task: Task) -> dict[str, Any]:

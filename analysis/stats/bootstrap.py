@@ -31,13 +31,9 @@ def resample(sums: Sums, seed: int, n_boot: int) -> np.ndarray:
     """(S, B) every statistic in every resample. All share the resamples, so their differences are paired."""
     if sums.table.empty:
         return np.empty((0, n_boot), np.float32)
-    # Sparse, since a group lies in few of the clusters.
-    numerators, denominators = (
-        scipy.sparse.csr_array(t, dtype=np.float32) for t in (sums.numerators, sums.denominators)
-    )
-    weights = resampling_weights(numerators.shape[1], n_boot, seed)
+    weights = resampling_weights(sums.numerators.shape[1], n_boot, seed)
     parts = (part.astype(np.float32) for part in np.array_split(weights, 1 + n_boot // _RESAMPLES_AT_ONCE, axis=1))
-    return np.hstack([sums.combine(numerators @ part, denominators @ part) for part in parts])
+    return np.hstack([sums.under(part) for part in parts])
 
 
 def percentiles(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -55,6 +51,11 @@ def variances(draws: np.ndarray) -> np.ndarray:
         return np.nanvar(draws, axis=1).astype(float)
 
 
+def is_often_undefined(draws: np.ndarray) -> np.ndarray:
+    """(S,) whether so many draws are NaN that the others would understate a function's spread."""
+    return np.isnan(draws).mean(1) > 0.05
+
+
 def small_sample(variance: np.ndarray, effective_clusters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """(S,) the variance without the bootstrap's (G - 1) / G shrinkage, and Student's degrees of freedom."""
     freedom = np.maximum(effective_clusters - 1, 1)
@@ -66,11 +67,13 @@ def intervals(sums: Sums, draws: np.ndarray) -> pd.DataFrame:
 
     `draws` is (S, B), from `resample`. The method is `percentile` where the data can carry it. Otherwise that interval
     is widened: for a share to hold Wilson's (`wilson`), and for any other metric Student's (`student`). It is `none`
-    with under three clusters, and where a metric that is no share has the same value in all of them.
+    with under three clusters, where a metric that is no share has the same value in all of them, and where a function
+    is undefined in many resamples.
     """
-    estimates, is_share = sums.estimates(), sums.is_share
-    (low, high), variance = percentiles(draws), variances(draws)
-    flat = ~(high - low > 1e-6)
+    estimates, is_share = sums.estimates(), sums.is_share & ~sums.is_function
+    (low, high), variance = percentiles(draws), variances(draws) + sums.unseen_variance
+    from_sample = sums.unseen_variance > 0
+    flat = ~(high - low > 1e-6) & ~from_sample
     if sums.macro.any():  # A resample drops a small stratum or keeps its mean, and so understates its variance.
         variance = np.where(sums.macro, np.maximum(variance, (sums.influence**2).sum(1)), variance)
     variance, freedom = small_sample(variance, sums.effective_clusters)
@@ -79,11 +82,12 @@ def intervals(sums: Sums, draws: np.ndarray) -> pd.DataFrame:
     wilson = _wilson(sums, np.clip(estimates, 0, 1), variance, t, flat)
     centre, half = np.where(is_share, wilson, [estimates, t * np.sqrt(variance)])
     thin = (sums.effective_clusters < ENOUGH_CLUSTERS) | np.where(
-        is_share, flat | _is_rare(sums, estimates), sums.macro
+        is_share, flat | _is_rare(sums, estimates), sums.macro | from_sample
     )
     low, high = np.where(thin, np.fmin(low, centre - half), low), np.where(thin, np.fmax(high, centre + half), high)
 
     no_interval = (sums.table["n_clusters"].to_numpy() < FEWEST_CLUSTERS) | np.isnan(estimates) | (flat & ~is_share)
+    no_interval |= sums.is_function & is_often_undefined(draws)
     return sums.table.assign(
         estimate=sums.scale * estimates,
         ci_low=np.where(no_interval, np.nan, sums.scale * np.clip(low, sums.bounds[:, 0], estimates)),

@@ -59,7 +59,7 @@ def differences(sums: Sums, draws: np.ndarray, a: Sequence[int], b: Sequence[int
 
     The interval is the percentile one, widened to Student's for a macro mean and where clusters are few. p is
     Student's, from the cluster-robust standard error: it has no floor at 1 / n_boot for Holm's correction to run into,
-    and no seed moves it.
+    and no seed moves it. Only a metric that is a function takes its standard error from the draws.
     """
     first, second = np.asarray(a, int), np.asarray(b, int)
     estimates, scale, span = sums.estimates(), sums.scale[first], np.ptp(sums.bounds[first], axis=1)
@@ -72,10 +72,17 @@ def differences(sums: Sums, draws: np.ndarray, a: Sequence[int], b: Sequence[int
         variance[part] = ((sums.influence[x] - sums.influence[y]) ** 2).sum(1)
         differing[part] = np.count_nonzero(np.abs(sums.shares[x] - sums.shares[y]) > 1e-12, axis=1)
 
+    unseen_variance, undefined = sums.unseen_variance[first] + sums.unseen_variance[second], np.isnan(gap)
+    for pair in np.flatnonzero(sums.is_function[first]):
+        gaps = draws[[first[pair]]] - draws[[second[pair]]]
+        variance[pair] = bootstrap.variances(gaps)[0] + unseen_variance[pair]
+        differing[pair] = sums.functions[first[pair]].clusters_unlike(sums.functions[second[pair]])
+        undefined[pair] |= bootstrap.is_often_undefined(gaps)[0]
+
     clusters = np.minimum(sums.effective_clusters[first], sums.effective_clusters[second])
     variance, freedom = bootstrap.small_sample(variance, clusters)
     se, flat = np.sqrt(variance), ~(high - low > 1e-6)
-    thin = sums.macro[first] | (clusters < ENOUGH_CLUSTERS) | (differing < ENOUGH_CLUSTERS)
+    thin = sums.macro[first] | (unseen_variance > 0) | (clusters < ENOUGH_CLUSTERS) | (differing < ENOUGH_CLUSTERS)
     half = np.where(thin, scipy.special.stdtrit(freedom, 0.975) * se, 0)
     # With no spread among G clusters, this share of all clusters could still go the other way unseen.
     unseen = 1 - 0.025 ** (1 / np.maximum(clusters, 1))
@@ -87,7 +94,7 @@ def differences(sums: Sums, draws: np.ndarray, a: Sequence[int], b: Sequence[int
     # k clusters that differ cannot be stronger evidence than all k falling on one side.
     p = np.minimum(1, np.maximum(p, 2.0 ** (1 - differing)))
     counts = sums.table["n_clusters"].to_numpy()
-    untestable = (np.minimum(counts[first], counts[second]) < bootstrap.FEWEST_CLUSTERS) | np.isnan(gap)
+    untestable = (np.minimum(counts[first], counts[second]) < bootstrap.FEWEST_CLUSTERS) | undefined
     spread = {"ci_low": scale * low, "ci_high": scale * high, "se": scale * se, "p": p}
     spread = {name: np.where(untestable, np.nan, values) for name, values in spread.items()}
     return pd.DataFrame({"difference": scale * gap} | spread)
@@ -128,5 +135,11 @@ def detectable(se: float) -> float:
 
 def design_effect(by_cluster: Sums, by_item: Sums) -> np.ndarray:
     """(S,) the variance with clusters resampled, over the variance with items resampled."""
-    clustered, independent = ((sums.influence**2).sum(1) for sums in (by_cluster, by_item))
+    clustered, independent = _variances(by_cluster), _variances(by_item)
     return np.divide(clustered, independent, out=np.full_like(clustered, np.nan), where=independent > 1e-15)
+
+
+def _variances(sums: Sums) -> np.ndarray:
+    if sums.functions:
+        return bootstrap.variances(bootstrap.resample(sums, seed=0, n_boot=2000))
+    return (sums.influence**2).sum(1)

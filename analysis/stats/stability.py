@@ -18,33 +18,44 @@ def stability(sums: Sums, sizes: np.ndarray, seed: int, n_draws: int) -> pd.Data
     the least) of Spearman's correlation with the whole ranking. `leader_kept` and `order_kept` are percentages of the
     trials, and `largest_change` is the most by which any score moves, in the metric's unit.
     """
-    terms = np.concatenate([sums.numerators, sums.denominators])
     merit = sums.scale[0] * (-1 if sums.table["lower_is_better"].iloc[0] else 1)
-    count, whole = terms.shape[1], merit * sums.estimates()
-    totals = {
-        (LEAVE_ONE_OUT, count - 1): terms.sum(1, keepdims=True) - terms,
-        (EQUAL_WEIGHTS, count): terms @ (1 / sizes[:, None]),
+    count, whole = len(sizes), merit * sums.estimates()
+    if np.isnan(whole).any():  # A model that has no score has no rank.
+        return pd.DataFrame()
+    scores = {
+        (LEAVE_ONE_OUT, count - 1): _left_out(sums, seed, n_draws),
+        (EQUAL_WEIGHTS, count): sums.under(1 / sizes[:, None]),
     }
     kept = sorted({round(share * count) for share in SHARES} - {0, 1, count - 1, count}, reverse=True)
-    totals |= {(SUBSAMPLE, n): total for n, total in zip(kept, _subsampled(terms, kept, seed, n_draws), strict=True)}
+    scores |= {(SUBSAMPLE, n): found for n, found in zip(kept, _subsampled(sums, kept, seed, n_draws), strict=True)}
     rows = []
-    for (check, videos), total in totals.items():
-        trials = merit * sums.combine(*np.split(total, 2))
+    for (check, videos), found in scores.items():
+        trials = merit * found
         trials = trials[:, ~np.isnan(trials).any(0)]  # A few videos may hold nothing that a metric counts.
         if trials.size:
             rows.append({"check": check, "videos": videos} | _summary(whole, trials, 2.5 if check == SUBSAMPLE else 0))
     return pd.DataFrame(rows)
 
 
-def _subsampled(terms: np.ndarray, sizes: list[int], seed: int, n_draws: int) -> list[np.ndarray]:
-    """For each size, (T, B) the totals over that many clusters, drawn without replacement."""
-    rng, count = np.random.default_rng(seed), terms.shape[1]
-    totals: list[list[np.ndarray]] = [[] for _ in sizes]
+def _left_out(sums: Sums, seed: int, n_draws: int) -> np.ndarray:
+    """(S, C) the statistics without each cluster. A function is worked out anew, for at most `n_draws` of them."""
+    if not sums.functions:
+        return sums.combine(*(terms.sum(1, keepdims=True) - terms for terms in (sums.numerators, sums.denominators)))
+    clusters = np.arange(sums.numerators.shape[1])
+    left_out = np.random.default_rng(seed).permutation(clusters)[:n_draws]
+    parts = np.array_split(left_out, 1 + len(left_out) // _DRAWS_AT_ONCE)
+    return np.hstack([sums.under((clusters[:, None] != part).astype(float)) for part in parts])
+
+
+def _subsampled(sums: Sums, sizes: list[int], seed: int, n_draws: int) -> list[np.ndarray]:
+    """For each size, (S, B) the statistics on that many clusters, drawn without replacement."""
+    rng, count = np.random.default_rng(seed), sums.numerators.shape[1]
+    scores: list[list[np.ndarray]] = [[] for _ in sizes]
     for start in range(0, n_draws, _DRAWS_AT_ONCE):
         places = rng.permuted(np.tile(np.arange(count), (min(_DRAWS_AT_ONCE, n_draws - start), 1)), axis=1)
-        for of_size, size in zip(totals, sizes, strict=True):
-            of_size.append(terms @ (places < size).astype(float).T)
-    return [np.hstack(of_size) for of_size in totals]
+        for of_size, size in zip(scores, sizes, strict=True):
+            of_size.append(sums.under((places < size).astype(float).T))
+    return [np.hstack(of_size) for of_size in scores]
 
 
 def _summary(whole: np.ndarray, trials: np.ndarray, percentile: float) -> dict[str, float]:

@@ -1,13 +1,14 @@
 """Metrics as functions of per-cluster sums.
 
-A table of units has a `cluster` column, facets, and numeric columns. Every metric is a weighted mean of ratios of
-those columns' sums, so a resample of clusters needs nothing but the sums of each cluster.
+A table of units has a `cluster` column, facets, and numeric columns. Most metrics are a weighted mean of ratios of
+those columns' sums, so a resample of clusters needs nothing but the sums of each cluster. Any other metric is a
+function of the units, in which each weighs as much as its cluster does in the resample.
 
 Shapes in this package are written with four letters: S statistics (a metric in a group), T terms (the ratios that
 make up the statistics), C clusters and B resamples.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import inf
@@ -21,6 +22,8 @@ from analysis.core.errors import InputError
 
 ENOUGH_CLUSTERS = 30  # Below this many effective clusters, the data says too little about its own variance.
 PERCENT = "%"
+IN_EACH_REPEAT = "{} in each repeat"  # A column of lists, where a unit has several replies.
+_WEIGHTS_AT_ONCE = 64  # A function's arrays have a row a unit and so many columns.
 
 
 @dataclass(frozen=True)
@@ -41,22 +44,34 @@ class Metric:
     `of` is a column of the units, whose mean is taken, or ratios of columns' sums, which are averaged. With the unit
     "%" that is a share from 0 to 1, and is shown times 100. Any other is shown as it is, within `bounds`.
 
+    `of` may also be a function, as in `Metric("spearman", spearman, columns=("gold", "answer"), unit="")`. It is given
+    those `columns`, each of shape (N,), and then (N, B) weights: how often each unit counts in each of B resamples. It
+    returns (B,) values. `from_sample` says that it rests on labels which only the `n` units of a sample have.
+
     `over` makes it a macro mean: the one ratio within each value of that column, averaged. `n` names the column whose
     sum is reported as n, by default the first denominator. `beside` is off where a baseline would say nothing.
     """
 
     name: str
-    of: str | tuple[Ratio, ...]
+    of: str | tuple[Ratio, ...] | Callable[..., np.ndarray]
     over: str | None = None
     n: str | None = None
     beside: bool = True
     unit: str = PERCENT
     bounds: tuple[float, float] = (-inf, inf)
     lower_is_better: bool = False
+    columns: tuple[str, ...] = ()
+    from_sample: bool = False
+
+    def __post_init__(self) -> None:
+        if callable(self.of) and (self.over or not self.columns):
+            raise InputError(f'The metric {self.name} is a function. Give it columns=("A", "B"), and no `over`.')
 
     @property
     def ratios(self) -> tuple[Ratio, ...]:
-        """The ratios whose weighted mean this is."""
+        """The ratios whose weighted mean this is. A function has one that only counts its units."""
+        if callable(self.of):
+            return (Ratio("one"),)
         return (Ratio(self.of),) if isinstance(self.of, str) else self.of
 
     @property
@@ -114,8 +129,43 @@ def effective_count(parts: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
+class Function:
+    """A metric that is a function, with one group's N units. Each of a unit's repeats stands as a unit here."""
+
+    metric: Metric
+    values: np.ndarray  # (columns, N)
+    clusters: np.ndarray  # (N,) the place of each unit's cluster
+    shares: np.ndarray  # (N,) 1, or with repeats one over their number
+
+    @classmethod
+    def of(cls, metric: Metric, units: pd.DataFrame, clusters: np.ndarray) -> "Function":
+        """`clusters` has the place of each unit's cluster."""
+        repeated = [IN_EACH_REPEAT.format(name) for name in metric.columns]
+        table = units[repeated if repeated[0] in units else list(metric.columns)].reset_index(drop=True)
+        table = table.explode(list(table.columns)) if repeated[0] in units else table
+        rows = table.index.to_numpy()
+        return cls(metric, table.to_numpy(float).T, clusters[rows], 1 / np.bincount(rows)[rows])
+
+    def under(self, weights: np.ndarray) -> np.ndarray:
+        """(C, B) weights of the clusters to (B,) values."""
+        assert callable(self.metric.of)
+        if not len(self.clusters):
+            return np.full(weights.shape[1], np.nan)
+        parts = (weights[:, at : at + _WEIGHTS_AT_ONCE] for at in range(0, weights.shape[1], _WEIGHTS_AT_ONCE))
+        return np.hstack([self.metric.of(*self.values, part[self.clusters] * self.shares[:, None]) for part in parts])
+
+    def clusters_unlike(self, other: "Function") -> int:
+        """The number of clusters in which the two have different units."""
+        ours, theirs = (set(zip(one.clusters, map(bytes, one.values.T), strict=True)) for one in (self, other))
+        return len({cluster for cluster, _ in ours ^ theirs})
+
+
+@dataclass(frozen=True)
 class Sums:
-    """What S statistics need, as T ratios (terms) over C clusters. A statistic's terms are adjacent."""
+    """What S statistics need, as T ratios (terms) over C clusters. A statistic's terms are adjacent.
+
+    One that is a function has a term too, which says nothing. Its `shares` and `influence` say nothing either.
+    """
 
     table: pd.DataFrame  # S rows: metric, unit, lower_is_better, facet, group, n, n_clusters
     numerators: np.ndarray  # (T, C)
@@ -125,6 +175,21 @@ class Sums:
     macro: np.ndarray  # (S,) whether an empty term is passed over, or leaves the statistic undefined
     effective_clusters: np.ndarray  # (S,) Kish's count: fewer than n_clusters where their sizes differ
     bounds: np.ndarray  # (S, 2) the least and the greatest value that each can have
+    functions: dict[int, Function]  # By the statistic's place.
+
+    @property
+    def is_function(self) -> np.ndarray:
+        """(S,) whether a statistic is a function, and no ratio of sums."""
+        return np.isin(np.arange(len(self.sizes)), list(self.functions))
+
+    @property
+    def unseen_variance(self) -> np.ndarray:
+        """(S,) for a statistic from a sample, the variance of one more cluster going each way (Bonett and Price).
+
+        Without it, a small sample in which people never differ from a model would prove the model exact.
+        """
+        sampled = [place for place, function in self.functions.items() if function.metric.from_sample]
+        return np.isin(np.arange(len(self.sizes)), sampled) * 2 / (self.effective_clusters + 2) ** 2
 
     @property
     def is_share(self) -> np.ndarray:
@@ -161,7 +226,23 @@ class Sums:
 
     def estimates(self) -> np.ndarray:
         """(S,) each statistic on the data as it is, before `scale`."""
-        return self.combine(self.numerators.sum(1, keepdims=True), self.denominator_totals[:, None])[:, 0]
+        ratios = self.combine(self.numerators.sum(1, keepdims=True), self.denominator_totals[:, None])
+        return self._with_functions(ratios, np.ones((self.numerators.shape[1], 1)))[:, 0]
+
+    def under(self, weights: np.ndarray) -> np.ndarray:
+        """(C, B) how much each cluster counts, to (S, B) statistics. The ratios have the precision of the weights."""
+        numerators, denominators = (terms.astype(weights.dtype) @ weights for terms in self._sparse_terms)
+        return self._with_functions(self.combine(numerators, denominators), weights)
+
+    @cached_property
+    def _sparse_terms(self) -> list[Any]:
+        """A group lies in few of the clusters."""
+        return [scipy.sparse.csr_array(terms) for terms in (self.numerators, self.denominators)]
+
+    def _with_functions(self, statistics: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        for place, function in self.functions.items():
+            statistics[place] = function.under(weights)
+        return statistics
 
     @cached_property
     def shares(self) -> np.ndarray:
@@ -202,7 +283,12 @@ def join(parts: Sequence[Sums]) -> Sums:
     """The statistics of all `parts`, one after another. The parts must be over the same C clusters."""
     arrays = ("numerators", "denominators", "weights", "sizes", "macro", "effective_clusters", "bounds")
     table = pd.concat([part.table for part in parts], ignore_index=True)
-    return Sums(table, *(np.concatenate([getattr(part, name) for part in parts]) for name in arrays))
+    joined = {name: np.concatenate([getattr(part, name) for part in parts]) for name in arrays}
+    firsts = np.cumsum([0, *(len(part.table) for part in parts[:-1])]).tolist()
+    functions = {
+        first + place: one for first, part in zip(firsts, parts, strict=True) for place, one in part.functions.items()
+    }
+    return Sums(table, **joined, functions=functions)
 
 
 def cluster_index(units: pd.DataFrame) -> pd.Index:
@@ -227,7 +313,7 @@ def tally(
     """
     groups = by if isinstance(by, Groups) else Groups.of(units[list(by)])
     rows, n_groups = groups.rows, len(groups.table)
-    cluster = 0 if clusters is None else clusters.get_indexer(units["cluster"])[rows]
+    cluster = np.zeros(len(rows), int) if clusters is None else clusters.get_indexer(units["cluster"])[rows]
     width = 1 if clusters is None else len(clusters)
 
     def summed(columns: list[str], term: np.ndarray, n_terms: int) -> np.ndarray:
@@ -237,7 +323,12 @@ def tally(
         return np.stack(sums, 1).reshape(-1, width)
 
     numerators, denominators, weights, sizes, counts = [], [], [], [], []
-    for metric in metrics:
+    functions = {}
+    for number, metric in enumerate(metrics):
+        if callable(metric.of):
+            for group in range(n_groups):
+                members = np.flatnonzero(groups.codes == group)
+                functions[number * n_groups + group] = Function.of(metric, units.iloc[rows[members]], cluster[members])
         term, size = groups.codes, np.ones(n_groups, int)  # Each membership's term, and each group's number of terms.
         if metric.over:
             stratum = pd.factorize(units[metric.over], sort=True)[0][rows]
@@ -260,7 +351,8 @@ def tally(
     macro = np.array([bool(metric.over) for metric in of_statistic], bool)
     bounds = np.reshape([(0, 1) if metric.unit == PERCENT else metric.bounds for metric in of_statistic], (-1, 2))
     numerator, denominator, weight, size = map(np.concatenate, (numerators, denominators, weights, sizes))
-    sums = Sums(pd.DataFrame(columns), numerator, denominator, weight, size, macro, effective_count(count), bounds)
+    table = pd.DataFrame(columns)
+    sums = Sums(table, numerator, denominator, weight, size, macro, effective_count(count), bounds, functions)
     if set(groups.table.get("facet", ())) == {"overall"}:
         _check_bounds(sums)
     if not macro.any():
