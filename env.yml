@@ -26,6 +26,7 @@ dependencies:
   - pydantic>=2.13
   - pydantic-core>=2.46
   - pylatexenc>=2.10
+  - sacrebleu>=2.6
   - scikit-learn>=1.6
   - scipy>=1.15
   - seaborn>=0.13
@@ -42,6 +43,6 @@ dependencies:
   - distributed>=2025.1
   - pip
   - pip:
-      # The package itself. It brings simplemma, genai-prices, decord where the machine has a wheel, and Hugging Face's
-      # libraries, which may be too old on conda-forge.
+      # The package itself. It brings simplemma, genai-prices, pycocoevalcap, decord where the machine has a wheel, and
+      # Hugging Face's libraries, which may be too old on conda-forge.
       - -e .[local]

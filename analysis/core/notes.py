@@ -45,6 +45,10 @@ WORDINGS = {
     "skipped": Wording("Items with no reply are left out", _N_OF, True),
     "first_failure": Wording("The first failure", "{text}"),
     "unread": Wording("Replies in which no answer can be read count as wrong", _N_OF),
+    "median_for_unread": Wording(
+        "In correlations and errors, items with no number count as the median right answer", "{n:,} as {median:g}"
+    ),
+    "no_correlation": Wording("There is no correlation, since all the answers or all the right ones are the same"),
     "cut_off": Wording("Replies that were cut off count only as far as they were finished", _N),
     "upper_bound": Wording(
         "If the unread, cut-off and failed replies were right, an overall score would improve by up to", "{gain}"
@@ -81,9 +85,16 @@ WORDINGS = {
     "unjudged_actions": Wording("Actions left out because the judge failed (run again to retry)", _N, True),
     "invented_evidence": Wording("Matches that earned nothing, since the judge's quote is not in the caption", _N),
     "reader": Wording("Replies that only the reader could read", "{n:,}, by {reader}"),
-    "reader_unused": Wording("The reader reads choices and intervals, and was not used"),
+    "reader_unused": Wording("The reader reads choices, intervals and numbers, and was not used"),
     "readings_dropped": Wording("Readings dropped, since the quote does not bear them out", _N),
     "reader_answers": Wording("Readings dropped, since the reader found an answer in a control reply with none", _N),
+    "no_judge": Wording("No judge was asked, so a right reply in other words than the references' counts as wrong"),
+    "unjudged_replies": Wording("Replies left out of the judge's scores, since it gave no verdict", _N, True),
+    "judge_unchecked": Wording("Nobody has checked the judge's verdicts, so its bias is unknown"),
+    "judge_checked": Wording(
+        "People's verdicts, which corrected_accuracy takes for a random sample, agree with the judge's",
+        "{agreement:.1f}% of {n:,}, Cohen's kappa {kappa:.2f}",
+    ),
     "excluded": Wording("Items that a review excluded", _N_OF, True),
     "corrected_readings": Wording("Readings that a review corrected", _N, True),
     "without_review": Wording("Without the review", "{scores}"),

@@ -200,5 +200,6 @@ class ScoringParameters(ReportParameters, RequestParameters):
     missing: Literal["wrong", "skip"] | None = None
     judge: Text = "embedded"
     judge_base_url: Text | None = None
+    judge_prompt: Text | None = None
     reader: Text | None = None
     reader_base_url: Text | None = None

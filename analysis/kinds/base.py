@@ -30,6 +30,7 @@ class Outcome:
     item_scores: pd.Series | None = None  # Where an item's score is known only after the whole task is scored.
     notes: list[Note] = field(default_factory=list)
     provenance: dict[str, Any] = field(default_factory=dict)
+    item_columns: pd.DataFrame | None = None  # Further columns for the items, such as a judge's reasons.
 
 
 class Span(NamedTuple):
@@ -45,7 +46,7 @@ class Kind:
     """A kind of answer. A subclass sets `name` and `instruction`, and writes `read`.
 
     By default an answer is right if it equals the gold one, and the metric is accuracy. For other metrics, have `grade`
-    give further columns, and name them in `metrics`. docs/architecture.md has an example.
+    give further columns, and name them in `metrics`. docs/free-text.md has an example.
     """
 
     name = ""  # It is also the name of the task that a table of this kind becomes.
@@ -58,6 +59,8 @@ class Kind:
     max_tokens = 128
     has_options = False
     has_reader = False  # Whether a reader can be asked about the replies that `read` gives up on.
+    has_judge = False  # Whether `score` takes the parameter `judge`, and people's verdicts from the review file.
+    most_answer_columns = 1  # Of a table. With several, `gold` is given a list of their cells.
     needs_duration = False  # Whether grading needs each clip's length from its file.
 
     wrong_below = 1.0  # The `score` under which an item counts among the errors.

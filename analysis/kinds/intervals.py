@@ -48,6 +48,7 @@ class Intervals(Kind):
     template = "{timing}{question}\n\n{instruction}"
     instruction = "Find when this happens in the video. Answer only with one [start, end] pair in seconds."
     has_reader = needs_duration = True
+    most_answer_columns = 2
     facets = ("gold_length",)
     other_metrics = (
         *(share(f"precision@{t}", f"hit@{t}", "is_predicted") for t in THRESHOLDS),

@@ -100,14 +100,14 @@ _BELOW_TWENTY = (
     "eighteen nineteen"
 )
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_VALUES = {word: value for value, word in enumerate(_BELOW_TWENTY.split())}
-_VALUES |= {word: 20 + 10 * place for place, word in enumerate(_TENS.split())}
+NUMBER_WORDS = {word: value for value, word in enumerate(_BELOW_TWENTY.split())}
+NUMBER_WORDS |= {word: 20 + 10 * place for place, word in enumerate(_TENS.split())}
 
-_NUMBER_WORD = rf"(?:{'|'.join(_VALUES)})\b"
-_SPELT_NUMBER = rf"(?:(?:{'|'.join(_TENS.split())})[- ])?{_NUMBER_WORD}"
+_NUMBER_WORD = rf"(?:{'|'.join(NUMBER_WORDS)})\b"
+SPELT_NUMBER = rf"(?:(?:{'|'.join(_TENS.split())})[- ])?{_NUMBER_WORD}"
 _SPELT_UNIT = r"(?: and a half)?[- ](?:second|minute)"
 _SPELT = re.compile(
-    rf"\b(?<!hundred )(?<!point ){_SPELT_NUMBER}(?={_SPELT_UNIT}| (?:to|and) {_SPELT_NUMBER}{_SPELT_UNIT})"
+    rf"\b(?<!hundred )(?<!point ){SPELT_NUMBER}(?={_SPELT_UNIT}| (?:to|and) {SPELT_NUMBER}{_SPELT_UNIT})"
 )
 _A_MINUTE = re.compile(r"\ba(?<!half a) minute\b")
 _HALF = re.compile(r"(\d)( minutes?| seconds?)? and a half")
@@ -119,7 +119,7 @@ def in_digits(text: str) -> str:
     >>> in_digits("one of them, from three to twenty-five seconds"), in_digits("a minute and a half")
     ('one of them, from 3 to 25 seconds', '1.5 minute')
     """
-    text = _SPELT.sub(lambda words: str(sum(_VALUES[word] for word in re.split("[- ]", words[0]))), text)
+    text = _SPELT.sub(lambda words: str(sum(NUMBER_WORDS[word] for word in re.split("[- ]", words[0]))), text)
     text = _A_MINUTE.sub("1 minute", text)
     return _HALF.sub(r"\1.5\2", text)
 

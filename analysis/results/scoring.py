@@ -133,6 +133,7 @@ def _outcome(
 
 def _with_scores(items: pd.DataFrame, outcome: Outcome, scoring: ScoringParameters) -> pd.DataFrame:
     """An item that does not count has no score."""
+    items = items if outcome.item_columns is None else items.assign(**outcome.item_columns)
     return items.assign(score=_counted(items, scoring)["score"] if outcome.item_scores is None else outcome.item_scores)
 
 
