@@ -9,16 +9,15 @@ from IPython.core.getipython import get_ipython
 
 from analysis import benchmarks
 from analysis.benchmarks import BenchmarkLike
-from analysis.benchmarks.base import Benchmark
-from analysis.core import cells, progress
+from analysis.core import notebook_variables, progress
 from analysis.core.errors import InputError
-from analysis.core.parameters import ParameterError
+from analysis.parameters import ParameterError
 from analysis.report import opening
 from analysis.report.paper import PaperReport
 from analysis.report.writer import Report
 from analysis.results import auditing, comparison, evaluation
 from analysis.results.errors import Errors, analyse_errors
-from analysis.results.parameters import AuditParameters, CompareParameters, ErrorParameters, defaults_of
+from analysis.results.parameters import AuditParameters, CompareParameters, ErrorParameters, defaults_of_any
 from analysis.results.scored import Scored
 from analysis.results.study import Study, price, run_study
 from analysis.results.study.study_file import StudyParameters
@@ -31,7 +30,7 @@ _Done = type("SystemExit", (Exception,), {"_render_traceback_": lambda self: ["A
 def run(benchmark: BenchmarkLike, namespace: dict[str, Any]) -> tuple[Scored, Report]:
     """A benchmark notebook's scored run, and its report. A dry run ends the notebook here."""
     packaged = benchmarks.all_benchmarks().get(benchmark) if isinstance(benchmark, str) else None
-    known = defaults_of(packaged) if packaged else [*defaults_of(Benchmark()), "answer_is"]
+    known = defaults_of_any(packaged)
     with _parameters(namespace, known, "scored") as values:
         if values.pop("benchmark", benchmark) != benchmark:
             raise InputError(f"This notebook is for {benchmark}. Give `-p benchmark` to notebooks/benchmark.ipynb.")
@@ -81,14 +80,14 @@ def paper(namespace: dict[str, Any]) -> tuple[Study, PaperReport]:
 def _parameters(namespace: dict[str, Any], known: Collection[str], results: str) -> Iterator[dict[str, Any]]:
     """The notebook's parameters, for the work that they start."""
     _drop_last_results(namespace, known, results)
-    values = cells.from_notebook(namespace, known)
+    values = notebook_variables.from_notebook(namespace, known)
     try:
         yield values
     except InputError as error:
         suspects = (
             [error.name] if isinstance(error, ParameterError) else [name for name in values if name in str(error)]
         )
-        overwritten = [name for name in suspects if cells.was_overwritten(name, namespace, known)]
+        overwritten = [name for name in suspects if notebook_variables.was_overwritten(name, namespace, known)]
         if not overwritten:
             raise
         name = overwritten[0]
@@ -126,4 +125,6 @@ class _DropOnFailure:
 
 
 def _is_failed_parameters_cell(execution: Any, known: Collection[str]) -> bool:
-    return bool(execution and not execution.success and cells.is_parameters_cell(execution.info.raw_cell, known))
+    return bool(
+        execution and not execution.success and notebook_variables.is_parameters_cell(execution.info.raw_cell, known)
+    )

@@ -9,6 +9,7 @@ from contextlib import chdir
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from analysis.benchmarks import names
 from analysis.benchmarks.base import Benchmark
@@ -26,6 +27,11 @@ def all_benchmarks() -> dict[str, Benchmark]:
     return {module.BENCHMARK.name: module.BENCHMARK for module in modules if hasattr(module, "BENCHMARK")}
 
 
+def _with_variants() -> dict[str, Benchmark]:
+    packaged = all_benchmarks()
+    return packaged | {variant.name: variant for one in packaged.values() for variant in one.variants.values()}
+
+
 def workspace_files() -> dict[str, Path]:
     """The files `benchmarks/NAME.py` in the workspace, by name."""
     files = sorted((workspace() / "benchmarks").glob("[!._]*.py"))
@@ -37,19 +43,22 @@ def is_defined(given: BenchmarkLike) -> bool:
     name = names.name_of(given)
     if isinstance(given, Benchmark) or names.is_path(os.fspath(given)):
         return True
-    return name in all_benchmarks() or name in workspace_files()
+    return name in _with_variants() or name in workspace_files()
 
 
-def get(given: BenchmarkLike, answer_is: str | None = None) -> Benchmark:
-    """The package's benchmark of that name, the workspace's, or that of the table at that path."""
+def get(given: BenchmarkLike, **of_table: Any) -> Benchmark:
+    """The package's benchmark of that name, the workspace's, or that of the table at that path.
+
+    `of_table` has arguments of `from_table`.
+    """
     name = names.name_of(given)
     if not isinstance(given, Benchmark) and names.is_path(os.fspath(given)):
-        return from_table(given, answer_is=answer_is)
-    if answer_is is not None:
-        raise InputError(f"{name} has its answers already. Leave out `-p answer_is`, or give it to from_table.")
+        return from_table(given, **of_table)
+    if stated := [key for key, value in of_table.items() if value is not None]:
+        raise InputError(f"{name} has its answers already. Leave out `-p {stated[0]}`, or give it to from_table.")
     if isinstance(given, Benchmark):
         return given if given.name == name and given.title else _named(given, name, given.title or given.name)
-    packaged, files = all_benchmarks(), workspace_files()
+    packaged, files = _with_variants(), workspace_files()
     if name in packaged:
         return packaged[name]
     if name in files:
@@ -72,7 +81,7 @@ def _from_file(name: str, path: Path) -> Benchmark:
     except Exception as error:  # It is the user's code.
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
         where = f"{path}, line {lines[-1]}" if lines else str(path)
-        cause = str(error) if isinstance(error, InputError) else f"{brief(error)}. Mend that file."
+        cause = str(error) if isinstance(error, InputError) else f"{brief(error)}. Fix that file."
         raise InputError(f"{where}: {cause}") from error
     finally:
         del sys.modules[module.__name__]

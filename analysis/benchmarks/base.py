@@ -12,17 +12,16 @@ import pandas as pd
 
 from analysis.benchmarks.paper import Paper, Published
 from analysis.benchmarks.release import Release
+from analysis.core.column_names import column_name
 from analysis.core.errors import InputError
 from analysis.core.notes import Note
-from analysis.core.parameters import DataParameters, ScoringParameters
 from analysis.core.records import Grade, Item, items_of
-from analysis.core.row import Row, column_name
+from analysis.core.row import Row
 from analysis.kinds import KINDS, Choice, Intervals
 from analysis.kinds.base import SLACK, Kind, Outcome
 from analysis.kinds.task import Task
+from analysis.parameters import Parameters, ScoringParameters
 
-# Parameters of features that the package has for all, and that make sense for some benchmarks only.
-OPTIONAL_PARAMETERS = ("rotate", "option_order", "allow_mismatch", "judge", "given_perception")
 PREFIX = "meta_"  # Before the name of a column of the data, to keep it apart from ours.
 MOST_GROUPS = 40  # A column with more values is no facet, unless it is named as one.
 
@@ -44,9 +43,10 @@ class Benchmark:
     long_names: Mapping[str, str] = {}  # For a facet's value that is a code, what a figure prints.
     columns: Sequence[str] = ()  # The further columns that came from a table.
     stratum = "task"  # `limit` samples within each value of this column.
-    data_parameters: type[DataParameters] = DataParameters  # A subclass adds the benchmark's own.
-    optional_parameters: Sequence[str] = ("rotate",)  # Those of OPTIONAL_PARAMETERS that apply.
+    data_parameters: type[Parameters] = Parameters  # A subclass adds the benchmark's own.
+    optional_parameters: Sequence[str] = ("rotate",)  # Those of `parameters.OPTIONAL` that apply.
     parts: Mapping[str, str] = {}  # A switch that loads another part of the release, and that part's name.
+    variants: Mapping[str, "Benchmark"] = {}  # A switch that asks the release in another way, as that benchmark.
     filters: Mapping[str, str] = {}  # A parameter that chooses items, and the column that it looks at.
     derived_tasks: Sequence[str] = ()  # Scored from two replies to other tasks, whose items share a `pair`.
     timed_tasks: Sequence[str] = ()  # Tasks whose analysis needs each clip's length from its file.
@@ -66,6 +66,11 @@ class Benchmark:
     def __repr__(self) -> str:
         return f"<Benchmark {self.name}>"
 
+    @property
+    def release_name(self) -> str:
+        """The name of its data's folder and of its demo."""
+        return self.name
+
     def kind_of(self, task: str) -> Kind:
         """The kind of a task's answers."""
         return self.kinds.get(task) or KINDS[Intervals.name if task in self.grounding_tasks else Choice.name]
@@ -74,6 +79,11 @@ class Benchmark:
     def has_options(self) -> bool:
         """Whether any task is asked with options."""
         return any(self.kind_of(task).has_options for task in self.max_tokens)
+
+    @property
+    def has_judge(self) -> bool:
+        """Whether any task's replies get a verdict, from a judge and from people."""
+        return any(self.kind_of(task).has_judge for task in self.max_tokens)
 
     @property
     def tasks_with_durations(self) -> list[str]:
@@ -148,16 +158,19 @@ class Benchmark:
             if outcome.item_scores is not None:
                 scores = items["score"] if whole.item_scores is None else whole.item_scores
                 whole.item_scores = scores.mask(items["task"] == task, outcome.item_scores)
+            if outcome.item_columns is not None:
+                whole.item_columns = pd.concat([whole.item_columns, outcome.item_columns])
         return whole
 
     def if_right(self, items: pd.DataFrame, outcome: Outcome, scoring: ScoringParameters) -> dict[str, Task]:
         """The tasks as they would be if each item with a `doubt` had the right reply."""
         known = {name: self.kind_of(name).if_right(items, task) for name, task in outcome.tasks.items()}
-        if all(known.values()):
-            return {name: task for name, task in known.items() if task}
+        tasks = {name: task for name, task in known.items() if task}
+        if (items := items[~items["task"].isin(list(tasks))]).empty:
+            return tasks
         doubtful, right = items[items["doubt"].notna()], []
         for item in (Item(gold=None) | held for held in items_of(doubtful)):
             right.append(self.grade(item | {"cut_off": False}, self.kind_of(item["task"]).write(item["gold"])))
         graded = pd.DataFrame(right, doubtful.index).assign(score=1.0)
         others = items[items.columns.intersection(graded.columns)].drop(doubtful.index)
-        return self.score(items.assign(**pd.concat([others, graded]).loc[items.index]), scoring).tasks
+        return tasks | self.score(items.assign(**pd.concat([others, graded]).loc[items.index]), scoring).tasks

@@ -8,7 +8,7 @@ from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.questions import Questions
 from analysis.kinds import KINDS
 
-SHIPPED = ("actionlens", "egoactionbench", "exact", "fitaqa")
+SHIPPED = ("actionlens", "egoactionbench", "exact", "exact-open", "fitaqa")
 _ATTRIBUTES = (
     *("title", "note", "facets", "long_names", "columns", "stratum", "has_clusters", "shuffles"),
     *("grounding_tasks", "timed_tasks", "optional_parameters", "frames", "fps", "max_tokens"),

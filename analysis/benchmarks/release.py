@@ -10,11 +10,11 @@ from typing import Any
 
 from pyarrow import parquet
 
-from analysis.core import jsonfiles, tables
+from analysis.core import jsonfiles, table_reader
+from analysis.core.column_names import column_name
 from analysis.core.errors import InputError, MissingInputError, brief
 from analysis.core.files import digest, sha256
-from analysis.core.row import column_name
-from analysis.core.sheets import Header
+from analysis.core.table_reader import Header
 
 SYNTHETIC_MARK = "SYNTHETIC.txt"
 
@@ -82,7 +82,7 @@ class Release:
         for number, row in enumerate(rows, 1):
             if absent := [name for name in required if row.get(name) is None]:
                 raise InputError(
-                    f"{path}, record {number}: {absent[0]} is missing. Mend it, or download the file again."
+                    f"{path}, record {number}: {absent[0]} is missing. Fix it, or download the file again."
                 )
         return rows
 
@@ -92,7 +92,7 @@ class Release:
         wanted = {name: column_name(name) for name in required}
         columns = set(wanted.values())
         header = Header(lambda names: bool(columns & set(names)) if columns else len(names) > 1, "rows")
-        records = [record for _, record in tables.read(path, header).records]
+        records = [record for _, record in table_reader.read(path, header).records]
         return [{**record, **{name: record.get(column) for name, column in wanted.items()}} for record in records]
 
     @staticmethod

@@ -4,17 +4,17 @@ import json
 import math
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 
 from analysis.core import jsonfiles, public
 from analysis.core.errors import InputError
-from analysis.core.parameters import ScoringParameters
 from analysis.core.records import Item
 from analysis.core.row import as_verdict
 from analysis.core.workspace import located
-from analysis.judges.asking import ask_each
-from analysis.models.hosted.endpoint import Endpoint, public_address
+from analysis.judges.asking import address_of, ask_each, backend_of
+from analysis.parameters import ScoringParameters
 from analysis.parsing.reasoning import final_text
 
 LOGGED = "logged"  # As the `judge`: an import's own verdicts.
@@ -44,16 +44,15 @@ def prompt_of(scoring: ScoringParameters) -> str:
     return prompt
 
 
-def ask_judge(cases: Sequence[tuple[Item, str]], scoring: ScoringParameters) -> tuple[pd.DataFrame, dict[str, str]]:
+def ask_judge(cases: Sequence[tuple[Item, str]], scoring: ScoringParameters) -> tuple[pd.DataFrame, dict[str, Any]]:
     """COLUMNS for each item and its reply, missing where the judge failed; and what provenance.json says of it."""
-    endpoint, template = Endpoint.of(scoring.judge, scoring.judge_base_url, role="judge"), prompt_of(scoring)
+    backend, template = backend_of("judge", scoring), prompt_of(scoring)
     prompts = [_filled(template, item, reply) for item, reply in cases]
     distinct = list(dict.fromkeys(prompts))
-    found = ask_each(endpoint, distinct, lambda place, text: _verdict(text), scoring)
+    found = ask_each(backend, distinct, lambda place, text: _verdict(text), scoring)
     by_prompt = {distinct[place]: verdict for place, verdict in found.items()}
     table = pd.DataFrame([by_prompt.get(prompt, (math.nan, math.nan, None)) for prompt in prompts], columns=COLUMNS)
-    address = public_address(endpoint.address)
-    return table, {"judge": public.name(scoring.judge), "judge_base_url": address, "judge_prompt": template}
+    return table, {"judge": public.name(scoring.judge), "judge_base_url": address_of(backend), "judge_prompt": template}
 
 
 def _filled(template: str, item: Item, reply: str) -> str:

@@ -10,14 +10,15 @@ import numpy as np
 import pandas as pd
 
 from analysis.core.notes import Note
-from analysis.core.parameters import ScoringParameters
 from analysis.core.records import Grade, Item
 from analysis.kinds.task import Task
+from analysis.parameters import ScoringParameters
 from analysis.parsing.reasoning import final_text
 from analysis.stats.sums import Metric
 
 ACCURACY = Metric("accuracy", "score")
 NO_ANSWER = "no answer"
+PEOPLE = "people_verdict"  # A column of judged items, from the review file: the share of people who accept the reply.
 RIGHT = ""  # The error of a unit that has none.
 SLACK = 1e-9  # 0.1 / 0.2 must reach a threshold of 0.5 however the times were rounded to binary.
 
@@ -58,8 +59,9 @@ class Kind:
     instruction = ""  # The prompt's sentence on the form of the answer.
     max_tokens = 128
     has_options = False
-    has_reader = False  # Whether a reader can be asked about the replies that `read` gives up on.
-    has_judge = False  # Whether `score` takes the parameter `judge`, and people's verdicts from the review file.
+    reader_form = ""  # What a reader's "answer" is. With this and `supported`, it takes what `read` gives up on.
+    has_judge = False  # Whether a reply gets a verdict, from a judge and in the review file from people.
+    parameters: Sequence[str] = ()  # Those of `parameters.OPTIONAL` that `score` uses.
     most_answer_columns = 1  # Of a table. With several, `gold` is given a list of their cells.
     needs_duration = False  # Whether grading needs each clip's length from its file.
 
@@ -91,6 +93,10 @@ class Kind:
         text = final_text(reply).strip()
         answer = self.read(text, item) if text and not item.get("cut_off") else None
         return {"answer": answer} | self.grade(answer, item)
+
+    def supported(self, answer: Any, quote: str, reply: str, item: Item) -> str | None:
+        """A reader's `answer` as a reply that `read` takes; or None, unless its `quote` from `reply` bears it out."""
+        return None
 
     def has_answered(self, reply: str, item: Item) -> bool:
         """Whether a reply that the token limit cut off had given its whole answer by then."""

@@ -10,19 +10,17 @@ import pandas as pd
 from analysis.core.errors import InputError
 from analysis.core.notes import Note
 from analysis.core.options import is_blank, structure
-from analysis.core.parameters import ScoringParameters
 from analysis.core.records import Grade, Item, items_of
 from analysis.core.row import as_text
 from analysis.judges.free_text import COLUMNS, LOGGED, ask_judge
 from analysis.kinds import overlap
-from analysis.kinds.base import NO_ANSWER, Kind, Outcome
+from analysis.kinds.base import NO_ANSWER, PEOPLE, Kind, Outcome
 from analysis.kinds.task import Task
+from analysis.parameters import ScoringParameters
 from analysis.parsing.reasoning import final_text
 from analysis.stats import weighted
 from analysis.stats.agreement import kappa
 from analysis.stats.sums import Metric, share
-
-PEOPLE = "people_verdict"  # A column of the items, from the review file: the share of people who accept the reply.
 
 
 def _corrected(judge: np.ndarray, people: np.ndarray, counts: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -44,7 +42,7 @@ class FreeText(Kind):
     name = "free_text"
     template = "{question}"  # Only the question knows whether it wants a word or a paragraph.
     max_tokens = 256
-    has_judge = True
+    has_judge, parameters = True, ("judge", "judge_prompt")
     most_answer_columns = 100
     metrics = overlap.METRICS
     errors = {
@@ -84,7 +82,7 @@ class FreeText(Kind):
     def score(self, items: pd.DataFrame, scoring: ScoringParameters) -> Outcome:
         name, overlaps = items["task"].iloc[0], _overlaps(items, items["answer"])
         units, shown = items.assign(**overlaps), overlaps[["exact_match", "token_f1", "rouge_l"]]
-        if scoring.judge != LOGGED and not scoring.judge.startswith("openai:"):
+        if not scoring.changed("judge"):
             return Outcome({name: Task(units, self.metrics)}, notes=[Note("no_judge")], item_columns=shown)
 
         verdicts, provenance = _verdicts(items[items["answer"].notna()], scoring)

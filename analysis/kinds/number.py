@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from analysis.core.notes import Note
-from analysis.core.parameters import ScoringParameters
 from analysis.core.records import Grade, Item
 from analysis.core.row import as_text
 from analysis.kinds.base import NO_ANSWER, RIGHT, SLACK, Kind, Outcome
 from analysis.kinds.task import Task
-from analysis.parsing.numbers import parse_number, plain_number
+from analysis.parameters import ScoringParameters
+from analysis.parsing.numbers import parse_number, plain_number, supports_number
 from analysis.stats.sums import Metric
 from analysis.stats.weighted import pearson, spearman
 
@@ -28,7 +28,7 @@ class Number(Kind):
     name = "number"
     instruction = "Answer with one number only."
     max_tokens = 32
-    has_reader = True
+    reader_form = '"answer" is the one number that the reply gives, such as 7.5 for "7.5 out of 10". Do no arithmetic.'
     metrics = (
         Metric("spearman", spearman, columns=_PAIR, unit="", bounds=(-1, 1)),
         Metric("pearson", pearson, columns=_PAIR, unit="", bounds=(-1, 1)),
@@ -54,6 +54,10 @@ class Number(Kind):
 
     def grade(self, answer: Any, item: Item) -> Grade:
         return {"score": 0.0 if answer is None else float(_relative_accuracy(np.array([item["gold"]]), answer)[0])}
+
+    def supported(self, answer: Any, quote: str, reply: str, item: Item) -> str | None:
+        number = plain_number(as_text(answer).strip())
+        return self.write(number) if number is not None and supports_number(reply, quote, number) else None
 
     def write(self, answer: Any) -> str:
         return as_text(answer)

@@ -14,6 +14,7 @@ from analysis.core.files import Cache, digest, sha256
 from analysis.core.workspace import workspace
 from analysis.models.backend import Answer, Backend, Model, Question
 from analysis.models.fingerprint import CODE, fingerprint, named_files
+from analysis.parameters import ModelParameters
 
 _as_imported: dict[str, str] = {}  # The checksum that each model's file had when it was imported.
 # By a model's name, an attribute and the value that answering left it with: the value that it had at first.
@@ -62,9 +63,11 @@ class Custom(Backend):
     """The back end around an object of the user's that has `name` and `generate`."""
 
     runs_here = True
+    can_judge = False
 
-    def __init__(self, model: Model) -> None:
-        self.model = model
+    def __init__(self, parameters: ModelParameters, *, model: Model | None = None) -> None:
+        super().__init__(parameters)
+        self.model = model = imported(parameters.model) if model is None else model
         self.identity = {"revision": model.name}
         with suppress(OSError, TypeError):  # An edited `generate` is another model, where its source can be had.
             self.identity["revision"] += "@" + digest(inspect.getsource(model.generate))[:12]

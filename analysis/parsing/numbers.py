@@ -37,8 +37,8 @@ _SCALE_END = re.compile(r"\b(?:where|with|and) \d+ (?:is|being|means)\b")
 # What makes a number a part of something else: a range, a bound, a sum, a time of day, a larger number.
 _JOINT = r"(?:[-–—~+×x/⁄÷:^±]|\\times|\\cdot|\\frac\{|\}\{|to|or|(?:or |, )?(?:maybe|perhaps|possibly))"
 _PART_BEFORE = re.compile(
-    rf"(?:\d[%°)]?(?: times| reps)? ?{_JOINT}|\\frac\{{|sqrt[{{(]?|[√<>≤≥]|between(?: \S+ and)?|at (?:least|most)|up to|"
-    r"\b(?:over|under|above|below|hundred|thousand|after|before|frames?|figure|step)) ?$"
+    rf"(?:\d[%°)]?(?: times| reps)? ?{_JOINT}|\\frac\{{|sqrt[{{(]?|[√<>≤≥]|between(?: \S+ and)?|at (?:least|most)|"
+    r"up to|\b(?:over|under|above|below|hundred|thousand|after|before|frames?|figure|step)) ?$"
 )
 _PART_AFTER = re.compile(
     rf"[%°]?(?: times| reps)? ?{_JOINT} ?[(\d]| ?(?:\^|\+|π|√|\\pi|\\sqrt|e[+-]?\d|k\b|\?)|"
@@ -49,7 +49,9 @@ _ANNOUNCEMENTS = (  # The strongest first. Each is matched against the words bef
     re.compile(rf"\bfinal (?:\w+ )?(?:answer|score|rating|count|value){_ABOUT}"),
     re.compile(rf"\banswer(?: to (?:the|your) question)?{_ABOUT}"),
     re.compile(rf"\b(?:overall(?: \w+)?(?: score| rating)?|^total(?: count| reps| repetitions)?){_ABOUT}"),
-    re.compile(rf"(?:^\W*(?:count|reps|repetitions)|\b(?:score|rating|(?:rate|give) (?:it|this|the)(?: \w+)?)){_ABOUT}"),
+    re.compile(
+        rf"(?:^\W*(?:count|rep\w*s)|\b(?:score|rating|(?:rate|give) (?:it|this|the)(?: \w+)?)){_ABOUT}"
+    ),
 )
 _CONCLUDES = re.compile(r"\W*(?:so|therefore|thus|hence|in total|in all|altogether|overall)\b")
 _MOST_NUMBERS = 2000
@@ -84,7 +86,7 @@ def parse_number(reply: str, question: str = "") -> float | None:
             return _sole(announced, mentions, text)
     if refuses(text) or "enough information" in text:
         return None
-    if totals := [one for one in meant if re.match(r"(?: [a-z-]+)? in (?:total|all)\W*$", text[one.end :][:40])]:
+    if totals := [one for one in meant if re.match(r"(?: [a-z-]+)? in (?:total|all)\W*$", text[one.end : one.end + 40])]:
         return _sole(totals, mentions, text)
     if meant and not meant[0].start and re.match(r"\S+\.?(?:\n|(?<=\.) )", text):  # The number, and then its reasons.
         return _sole(meant[:1], mentions, text)
@@ -152,7 +154,9 @@ def _normalized(text: str) -> str:
 
 
 def _in_digits(words: re.Match[str], text: str) -> str:
-    if words[0] == "one" and not _one_counts(text[max(0, words.start() - 12) : words.start()], text[words.end() :][:12]):
+    if words[0] == "one" and not _one_counts(
+        text[max(0, words.start() - 12) : words.start()], text[words.end() :][:12]
+    ):
         return words[0]
     _, hundred, rest = words[0].rpartition("hundred")
     return str(100 * bool(hundred) + sum(NUMBER_WORDS.get(word, 0) for word in re.split("[- ]", rest)))

@@ -133,6 +133,7 @@ def _reply(benchmark: Benchmark, model: str, row: Grade, record: ItemRecord) -> 
     is_reordered = list(row["options"]) != [option.text for option in record.options]
     remarks = [
         f"The reader's quote: “{row['reader_quote']}”" if "reader_quote" in row else "",
+        f"The judge: “{row['judge_reason']}”" if "judge_reason" in row else "",
         f"This is the first of {len(row['repeat_scores'])} replies." if "repeat_scores" in row else "",
         "The reply was cut off." if row.get("cut_off") else "",
         "This model saw the options in another order." if is_reordered else "",

@@ -12,8 +12,8 @@ from analysis.benchmarks.base import Benchmark
 from analysis.core import public
 from analysis.core.errors import InputError
 from analysis.core.notes import Note, joined, lines
-from analysis.core.parameters import ReportParameters
 from analysis.core.workspace import workspace
+from analysis.parameters import ReportParameters
 from analysis.report import folders, listings, unread
 from analysis.report.writer import Report
 from analysis.results.auditing import PROBES, Audit
@@ -54,6 +54,8 @@ def report_of_run(scored: Scored) -> Report:
     names = [*_ITEM_COLUMNS, *benchmark.facets_of(scored.items), *further, "cluster", "error"]
     if benchmark.has_options:
         names += ["gold", "options"]
+    if (of_kinds := scored.outcome.item_columns) is not None:
+        names += ["gold", *map(str, of_kinds)]
     names += ["read_by", "question", *scored.assigned]
     if "repeats" in scored.outcome.provenance:
         names += ["repeat_answers", "repeat_scores", "agreement"]

@@ -391,7 +391,7 @@ def _notes_on(runs: dict[str, Scored]) -> list[Note]:
         if one.items["response"].astype(str).str.contains(ABRIDGED, regex=False).any()
     ]:
         notes.append(Note("shortened", runs=tuple(long)))
-    of_scoring = ("missing", "judge", "reader", "review")
+    of_scoring = ("missing", "judge", "judge_prompt", "reader", "review")
     if names := [name for name in of_scoring if len({getattr(one.scoring, name) for one in runs.values()}) > 1]:
         notes.append(Note("unequal_scoring", {"names": ", ".join(names)}))
     stored = [one.run for one in runs.values()]

@@ -11,12 +11,12 @@ from analysis.benchmarks import BenchmarkLike, dataset
 from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.dataset import Dataset
 from analysis.benchmarks.tabular import TableBenchmark, questions_now
-from analysis.core import tables
+from analysis.core import table_reader
 from analysis.core.errors import InputError
 from analysis.core.notes import Note
-from analysis.core.parameters import DataParameters, Group, ScoringParameters
 from analysis.models import backend_for, custom
 from analysis.models.backend import Backend, Model
+from analysis.parameters import CHANGE_REPLIES, ONLY_FOR_ASKING, Group, Parameters, ScoringParameters
 from analysis.results.parameters import EvaluationParameters
 from analysis.results.review import Review
 from analysis.results.scored import Scored
@@ -24,23 +24,15 @@ from analysis.results.scoring import score
 from analysis.runs import definitions, store
 from analysis.runs.corrected import on_other_data, regrouped, with_present_answers
 from analysis.runs.estimate import Estimate, estimate
-from analysis.runs.importers.reading import IN_MEMORY
+from analysis.runs.importers import IN_MEMORY
 from analysis.runs.importing import import_run
 from analysis.runs.runner import run_model
 from analysis.runs.store import Run
-
-# What changes a model's replies, and so has no meaning for replies that exist already.
-ASKING = (
-    *("base_url", "frame_size", "decoder", "prompt", "max_tokens", "rotate", "scheduler", "allow_mismatch"),
-    *("temperature", "system", "reasoning", "gen_args", "model_args", "video_input", "gpus"),
-    *("frame_order", "given_perception"),
-)
 
 
 def load(benchmark: BenchmarkLike, **parameters: Any) -> Dataset:
     """A benchmark's questions. It takes the notebooks' `data`, `video_root`, `limit`, `seed` and filters."""
     definition = definitions.find(benchmark, parameters)
-    parameters.pop("answer_is", None)
     selection = EvaluationParameters.checked(definition, parameters).data
     return dataset.narrowed(dataset.load_all(definition, selection), selection).timed()
 
@@ -54,7 +46,6 @@ def evaluate(benchmark: BenchmarkLike, model: str | Model = "baseline:random", *
     """
     custom_model = None if isinstance(model, str | Path | int | float | None) else custom.checked(model)
     definition = definitions.find(benchmark, parameters | {"model": model})
-    parameters.pop("answer_is", None)
     table = take_table(parameters)
     given = EvaluationParameters.checked(
         definition, parameters | {"model": custom_model.name if custom_model else model}
@@ -71,10 +62,12 @@ def evaluate(benchmark: BenchmarkLike, model: str | Model = "baseline:random", *
 
 def check(given: EvaluationParameters, benchmark: Benchmark) -> None:
     """Refuse a judge, a review file or a combination of parameters that could not work, before any work."""
-    judges.check(given.scoring)
-    Review.named(given.scoring.review, benchmark.name)
+    judges.check(given.scoring, benchmark.has_judge)
+    review = Review.named(given.scoring.review, benchmark.name)
+    if benchmark.has_judge:
+        review.of_judged_replies()
     if given.importing.predictions:
-        _refuse(given, (*ASKING, "dry_run"), "imported predictions")
+        _refuse(given, (*ONLY_FOR_ASKING, "dry_run"), "imported predictions")
     elif names := given.changed("reply_column", "reply_is", "replace"):
         raise InputError(f"{names[0]} is for an import. Add `-p predictions FILE`, or leave out `-p {names[0]}`.")
     elif given.asking.frames == 1 and given.changed("frame_order"):
@@ -95,7 +88,7 @@ def check_sampling(given: EvaluationParameters, backend: Backend) -> None:
 
 def take_table(parameters: dict[str, Any]) -> Any:
     """The DataFrame that was given as `predictions`, if one was. A name takes its place among the parameters."""
-    if not tables.is_in_memory(table := parameters.get("predictions")):
+    if not table_reader.is_in_memory(table := parameters.get("predictions")):
         return None
     parameters["predictions"] = IN_MEMORY
     return table
@@ -116,7 +109,7 @@ def _ask(benchmark: Benchmark, given: EvaluationParameters, custom_model: Model 
 
 
 def _open(run: Run, benchmark: Benchmark, given: EvaluationParameters) -> Scored | Estimate:
-    _refuse(given, (*ASKING, "frames", "fps", "tag", "repeats", *benchmark.parts), f"the stored run {run.name}")
+    _refuse(given, (*CHANGE_REPLIES, *benchmark.parts), f"the stored run {run.name}")
     if given.model.dry_run:
         return Estimate.of_stored(run)
     whole = stored_data(run, given.scoring, benchmark)
@@ -190,7 +183,7 @@ def _refuse(given: EvaluationParameters, names: tuple[str, ...], subject: str) -
         )
 
 
-def _selection(data: Dataset, whole: Dataset, selection: DataParameters) -> str:
+def _selection(data: Dataset, whole: Dataset, selection: Parameters) -> str:
     """The parameters that chose these items, as in `limit=20`. Nothing if they left none out."""
     if len(data.items) == len(whole.items):
         return ""

@@ -12,13 +12,13 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.core import jsonfiles
+from analysis.core.column_names import composed
 from analysis.core.files import digest, write_text
 from analysis.core.records import key_of
-from analysis.core.row import composed
 from analysis.results import repeats
 from analysis.results.review_file import CHECKSUM
 from analysis.runs import store
-from analysis.runs.importers.keeping import SET_ASIDE
+from analysis.runs.importing.save_import import SET_ASIDE
 from analysis.runs.store import Run
 
 

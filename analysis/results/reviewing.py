@@ -9,10 +9,10 @@ from typing import Any
 import pandas as pd
 
 from analysis.core import progress
+from analysis.core.column_names import composed
 from analysis.core.errors import InputError, some_of
 from analysis.core.files import sha256
 from analysis.core.notes import Note
-from analysis.core.row import composed
 from analysis.kinds.task import Task
 from analysis.results.review import WAY_OUT, Review
 from analysis.runs import store
@@ -44,14 +44,14 @@ class Reviewed:
         notes += Note.counted("corrected_readings", len(self.corrected))
         if self.without:
             notes.append(Note("without_review", {"scores": _in_words(self.without)}))
-        elif len(self.review.rows):
+        elif len(self.review.rows) and not self.review.verdicts():
             notes.append(Note("review_idle", {"file": self.review.name}))
         return notes + [Note("review_warning", {"text": text}) for text in self.warnings]
 
     @property
     def provenance(self) -> dict[str, Any]:
         """For provenance.json. Nothing, where there was no review."""
-        if not self.notes or self.review.path is None:
+        if not (self.notes or self.review.verdicts()) or self.review.path is None:
             return {}
         about = {"file": self.review.name, "sha256": sha256(self.review.path), "warnings": self.warnings}
         counts = {"excluded": len(self.excluded), "corrected": len(self.corrected), "without_review": self.without}

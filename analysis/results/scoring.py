@@ -8,8 +8,8 @@ import pandas as pd
 from analysis.benchmarks.base import Benchmark, Outcome
 from analysis.benchmarks.dataset import Dataset
 from analysis.core.errors import InputError
-from analysis.core.parameters import ScoringParameters
 from analysis.kinds.task import Task
+from analysis.parameters import ScoringParameters
 from analysis.results import repeats, reviewing
 from analysis.results.grading import Graded, grade_run
 from analysis.results.review import WAY_OUT, Review
@@ -40,6 +40,7 @@ def score(run: Run, data: Dataset, scoring: ScoringParameters, selection: str = 
         data = replace(answered, items=answered.items.reset_index(drop=True))
     scope = f"{len(data.items):,} of {size:,} items" if len(data.items) < size else ""
     whole_review = Review.named(scoring.review, benchmark.name)
+    whole_review = whole_review.of_judged_replies() if benchmark.has_judge else whole_review
     of_run = whole_review.for_run(run)
     review = of_run.on(data.items["item_id"])
     if scoring.review is None:
@@ -52,7 +53,6 @@ def score(run: Run, data: Dataset, scoring: ScoringParameters, selection: str = 
         for replies in further
         if len((asked := _with_ids(data, {item_id for item_id, _ in replies})).items)
     ]
-    run.forget_replies()
     items = reviewing.kept(graded.items, excluded, review)
     by_rules = None if graded.by_rules is None else reviewing.kept(graded.by_rules, excluded, review)
     outcome = _outcome(benchmark, items, by_rules, scoring, bool(run.settings.get("rotate")))

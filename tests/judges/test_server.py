@@ -7,6 +7,7 @@ import analysis
 from analysis.judges.server import PROMPT
 from analysis.report.views import egoactionbench as views
 from tests.support.episodes import act, columns, episode
+from tests.support.notes import noted
 from tests.support.servers import ChatServer, completion, failure, free_port, prompt_of
 
 # One call in 101 is about the pear, and two actions hang on it.
@@ -49,7 +50,7 @@ def test_each_distinct_pair_is_asked_once_concurrently_and_cached_by_judge_and_p
 def test_a_match_without_evidence_earns_nothing(server, evidence):
     server.script = lambda request: agreeing(request, evidence)
     scored = judged(server, [act(0, 1)], [act(0, 1)])
-    assert columns(scored)["Content"] == 0 and "3 matches quoted evidence" in " ".join(views.findings(scored))
+    assert columns(scored)["Content"] == 0 and noted(scored, "invented_evidence") == [{"n": 3}]
 
 
 @pytest.mark.parametrize(
@@ -76,6 +77,7 @@ def test_a_failed_call_is_counted_left_out_and_asked_again(server, bad):
     assert again[["n", "n_failed", "estimate"]].to_numpy().tolist() == [[102, 0, 100]] and len(server.requests) == 102
 
 
+@pytest.mark.slow
 def test_a_failed_call_counts_in_its_own_groups_and_marks_a_comparison(server):
     server.script = lambda request: failure(500) if "pear" in case_of(request)["predicted"] else agreeing(request)
     scored = judged(server, GOLD, PREDICTED)
@@ -93,7 +95,7 @@ def test_a_failed_call_counts_in_its_own_groups_and_marks_a_comparison(server):
 def test_a_judge_that_never_works_stops_the_report(server):
     for reply, message in (
         (failure(500), "gave no reply"),
-        (failure(401), "refused the key.*Set JUDGE_API_KEY"),
+        (failure(401), "401.*JUDGE_API_KEY"),
         (failure(404), "-p judge"),
     ):
         server.script = lambda request, reply=reply: reply

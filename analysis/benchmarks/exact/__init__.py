@@ -4,6 +4,8 @@ published/scores.csv is from the project's page, and its last row from the abstr
 """
 
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 
 import pandas as pd
 
@@ -14,10 +16,11 @@ from analysis.benchmarks.spelling import known_spelling, one_spelling
 from analysis.core.errors import InputError
 from analysis.core.files import digest
 from analysis.core.notes import Note
-from analysis.core.parameters import DataParameters
 from analysis.core.records import Item, extended
 from analysis.core.row import Row, as_text, as_verdict
+from analysis.kinds import KINDS, FreeText
 from analysis.kinds.task import second_bins
+from analysis.parameters import Parameters, setting
 
 DOMAINS = {
     "Sports": ("basketball", "soccer", "bouldering"),
@@ -51,6 +54,14 @@ _PAPER = Paper(
 )
 
 
+class ExActParameters(Parameters):
+    """ExAct's own parameter."""
+
+    open_ended: bool = setting(
+        False, "Ask for the feedback with no options, as [free text](free-text.md#exact-without-options)"
+    )
+
+
 class ExAct(Benchmark):
     """Multiple choice. The release gives no order for the options, so the seed does."""
 
@@ -61,6 +72,7 @@ class ExAct(Benchmark):
     paper = _PAPER
     facets = ("feedback", "domain", "activity", "task_name", "clip_length")
     stratum = "domain"
+    data_parameters = ExActParameters
     optional_parameters = ("rotate", "option_order")
     timed_tasks = ("multiple_choice",)
     shuffles = True
@@ -68,15 +80,15 @@ class ExAct(Benchmark):
     templates = {"multiple_choice": "{timing}{question}\n\n{options}\n\n{instruction}"}
     instructions = {"multiple_choice": "Reply with the number of that option and nothing else."}
     option_line = "Option {label}: {text}"
-    varying_fields = ("options",)
+    varying_fields: Sequence[str] = ("options",)
 
-    def published_beside(self, items: pd.DataFrame, judge: str) -> Published:
+    def published_beside(self, items: pd.DataFrame, judge: str) -> Published | str:
         rows = self.published().query("model != 'Random Choice'").rename(columns={"overall": "accuracy"})
         rows["kind"] = rows["model"].str.startswith("Human").map({True: "Human", False: "Published model"})
         note = "Published rows are from the benchmark's project page and abstract, with other orders of the options."
         return Published(rows, SIZE, "32", "our wording of the prompt", note)
 
-    def read(self, release: Release, parameters: DataParameters) -> list[Item]:
+    def read(self, release: Release, parameters: Parameters) -> list[Item]:
         items = []
         for record in release.records(release.files("data/metadata.jsonl")[0], _FIELDS):
             texts = [record["groundTruth"], *record["negative_comments"]]
@@ -112,10 +124,37 @@ class ExAct(Benchmark):
         return [Note("unknown_activities", {"names": ", ".join(unknown)})] if unknown else []
 
     def described(self, items: pd.DataFrame) -> pd.DataFrame:
-        """The spellings are mended here too, for the sake of runs that were stored with others."""
+        """The spellings are fixed here too, for the sake of runs that were stored with others."""
         lengths = second_bins(items["duration"], (5, 10, 15, 20, 30))
         names = {name: one_spelling(items[name]) for name in ("activity", "task_name") if name in items}
         return items.assign(**names, domain=one_spelling(items["domain"].map(_domain)), clip_length=lengths)
+
+
+class OpenEndedExAct(ExAct):
+    """The same clips with no options. A reply is judged against the expert's comment."""
+
+    name, title, release_name = "exact-open", "ExAct open-ended", "exact"
+    note = "Open-ended ExAct is our extension of the benchmark, so these scores cannot be compared with published ones."
+    paper = replace(_PAPER, columns=tuple(replace(column, task=FreeText.name) for column in _PAPER.columns))
+    optional_parameters = FreeText.parameters
+    kinds, timed_tasks, shuffles = {FreeText.name: KINDS[FreeText.name]}, (FreeText.name,), False
+    max_tokens = {FreeText.name: FreeText.max_tokens}
+    templates = {FreeText.name: "{timing}{options}\n{question}\n\n{instruction}"}  # `options` is only the context.
+    instructions = {FreeText.name: "Reply in one to three sentences."}
+    varying_fields = ()
+
+    def published_beside(self, items: pd.DataFrame, judge: str) -> Published | str:
+        return ""
+
+    def read(self, release: Release, parameters: Parameters) -> list[Item]:
+        # It does not say whether the expert praised or corrected, which would give half the answer away.
+        question = "As an expert, give your most important feedback on the person's performance in this video."
+        asked = Item(task=FreeText.name, question=question, labels=[], options=[])
+        items = super().read(release, parameters)
+        return [item | asked | {"gold": [item["options"][item["labels"].index(item["gold"])]]} for item in items]
+
+    def from_log(self, row: Row) -> Item | None:
+        return None
 
 
 def _domain(activity: str) -> str:
@@ -135,3 +174,4 @@ def _item(item_id: str, activity: str, is_ge: bool, take: str, task_name: str | 
 
 
 BENCHMARK = ExAct()
+BENCHMARK.variants = {"open_ended": OpenEndedExAct()}

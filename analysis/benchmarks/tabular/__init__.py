@@ -1,6 +1,6 @@
 """A benchmark from a table with a row a question.
 
-`columns` finds which column holds what, `items` makes an item of each row, `answers` works out how the right answers
+`roles` finds which column holds what, `items` makes an item of each row, `answers` works out how the right answers
 are written, and `facets` keeps the other columns.
 """
 
@@ -16,21 +16,24 @@ from analysis.benchmarks import names
 from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.declared import DeclaredBenchmark
 from analysis.benchmarks.questions import Questions
-from analysis.benchmarks.tabular import cells, columns, source
+from analysis.benchmarks.tabular import cells, roles, source
 from analysis.benchmarks.tabular.facets import further_columns
 from analysis.benchmarks.tabular.items import ItemReader
 from analysis.benchmarks.tabular.source import Table
 from analysis.core import public
+from analysis.core.column_names import ID_COLUMNS, composed, id_column
 from analysis.core.errors import InputError
 from analysis.core.files import digest, sha256
 from analysis.core.records import extended
-from analysis.core.row import ID_COLUMNS, Row, as_text, composed, id_column
+from analysis.core.row import Row, as_text
 from analysis.core.workspace import located, workspace
 from analysis.kinds import Intervals, Kind
 
 INDEPENDENT = "No column names the source video, so the intervals treat the questions as independent."
 # Other values in these make a separate run. The order of the rows, the file's format and the facets do not.
 _VERSIONED = ("item_id", "question", "options", "gold", "video", "start", "end")
+
+OF_A_TABLE = ("answer_is", "task")  # The arguments of `from_table` that are parameters too, beside a table's path.
 
 Names = str | Sequence[str] | None
 
@@ -40,7 +43,7 @@ class Layout:
     """How a table is to be read: the arguments of `from_table`."""
 
     named: dict[str, Names]  # The columns that the user named, by their role.
-    task: str | Kind | None = None
+    task: roles.Tasks = None
     answer_is: str | None = None
     facets: Names = None
     video_root: Path | None = None
@@ -50,9 +53,10 @@ class TableBenchmark(DeclaredBenchmark):
     """The benchmark of one table."""
 
     def __init__(self, title: str, table: Table, layout: Layout) -> None:
-        kind, found = columns.find(table, layout.named, layout.task)
-        reader = ItemReader(table, kind, found, layout.answer_is)
+        offered, found = roles.find(table, layout.named, layout.task)
+        reader = ItemReader(table, offered, found, layout.answer_is)
         items = reader.read()
+        kinds = [kind for kind in offered if any(item["task"] == kind.name for item in items)]
         values, facets = further_columns(table, found.used, layout.facets)
         items = [extended(item, **{name: values[name][row] for name in values}) for row, item in enumerate(items)]
         version = digest(sorted(digest([item.get(name) for name in _VERSIONED]) for item in items))[:16]
@@ -63,17 +67,18 @@ class TableBenchmark(DeclaredBenchmark):
         notes = reader.notes if has_clusters else [INDEPENDENT, *reader.notes]
         definition = {
             "title": title,
-            "facets": [*facets, *kind.facets],
+            "facets": [*facets, *(facet for kind in kinds for facet in kind.facets)],
             "columns": list(values),
             "has_clusters": has_clusters,
         }
-        definition |= {"note": " ".join(notes)} | _asking(kind, questions)
+        definition |= {"note": " ".join(notes)} | _asking(kinds, questions)
         if table.is_file:
             path = located(table.origin)
             stored = (Path(public.path(path.parent)) / path.name).as_posix()
-            definition["table"] = {"path": stored, "answer_is": layout.answer_is, "task": kind.name} | asdict(found)
+            task = ",".join(kind.name for kind in offered)
+            definition["table"] = {"path": stored, "answer_is": layout.answer_is, "task": task} | asdict(found)
         super().__init__(names.new_name(title), definition, questions)
-        self.layout, self.id_columns, self.kinds = layout, found.id, {kind.name: kind}
+        self.layout, self.id_columns, self.kinds = layout, found.id, {kind.name: kind for kind in kinds}
         ids = [item["item_id"] for item in items]
         with_ids = [name for name in (*ID_COLUMNS, *found.id) if name in table.columns]
         by_column = {name: dict(zip(composed(cells.names(table.cells(name))), ids, strict=True)) for name in with_ids}
@@ -115,7 +120,7 @@ def from_table(
     end: str | None = None,
     answer_is: str | None = None,
     facets: Names = None,
-    task: str | Kind | None = None,
+    task: roles.Tasks = None,
     video_root: str | os.PathLike[str] | None = None,
 ) -> TableBenchmark:
     """A benchmark from a DataFrame, a `datasets.Dataset` or a file. It goes wherever a benchmark's name does.
@@ -124,9 +129,10 @@ def from_table(
     be several columns, which are joined by "_". `options` is one column of lists, or a list of columns. `cluster` is
     the source video, where that is not `video`. `start` and `end` are the seconds of the video that are shown.
 
-    `task` is multiple_choice, temporal_grounding with intervals as the `answer`, or a Kind. `answer_is` is letter,
-    text, index0 or index1, where the table leaves that open. `facets` are the columns to break scores down by: by
-    default the others that have 2 to 40 values, unless most rows have one of their own.
+    `task` is multiple_choice, temporal_grounding with intervals as the `answer`, number, free_text or a Kind; or a list
+    of these, of which each row takes the first that fits. `answer_is` is letter, text, index0 or index1, where the
+    table leaves that open. `facets` are the columns to break scores down by: by default the others that have 2 to 40
+    values, unless most rows have one of their own.
 
     Faulty rows are refused when the benchmark is used, together with any missing clips.
     """
@@ -168,13 +174,22 @@ def _questions_in(path: Path, table: str, checksum: str) -> Questions | None:
         return Questions([], [], str(path), "unreadable", None)
 
 
-def _asking(kind: Kind, questions: Questions) -> dict[str, Any]:
+def _asking(kinds: list[Kind], questions: Questions) -> dict[str, Any]:
     """How the questions are asked."""
-    instruction = kind.instruction
-    if any(item["labels"][:1] == ["1"] for item in questions.items):
+    has_options = [kind.has_options for kind in kinds]
+    return {
+        "max_tokens": {kind.name: kind.max_tokens for kind in kinds},
+        "templates": {kind.name: kind.template for kind in kinds},
+        "instructions": {kind.name: _instruction(kind, questions) for kind in kinds},
+        "optional_parameters": ["rotate"] * all(has_options) + [name for kind in kinds for name in kind.parameters],
+        "varying_fields": ["question"] + ["options"] * any(has_options),
+    }
+
+
+def _instruction(kind: Kind, questions: Questions) -> str:
+    instruction, items = kind.instruction, [item for item in questions.items if item["task"] == kind.name]
+    if any(item["labels"][:1] == ["1"] for item in items):
         instruction = instruction.replace("option letter", "option number")
-    if isinstance(kind, Intervals) and any(len(item.get("gold", ())) > 1 for item in questions.items):
+    if isinstance(kind, Intervals) and any(len(item.get("gold", ())) > 1 for item in items):
         instruction = instruction.replace("one [start, end] pair", "a JSON list of [start, end] pairs")
-    asking = {"max_tokens": kind.max_tokens, "templates": kind.template, "instructions": instruction}
-    without_options = {} if kind.has_options else {"optional_parameters": [], "varying_fields": ["question"]}
-    return {name: {kind.name: value} for name, value in asking.items()} | without_options
+    return instruction

@@ -1,19 +1,20 @@
 """An item for each row of a table. A faulty row is noted and not raised, so that all can be listed together."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from string import ascii_uppercase
 from typing import Any
 
 from analysis.benchmarks.questions import NO_OPTION, Faults
 from analysis.benchmarks.tabular import answers, cells
-from analysis.benchmarks.tabular.columns import Columns
+from analysis.benchmarks.tabular.roles import Columns
 from analysis.benchmarks.tabular.source import Table
+from analysis.core.column_names import composed
 from analysis.core.errors import InputError
 from analysis.core.files import digest
 from analysis.core.options import is_blank
 from analysis.core.records import Item
-from analysis.core.row import composed, split_prompt
+from analysis.core.row import split_prompt
 from analysis.kinds import Choice, Kind
 from analysis.kinds.intervals import seconds
 
@@ -23,20 +24,24 @@ _NO_TIME = ("", "NA", "NaN", "nan")  # As R, MATLAB and numpy write a missing nu
 class ItemReader:
     """After `read`, `faults` holds what is wrong with the rows, and `notes` what a report must say about them."""
 
-    def __init__(self, table: Table, kind: Kind, columns: Columns, answer_is: str | None) -> None:
-        self.table, self.kind, self.columns, self.answer_is = table, kind, columns, answer_is
+    def __init__(self, table: Table, kinds: list[Kind], columns: Columns, answer_is: str | None) -> None:
+        self.table, self.kinds, self.columns, self.answer_is = table, kinds, columns, answer_is
         self.faults: Faults = {}
         self.notes: list[str] = []
-        self.advice = "Mend or remove those rows."
+        self.advice = "Fix or remove those rows."
         self._names = {name: cells.names(table.cells(name)) for name in (*columns.id, *columns.cluster)}
 
     def read(self) -> list[Item]:
         """The items, in the table's order."""
-        items = [self._item(row) for row in range(len(self.table.records))]
-        if isinstance(self.kind, Choice):  # Only the whole column shows how its answers are written.
-            self._add_choices(items)
-        else:
-            self._add_answers(items)
+        if self.answer_is is not None and not any(isinstance(kind, Choice) for kind in self.kinds):
+            raise InputError(f"{self.table.origin} has no options for answer_is to be about. Leave out `-p answer_is`.")
+        items = [self._item(row, self._kind(row)) for row in range(len(self.table.records))]
+        for kind in self.kinds:
+            its_own = {row: item for row, item in enumerate(items) if item["task"] == kind.name}
+            if isinstance(kind, Choice):  # Only the whole column shows how its answers are written.
+                self._add_choices(its_own)
+            else:
+                self._add_answers(its_own, kind)
         if len({item["item_id"] for item in items}) < len(items):
             source = f"the column {' and '.join(self.columns.id)}" if self.columns.id else "the questions themselves"
             self.advice += f" The ids come from {source}; a column item_id would give others."
@@ -64,12 +69,39 @@ class ItemReader:
         place = self.table.places[row]
         self.faults.setdefault(fault, []).append(f"{place} ({written[:40]!r})" if written else place)
 
-    def _item(self, row: int) -> Item:
+    def _kind(self, row: int) -> Kind:
+        """The first kind that fits. A row with options and a faulty answer stays faulty, and is no free text."""
+        if len(self.kinds) == 1:
+            return self.kinds[0]
+        question, _, options = split_prompt(self._text(row, self.columns.question))
+        cells_of_options = self._cells(row, self.columns.options)
+        has_options = bool(options) or any(cells.text(cell) not in ("", "[]") for cell in cells_of_options)
+        with suppress(ValueError):
+            options = cells.option_texts(cells_of_options) if cells_of_options else options
+        item = Item(question=question, labels=list(ascii_uppercase[: len(options)]), options=options)
+        kinds = [kind for kind in self.kinds if kind.has_options == has_options] or self.kinds
+        return next((kind for kind in kinds if self._fits(kind, row, item)), kinds[0])
+
+    def _fits(self, kind: Kind, row: int, item: Item) -> bool:
+        if isinstance(kind, Choice):
+            readings = answers.every_reading([self._text(row, self.columns.answer)], [item["options"]])
+            return any(places != [None] for places in readings.values())
+        try:
+            kind.gold(self._answer(row), item)
+        except ValueError:
+            return False
+        return True
+
+    def _answer(self, row: int) -> Any:
+        [first, *more] = held = self._cells(row, self.columns.answer)
+        return held if more else first if isinstance(first, list | dict) else cells.text(first)
+
+    def _item(self, row: int, kind: Kind) -> Item:
         columns = self.columns
-        item = Item(task=self.kind.name, question=self._text(row, columns.question), labels=[], options=[])
-        if self.kind.has_options and not columns.options:
+        item = Item(task=kind.name, question=self._text(row, columns.question), labels=[], options=[])
+        if kind.has_options and not columns.options:
             item["question"], _, item["options"] = split_prompt(item["question"])
-        if self.kind.has_options and not item["options"]:
+        if kind.has_options and not item["options"]:
             with self._noting(row, columns.options):
                 item["options"] = cells.option_texts(self._cells(row, columns.options))
         if not item["question"]:
@@ -105,11 +137,11 @@ class ItemReader:
                 raise ValueError("The end is not after the start")
         return part
 
-    def _add_choices(self, items: list[Item]) -> None:
-        rows = [row for row, item in enumerate(items) if item["options"]]
+    def _add_choices(self, items: dict[int, Item]) -> None:
+        rows = [row for row, item in items.items() if item["options"]]
         written = [self._text(row, self.columns.answer) for row in rows]
         reading, places = answers.right_places(written, [items[row]["options"] for row in rows], self.answer_is)
-        most = max(len(item["options"]) for item in items)
+        most = max((len(item["options"]) for item in items.values()), default=0)
         labels = list(ascii_uppercase) if most <= len(ascii_uppercase) else [str(n + 1) for n in range(most)]
         doubled = 0
         for row, place in zip(rows, places, strict=True):
@@ -122,14 +154,10 @@ class ItemReader:
         if doubled:
             self.notes.append(f"In {doubled:,} of the questions two options have the answer's text; the first counts.")
 
-    def _add_answers(self, items: list[Item]) -> None:
-        if self.answer_is is not None:
-            raise InputError(f"{self.table.origin} has no options for answer_is to be about. Leave out `-p answer_is`.")
-        for row, item in enumerate(items):
+    def _add_answers(self, items: dict[int, Item], kind: Kind) -> None:
+        for row, item in items.items():
             with self._noting(row, self.columns.answer):
                 item["labels"] = list(ascii_uppercase[: len(item["options"])])
-                [first, *more] = held = self._cells(row, self.columns.answer)
-                cell = held if more else first if isinstance(first, list | dict) else cells.text(first)
-                item["gold"] = self.kind.gold(cell, item)
-        if self.kind.needs_duration and any(item.get("start") for item in items):
+                item["gold"] = kind.gold(self._answer(row), item)
+        if kind.needs_duration and any(item.get("start") for item in items.values()):
             self.notes.append("Times count from the start of the part that a question shows.")

@@ -7,14 +7,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from analysis.core import tables
+from analysis.core import table_reader
+from analysis.core.column_names import USUAL, column_name
 from analysis.core.errors import InputError, MissingInputError
 from analysis.core.options import is_blank
-from analysis.core.row import Record, column_name
-from analysis.core.sheets import Header, Placed
+from analysis.core.row import Record
+from analysis.core.table_reader import Header, Placed
 from analysis.core.workspace import located, workspace
-
-QUESTION_COLUMNS = ("question", "query", "question_text", "sentence", "prompt")
 
 
 @dataclass(frozen=True)
@@ -40,8 +39,8 @@ class Table:
 
 def read(table: Any, named: Mapping[str, Any]) -> Table:
     """A DataFrame, a `datasets.Dataset` or a path as a table. `named` holds the columns that the user has named."""
-    if tables.is_in_memory(table):
-        return _table(tables.from_memory(table), "table", "the table", workspace().absolute(), is_file=False)
+    if table_reader.is_in_memory(table):
+        return _table(table_reader.from_memory(table), "table", "the table", workspace().absolute(), is_file=False)
     if not isinstance(table, str | os.PathLike):
         raise InputError(
             f"from_table takes a DataFrame, one split of a data set, or a path, and not a {type(table).__name__}. "
@@ -50,14 +49,14 @@ def read(table: Any, named: Mapping[str, Any]) -> Table:
     origin = os.fspath(table)
     if not (path := located(origin)).is_file():
         raise MissingInputError(f"There is no file {origin}. Correct the path of the table of questions.")
-    asked = named.get("question") or QUESTION_COLUMNS
+    asked = named.get("question") or USUAL["question"]
     questions = list(map(column_name, [asked] if isinstance(asked, str | int) else asked))
 
     def is_header(names: Collection[str]) -> bool:
         return len(set(names) - {""}) > 1 and any(name in names for name in questions)
 
-    contents = tables.read(path, Header(is_header, "questions"))
-    records = tables.numbered(_records(contents.document)) if contents.kind == "document" else contents.records
+    contents = table_reader.read(path, Header(is_header, "questions"))
+    records = table_reader.numbered(_records(contents.document)) if contents.kind == "document" else contents.records
     found = _table(records, path.stem, origin, path.absolute().parent, is_file=True)
     if not found.records:
         raise InputError(
@@ -74,7 +73,7 @@ def _records(document: Any) -> list[Any]:
     if all(isinstance(record, dict) for record in document.values()):
         return [{"id": item_id} | record for item_id, record in document.items()]
     lists = [part for part in document.values() if isinstance(part, list) and part and isinstance(part[0], dict)]
-    is_record = any(column_name(name) in QUESTION_COLUMNS for name in document)
+    is_record = any(column_name(name) in USUAL["question"] for name in document)
     return lists[0] if len(lists) == 1 and not is_record else [document]
 
 
@@ -83,7 +82,7 @@ def _table(placed: Placed, name: str, origin: str, folder: Path, is_file: bool) 
     places = []
     for place, given in placed:
         if not isinstance(given, Mapping):
-            raise InputError(f"{origin}, {place}: this is no record with named fields. Mend or remove it.")
+            raise InputError(f"{origin}, {place}: this is no record with named fields. Fix or remove it.")
         record = {column_name(key): value for key, value in given.items()}
         if len(record) < len(given):
             raise InputError(f"{origin}, {place}: two columns differ only in letter case or spacing. Rename one.")

@@ -5,10 +5,10 @@ from typing import Any
 
 from analysis.core.errors import require
 from analysis.core.files import Cache
-from analysis.core.parameters import ModelParameters
 from analysis.models.backend import Answer, Backend, Question
 from analysis.models.generation import Generation
 from analysis.models.local.checkpoints import Checkpoint
+from analysis.parameters import ModelParameters
 
 _OF_THE_CHECKPOINT = ("revision", "base", "processor")
 # These say where a model is put or whether it may load, and not what it answers.
@@ -19,9 +19,11 @@ class Local(Backend):
     """A checkpoint that transformers runs. It holds no weights until `load`."""
 
     runs_here = has_token_limit = True
+    refuses = ()
     engine: Any = None
 
     def __init__(self, parameters: ModelParameters) -> None:
+        super().__init__(parameters)
         model_args = parameters.model_args or {}
         self.checkpoint = Checkpoint.find(parameters.model, model_args)
         self.load_args = {name: value for name, value in model_args.items() if name not in _OF_THE_CHECKPOINT}

@@ -38,9 +38,10 @@ def _same_intervals(runs: Mapping[str, Scored], items: pd.DataFrame) -> Iterator
     asked = [
         one.items[one.items["item_id"].isin(all_wrong) & (one.items["status"] != "missing")] for one in runs.values()
     ]
-    for item_id, held in pd.concat(asked).groupby("item_id", sort=False)["answer"]:
-        answers = held.tolist()
-        if not all(isinstance(answer, list) and answer for answer in answers):
+    benchmark = next(iter(runs.values())).benchmark
+    for item_id, held in pd.concat(asked).groupby("item_id", sort=False):
+        answers, kind = held["answer"].tolist(), benchmark.kind_of(held["task"].iloc[0])
+        if not all(isinstance(answer, list) and kind.spans(answer) for answer in answers):
             continue
         if all(intervals.union_iou(a, b) >= intervals.ENOUGH_IOU for a, b in combinations(answers, 2)):
             yield str(item_id), len(answers), f"All {len(answers)} models give intervals near {answers[0]}"

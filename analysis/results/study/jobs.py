@@ -6,26 +6,25 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from analysis.benchmarks import dataset, prompts
+from analysis.benchmarks import all_benchmarks, dataset, prompts
 from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.declared import DeclaredBenchmark
 from analysis.benchmarks.names import name_of
+from analysis.benchmarks.tabular import OF_A_TABLE
 from analysis.core.errors import InputError, MissingInputError, suggest
-from analysis.core.parameters import check_names
 from analysis.core.workspace import located
 from analysis.models import backend_for
 from analysis.models.generation import Generation
+from analysis.parameters import CHANGE_REPLIES, ONLY_FOR_IMPORTS, check_names
 from analysis.results import evaluation
 from analysis.results.parameters import EvaluationParameters, defaults_of, foreign_to
 from analysis.results.study import stored
 from analysis.results.study.study_file import StudyParameters, ablation_changes
-from analysis.runs import definitions, store
-from analysis.runs.importers import reading
+from analysis.runs import definitions, importers, store
 
 MIXED = "Some of the study's runs are on synthetic data, and some on real data. Keep one kind."
 _OF_THE_STUDY = ("runs_dir", "out_dir", "n_boot", "dry_run")
-_OF_A_RUN = (*evaluation.ASKING, "frames", "fps", "tag", "repeats")  # What replies that exist already cannot take.
-_OF_AN_IMPORT = ("reply_column", "replace", "option_order")
+_HOW_TO_IMPORT = set(ONLY_FOR_IMPORTS) - {"predictions"}
 _MOST_MISTAKES = 8
 
 
@@ -68,7 +67,7 @@ class _Planner:
         if len(set(self.names)) < len(self.names):
             raise InputError(f"A benchmark stands twice in {', '.join(study.benchmarks)}. Give each its own name.")
         self.benchmarks = {given: self._find(given) for given in study.benchmarks}
-        self.taken = {"answer_is", *(name for one in self.benchmarks.values() for name in defaults_of(one))}
+        self.taken = {*OF_A_TABLE, *(name for one in self.benchmarks.values() for name in defaults_of(one))}
         self.known = self.taken | {name for one in self.benchmarks.values() for name in foreign_to(one)}
         check_names(study.shared, (self.known | StudyParameters.model_fields.keys()) - {"model", "shared"})
         self.ablations = ablation_changes(study.ablations, self.known)
@@ -109,6 +108,9 @@ class _Planner:
             raise InputError(f"{refused[0]} is for the whole study. Move it to the file's top level.")
         if refused := [key for key in stated if key not in self.taken]:
             raise InputError(f"None of the study's benchmarks takes {refused[0]}. Take it out.")
+        variants = {switch: other for one in all_benchmarks().values() for switch, other in one.variants.items()}
+        if refused := [key for key in self.study.shared | stated if key in variants]:
+            raise InputError(f"Take out {refused[0]}, and list {variants[refused[0]].name} among the benchmarks.")
         source = change if "predictions" in change else entry
         if isinstance(path := source.get("predictions"), str) and len(self.benchmarks) > 1:
             by_benchmark = {"predictions": {self._benchmark_of(path, source.get("model", name)): path}}
@@ -124,7 +126,7 @@ class _Planner:
     def _benchmark_of(self, predictions: str, name: str) -> str:
         """The one benchmark whose ids the predictions have, or that has their import where they are gone."""
         try:
-            ids = [row.id for row in reading.read(predictions).rows]
+            ids = [row.id for row in importers.read(predictions).rows]
             fitting = [given for given, benchmark in self.benchmarks.items() if _has_any(benchmark, ids)]
         except MissingInputError:
             imports = {given: store.stored(self.study.store, name_of(given)) for given in self.benchmarks}
@@ -137,7 +139,7 @@ class _Planner:
     def _job(self, name: str, given: str, entry: dict[str, Any], change: dict[str, Any]) -> Job | None:
         """None where the model has nothing on this benchmark, or the ablation does not apply to it."""
         benchmark = self.benchmarks[given]
-        takes = {"answer_is", *defaults_of(benchmark)}
+        takes = {*OF_A_TABLE, *defaults_of(benchmark)}
         shared, stated, changed = (
             {key: value for key, value in self._on(given, values).items() if key in takes}
             for values in (self.study.shared, entry, change)
@@ -149,27 +151,27 @@ class _Planner:
         if not isinstance(model := (stated | changed)["model"], str):
             raise InputError(f"model must be text, and is {model!r}. Put it in quotes.")
         shared |= {"seed": self.study.seed, "n_boot": self.study.n_boot, "runs_dir": self.study.runs_dir}
-        for_replies = {key: value for key, value in shared.items() if key not in (*_OF_A_RUN, *benchmark.parts)}
+        for_replies = {key: value for key, value in shared.items() if key not in (*CHANGE_REPLIES, *benchmark.parts)}
 
         parts = {key: shared[key] for key in benchmark.parts if key in shared}
         if changed.get("predictions"):  # Other replies, for which the reference's way of asking does not hold.
-            of_replies = {key: value for key, value in stated.items() if key not in _OF_A_RUN}
+            of_replies = {key: value for key, value in stated.items() if key not in CHANGE_REPLIES}
             values = for_replies | parts | of_replies | {"model": name} | changed
         elif stated.get("predictions") and not change:
             values = for_replies | parts | stated
         elif stored.is_model(model):
-            values = {key: value for key, value in shared.items() if key not in _OF_AN_IMPORT} | stated
+            values = {key: value for key, value in shared.items() if key not in _HOW_TO_IMPORT} | stated
             if changed.keys() & {"frames", "fps"}:  # Else the one would only cap the other.
                 values |= {"frames": None, "fps": None}
             values |= changed
         else:
             values = for_replies | stated | changed
-            settings = [{key: one[key] for key in one if key in _OF_A_RUN} for one in (stated, changed)]
+            settings = [{key: one[key] for key in one if key in CHANGE_REPLIES} for one in (stated, changed)]
             if (run := stored.find(self.study.store, benchmark.name, model, *settings)) is None:
                 return None
-            unused = (*_OF_A_RUN, *_OF_AN_IMPORT, *benchmark.parts, "predictions")
+            unused = (*CHANGE_REPLIES, *ONLY_FOR_IMPORTS, *benchmark.parts)
             values = {key: value for key, value in values.items() if key not in unused} | {"model": run.name}
-        checked = EvaluationParameters.checked(benchmark, {k: v for k, v in values.items() if k != "answer_is"})
+        checked = EvaluationParameters.checked(benchmark, values)
         try:
             self.checker.check(benchmark, checked)
         except MissingInputError:

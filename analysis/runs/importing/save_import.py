@@ -12,18 +12,18 @@ import pandas as pd
 from analysis.core import progress
 from analysis.core.errors import InputError
 from analysis.core.files import slug
-from analysis.core.parameters import ImportParameters
 from analysis.core.records import Reply, key_of
 from analysis.core.row import as_reply
 from analysis.core.workspace import located
 from analysis.kinds.choice import right_answers
+from analysis.models import backend_class
+from analysis.parameters import ImportParameters
 from analysis.runs import store
 from analysis.runs.store import Run
 
 # Raise this when the same file is read to other replies, so that an import made before can be made again.
 READER = 3
 SET_ASIDE = ".replaced"  # A level below where runs are looked for.
-_MODEL_KINDS = ("baseline:", "openai:", "python:")
 _MODEL_FILES = ("config.json", "adapter_config.json")
 
 
@@ -34,7 +34,7 @@ def check_name(run: Run, is_typed: bool) -> None:
     is_folder = (is_typed or "/" not in run.model) and any(map(os.path.isfile, marks))
     if run.name in ("compare", "audit"):
         taken = f"{run.name} is the name of a report's folder"
-    elif run.model.startswith(_MODEL_KINDS) or is_folder or _has_run_here(run):
+    elif backend_class(run.model) or is_folder or _has_run_here(run):
         taken = f"{run.model} names a model, which an import under that name would hide"
     else:
         return
@@ -75,7 +75,7 @@ def _holds(path: Path, texts: dict[str, list[str | None]]) -> bool:
     return len(seen) == len(texts)
 
 
-def keep(run: Run, items: pd.DataFrame, replies: list[Reply], parameters: ImportParameters) -> None:
+def save(run: Run, items: pd.DataFrame, replies: list[Reply], parameters: ImportParameters) -> None:
     """Store an import. Another run of its name stops that, or with `replace` is set aside."""
     with store.locked(run.folder):
         if not store.exists(run.folder):
@@ -107,7 +107,7 @@ def _differences(held: Run, run: Run, items: pd.DataFrame) -> list[str]:
 
 def _is_read_anew(held: Run, names: list[str], replies: list[Reply], parameters: ImportParameters) -> bool:
     """Whether `held` is this very import, as an earlier reader understood it. The same command must still work."""
-    if "import" not in held.about or held.about["import"].get("reader", 1) >= READER:
+    if "import" not in held.about or held.about["import"]["reader"] >= READER:
         return False
     from_the_log = {"replies", "frames", "fps"} - set(parameters.changed("frames", "fps"))
     before = {item_id: as_reply(reply.get("response")) for (item_id, _), reply in held.replies().items()}

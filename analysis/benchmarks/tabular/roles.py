@@ -1,32 +1,22 @@
 """Which column of a table holds what: the one that the user named, or else the first with a usual name."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import takewhile
 from string import ascii_lowercase
 from typing import Any
 
-from analysis.benchmarks.tabular.source import QUESTION_COLUMNS, Table
+from analysis.benchmarks.tabular.source import Table
+from analysis.core.column_names import USUAL, column_name
 from analysis.core.errors import InputError, suggest
 from analysis.core.options import is_blank
-from analysis.core.row import as_text, column_name, split_prompt
+from analysis.core.row import as_text, split_prompt
 from analysis.kinds import KINDS, Choice, Intervals, Kind, intervals
 
-USUAL = {
-    "id": ("item_id", "id", "question_id", "qid", "uid", "index"),
-    "question": QUESTION_COLUMNS,
-    "options": ("options", "choices", "candidates"),
-    "answer": ("answer", "gold", "correct_answer", "correct_option", "ground_truth", "gt", "target", "label"),
-    "video": (
-        *("video", "video_path", "video_file", "video_name", "clip", "clip_path", "file_name", "filename"),
-        *("videoid", "video_id", "vid"),
-    ),
-    "cluster": ("cluster", "source_video"),
-    "start": ("start", "start_time", "start_sec"),
-    "end": ("end", "end_time", "end_sec"),
-}
+Tasks = str | Kind | Sequence[str | Kind] | None
+
 _FURTHER_START = re.compile(r"start(_time|_sec)?[_.]?\d+")
 _OPTION_COLUMN = re.compile(r"(?P<stem>(?:option|choice|candidate|opt|answer)_?|a(?=\d)|)(?:a|0|1)")
 
@@ -50,14 +40,12 @@ class Columns:
         return {name for role in USUAL for name in getattr(self, role)}
 
 
-def find(table: Table, named: Mapping[str, Any], task: str | Kind | None) -> tuple[Kind, Columns]:
-    """The kind of answer, and the columns by role.
+def find(table: Table, named: Mapping[str, Any], task: Tasks) -> tuple[list[Kind], Columns]:
+    """The kinds of answer that a row may have, and the columns by role.
 
     Without a `task`, a table with intervals and no options is temporal grounding.
     """
-    task = task() if isinstance(task, type) and issubclass(task, Kind) else task
-    if not (task is None or (task.name if isinstance(task, Kind) else task in list(KINDS))):
-        raise InputError(f"task is {', '.join(KINDS)} or a Kind that has a name, and cannot be {task!r}.")
+    kinds = _kinds(task)
     if not table.records:
         raise InputError(f"{table.origin} holds no questions. Give it a row for each.")
     found = {role: checked(table, names, role) for role, names in named.items() if names is not None}
@@ -70,10 +58,9 @@ def find(table: Table, named: Mapping[str, Any], task: str | Kind | None) -> tup
     if not found["question"]:
         raise _lacking(table, "question")
 
-    task = task or (Intervals.name if _has_intervals(table, found) else Choice.name)
-    kind = KINDS[task] if isinstance(task, str) else task
-    is_grounding = isinstance(kind, Intervals)  # Its answer may stand in two columns.
-    if not kind.has_options:
+    kinds = kinds or [KINDS[Intervals.name if _has_intervals(table, found) else Choice.name]]
+    is_grounding = all(isinstance(kind, Intervals) for kind in kinds)  # Its answer may stand in two columns.
+    if not any(kind.has_options for kind in kinds):
         found["options"] = []
         if is_grounding and not found["answer"] and found["start"] and found["end"]:
             if further := [name for name in free if _FURTHER_START.fullmatch(name)]:
@@ -82,17 +69,33 @@ def find(table: Table, named: Mapping[str, Any], task: str | Kind | None) -> tup
                     'question\'s intervals into one column answer, as in "1-3; 5-8", or remove the further columns.'
                 )
             found |= {"answer": found["start"] + found["end"], "start": [], "end": []}
-    elif not _has_options(table, found):
+    elif all(kind.has_options for kind in kinds) and not _has_options(table, found):
         raise InputError(
-            f"{_lacking(table, 'options')} Yes and no are options too. For temporal grounding, the answer's column "
+            f"{_lacking(table, 'options')} Yes and no are options too. If there are none, type `-p task number` or "
+            "`-p task free_text`; from_table takes task too. For temporal grounding, the answer's column "
             f"({', '.join(found['answer']) or 'there is none'}) must hold intervals such as [1.5, 3.5]; or write "
             'from_table(table, answer=["start", "end"]).'
         )
     if not found["answer"]:
         raise _lacking(table, "answer")
-    if len(found["answer"]) > (2 if is_grounding else 1):
-        raise InputError("answer names one column; or, for temporal grounding, those of the start and the end.")
-    return kind, Columns(**found)
+    if len(found["answer"]) > min(kind.most_answer_columns for kind in kinds):
+        raise InputError("answer names one column; or those of an interval's start and end, or of several references.")
+    return kinds, Columns(**found)
+
+
+def _kinds(task: Tasks) -> list[Kind]:
+    """On a command line, a list is written with commas."""
+    listed = task.replace(",", " ").split() if isinstance(task, str) else task if isinstance(task, Sequence) else [task]
+    kinds = []
+    for given in listed if task is not None else []:
+        kind = given() if isinstance(given, type) and issubclass(given, Kind) else given
+        kind = KINDS.get(kind) if isinstance(kind, str) else kind
+        if not (isinstance(kind, Kind) and kind.name):
+            raise InputError(f"task is {', '.join(KINDS)} or a Kind that has a name, and cannot be {given!r}.")
+        kinds.append(kind)
+    if len({kind.name for kind in kinds}) < len(kinds):
+        raise InputError("task has two kinds with one name. Rename one of them, or leave it out.")
+    return kinds
 
 
 def checked(table: Table, names: Any, role: str) -> list[str]:
