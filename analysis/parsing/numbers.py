@@ -49,9 +49,7 @@ _ANNOUNCEMENTS = (  # The strongest first. Each is matched against the words bef
     re.compile(rf"\bfinal (?:\w+ )?(?:answer|score|rating|count|value){_ABOUT}"),
     re.compile(rf"\banswer(?: to (?:the|your) question)?{_ABOUT}"),
     re.compile(rf"\b(?:overall(?: \w+)?(?: score| rating)?|^total(?: count| reps| repetitions)?){_ABOUT}"),
-    re.compile(
-        rf"(?:^\W*(?:count|rep\w*s)|\b(?:score|rating|(?:rate|give) (?:it|this|the)(?: \w+)?)){_ABOUT}"
-    ),
+    re.compile(rf"(?:^\W*(?:count|rep\w*s)|\b(?:score|rating|(?:rate|give) (?:it|this|the)(?: \w+)?)){_ABOUT}"),
 )
 _CONCLUDES = re.compile(r"\W*(?:so|therefore|thus|hence|in total|in all|altogether|overall)\b")
 _MOST_NUMBERS = 2000
@@ -86,7 +84,9 @@ def parse_number(reply: str, question: str = "") -> float | None:
             return _sole(announced, mentions, text)
     if refuses(text) or "enough information" in text:
         return None
-    if totals := [one for one in meant if re.match(r"(?: [a-z-]+)? in (?:total|all)\W*$", text[one.end : one.end + 40])]:
+    if totals := [
+        one for one in meant if re.match(r"(?: [a-z-]+)? in (?:total|all)\W*$", text[one.end : one.end + 40])
+    ]:
         return _sole(totals, mentions, text)
     if meant and not meant[0].start and re.match(r"\S+\.?(?:\n|(?<=\.) )", text):  # The number, and then its reasons.
         return _sole(meant[:1], mentions, text)
@@ -104,8 +104,9 @@ def supports_number(reply: str, quote: str, value: float) -> bool:
         return False
     if refuses(words):
         return False
-    stated = [one.value for one in _mentions(quote, "")[1]]
-    return value in stated if stated else value == 0 and bool(re.search(r"\b(?:no|none|not|never)\b|n't", words))
+    if stated := [one.value for one in _mentions(quote, "")[1]]:  # The "3" of "3 or 4" is no number in the reply.
+        return value in stated and value in [one.value for one in _mentions(reply, "")[1]]
+    return value == 0 and bool(re.search(r"\b(?:no|none|not|never)\b|n't", words))
 
 
 def _sole(chosen: list[_Mention], mentions: list[_Mention], text: str) -> float | None:

@@ -156,8 +156,8 @@ class Comparison(Displayed):
     def stability(self) -> pd.DataFrame:
         """How each ranking fares on other sets of videos. `stats.stability` explains the columns."""
         parts, leaders = [], self.ranking.drop_duplicates("title").set_index("title")["model"]
-        for title, tasks in self.shared.items():
-            first = next(iter(tasks.values()))
+        for title, every in self.shared.items():
+            first, tasks = next(iter(every.values())), {name: task for name, task in every.items() if _has_score(task)}
             if len(tasks) > 1 and len(clusters := cluster_index(first.units)) >= FEWEST_CLUSTERS:
                 sums = join([tally(task.units, task.headline[:1], (), clusters) for task in tasks.values()])
                 sizes = first.units.assign(one=1).groupby("cluster")[first.headline[0].counted].sum().reindex(clusters)
@@ -269,6 +269,7 @@ def _compare_tasks(
     differences["unread_could_explain"] = _could_be_explained(differences, scores)
     between_ranked = differences[(differences["facet"] == "overall") & ~is_apart]
     for metric, rows in scores[(scores["facet"] == "overall") & ~scores["set_apart"]].groupby("metric"):
+        rows = rows.dropna(subset="estimate")  # A constant answer has no correlation, and so no rank.
         ranks = paired.rank_intervals(rows["model"], between_ranked[between_ranked["metric"] == metric])
         scores.loc[rows.index, ["rank_best", "rank_worst"]] = np.column_stack(ranks)
 
@@ -337,6 +338,10 @@ def _with_shared_metrics(tasks: dict[str, Task]) -> dict[str, Task]:
     names = set.intersection(*({metric.name for metric in task.headline} for task in tasks.values()))
     shared = [metric for metric in next(iter(tasks.values())).headline if metric.name in names]
     return {label: replace(task, headline=shared) for label, task in tasks.items()}
+
+
+def _has_score(task: Task) -> bool:
+    return not np.isnan(tally(task.units, task.headline[:1], (), None).estimates()).any()
 
 
 def _with_a_value(task: Task) -> frozenset[str]:

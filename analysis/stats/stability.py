@@ -20,8 +20,6 @@ def stability(sums: Sums, sizes: np.ndarray, seed: int, n_draws: int) -> pd.Data
     """
     merit = sums.scale[0] * (-1 if sums.table["lower_is_better"].iloc[0] else 1)
     count, whole = len(sizes), merit * sums.estimates()
-    if np.isnan(whole).any():  # A model that has no score has no rank.
-        return pd.DataFrame()
     scores = {
         (LEAVE_ONE_OUT, count - 1): _left_out(sums, seed, n_draws),
         (EQUAL_WEIGHTS, count): sums.under(1 / sizes[:, None]),

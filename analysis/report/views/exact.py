@@ -40,7 +40,9 @@ def rings(items: pd.DataFrame, *, ax: Any) -> None:
 
 def differences(scored: Scored) -> str:
     """How the run differs from the published ones."""
-    return beside.in_words(scored, BENCHMARK.published_beside(scored.items, "")) + " Each run has its own option order."
+    if isinstance(published := scored.benchmark.published_beside(scored.items, ""), str):
+        return published
+    return beside.in_words(scored, published) + " Each run has its own option order."
 
 
 def published_figure(scored: Scored) -> Figure:
