@@ -9,7 +9,7 @@ from analysis.benchmarks.release import Release
 from analysis.core.column_names import composed
 from analysis.core.errors import InputError, MissingInputError, some_of
 from analysis.core.files import is_inside
-from analysis.core.records import Item
+from analysis.core.records import Item, right_labels
 from analysis.video.locate import path_of
 
 FROM_LOG = "the log's own questions"  # The `origin` of questions that no file of the benchmark gave. Runs store it.
@@ -64,7 +64,7 @@ class Questions:
             places_of[composed(item["item_id"])].append(place)
             if item["task"] not in tasks:
                 faults["It has an unknown task"].append(f"{place} ({item['task']})")
-            if item["labels"] and item.get("gold") not in item["labels"]:
+            if item["labels"] and any(label not in item["labels"] for label in right_labels(item.get("gold"))):
                 faults[NO_OPTION].append(f"{place} ({item.get('gold')!r} of {item['item_id']})")
             if item.get("video") and not is_inside(item["video"]):
                 faults["The video's path leaves its folder"].append(f"{place} ({item['video']})")

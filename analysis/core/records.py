@@ -68,6 +68,11 @@ def key_of(record: Item | Reply) -> tuple[str, int]:
     return record["item_id"], record.get("rotation") or record.get("repeat") or 0
 
 
+def right_labels(gold: Any) -> list[Any]:
+    """The labels of the right options: one, or with a user's own kind of answer perhaps several."""
+    return gold if isinstance(gold, list) else [gold]
+
+
 def extended(item: Item, **columns: Any) -> Item:
     """`item` with further columns, such as a benchmark's facets."""
     return cast(Item, {**item, **columns})

@@ -61,7 +61,7 @@ class Kind:
     has_options = False
     reader_form = ""  # What a reader's "answer" is. With this and `supported`, it takes what `read` gives up on.
     has_judge = False  # Whether a reply gets a verdict, from a judge and in the review file from people.
-    parameters: Sequence[str] = ()  # Those of `parameters.OPTIONAL` that `score` uses.
+    parameters: Sequence[str] = ()  # Those of `parameters.OPTIONAL` that apply to it.
     most_answer_columns = 1  # Of a table. With several, `gold` is given a list of their cells.
     needs_duration = False  # Whether grading needs each clip's length from its file.
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.core.records import Grade, Item
+from analysis.core.records import Grade, Item, right_labels
 from analysis.judges.reader import LABEL_OR_INTERVALS, options_of
 from analysis.kinds.base import ACCURACY, NO_ANSWER, Kind, Outcome
 from analysis.kinds.task import Task
@@ -23,7 +23,7 @@ class Choice(Kind):
 
     name = "multiple_choice"
     template, instruction = "{question}\n{options}\n\n{instruction}", "Answer with the option letter only."
-    max_tokens = 16
+    max_tokens, parameters = 16, ("rotate",)
     has_options, reader_form = True, LABEL_OR_INTERVALS
     errors = {"wrong option": "the reply picks another option than the gold one", NO_ANSWER: Kind.errors[NO_ANSWER]}
 
@@ -77,7 +77,7 @@ def right_answers(items: pd.DataFrame) -> pd.Series:
     texts = []
     for gold, labels, options in items.reindex(columns=["gold", "labels", "options"]).to_numpy(object).tolist():
         if options:
-            texts.append(options[labels.index(gold)])
+            texts.append("; ".join(sorted(options[labels.index(label)] for label in right_labels(gold))))
         else:
             texts.append(None if labels else str(gold))
     return pd.Series(texts, items["item_id"], object)

@@ -7,7 +7,7 @@ from typing import Any, cast
 import pandas as pd
 
 from analysis.benchmarks.base import Benchmark
-from analysis.core.records import Grade, Item, items_of
+from analysis.core.records import Grade, Item, items_of, right_labels
 from analysis.kinds.base import Span
 
 LONGEST_REPLY = 1000  # Characters, on the page and in `show`.
@@ -121,7 +121,7 @@ def describe(benchmark: Benchmark, item: Grade, answer: Any) -> Answer:
 
 def _record(benchmark: Benchmark, row: Grade) -> ItemRecord:
     gold, texts = row.get("gold"), zip(row["labels"], row["options"], strict=False)
-    options = [Option(label, text, label == gold) for label, text in texts]
+    options = [Option(label, text, label in right_labels(gold)) for label, text in texts]
     return ItemRecord(
         row["item_id"], row.get("question", ""), options, describe(benchmark, row, gold), row.get("duration"), []
     )

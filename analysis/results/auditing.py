@@ -192,6 +192,8 @@ def _of_stored_runs(benchmark: Benchmark, selection: Parameters) -> Dataset | No
 
 
 def _probed(items: pd.DataFrame, kind: str, seed: int) -> pd.DataFrame:
+    if items["gold"].map(lambda gold: isinstance(gold, list)).any():
+        raise InputError("An audit takes questions with one right option. Give it a table of only those.")
     options, clusters = items["options"].tolist(), items["cluster"].tolist()
     gold = [labels.index(label) for labels, label in zip(items["labels"], items["gold"], strict=True)]
     merits = (

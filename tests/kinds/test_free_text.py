@@ -9,6 +9,7 @@ import pytest
 import sacrebleu
 
 import analysis
+from analysis.kinds import overlap
 from tests.support.servers import failure, prompt_of
 
 
@@ -59,7 +60,7 @@ def test_a_judge_is_asked_once_and_again_only_where_it_failed(server):
 
     server.script, benchmark = judge, questions(["round back"] * 40)
     replies = [f"spine {n}" for n in range(19)] + [f"heels {n}" for n in range(18)] + ["heels 0", "", "broken"]
-    given = {"judge": "openai:j", "judge_base_url": server.url, "retries": 0}
+    given = {"judge": "openai:j", "judge_base_url": server.url, "retries": 0, "missing": "skip"}
     scored = imported(benchmark, replies, **given)
     assert scores(scored)["accuracy"] == pytest.approx(100 * 19 / 39) and notes(scored)["unjudged_replies"] == {"n": 1}
     assert scores(scored)["judge_score"] == pytest.approx((19 * 4 + 19) / 39)
@@ -118,6 +119,7 @@ def test_bad_input_is_refused(parameters, verdict, named):
     assert named in str(raised.value)
 
 
+@pytest.mark.slow
 def test_exact_without_options(server):
     options = analysis.load("exact", data="demo").items.set_index("item_id")
     experts = {name: row["options"][row["labels"].index(row["gold"])] for name, row in options.iterrows()}
@@ -152,8 +154,6 @@ def test_a_row_takes_the_first_kind_that_fits():
 
 @pytest.mark.slow
 def test_the_published_caption_scores(shared):
-    from analysis.kinds import overlap
-
     captions = pd.read_parquet(shared / "activitynet-captions/val_1.parquet")
     units = overlap.overlaps(captions["reply"].tolist(), [[text] for text in captions["reference"]])
     counts = units[list(overlap.METRICS[3].columns)].to_numpy(float).T

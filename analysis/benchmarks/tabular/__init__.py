@@ -176,13 +176,14 @@ def _questions_in(path: Path, table: str, checksum: str) -> Questions | None:
 
 def _asking(kinds: list[Kind], questions: Questions) -> dict[str, Any]:
     """How the questions are asked."""
-    has_options = [kind.has_options for kind in kinds]
+    can_rotate = all("rotate" in kind.parameters for kind in kinds)
+    parameters = [name for kind in kinds for name in kind.parameters if can_rotate or name != "rotate"]
     return {
         "max_tokens": {kind.name: kind.max_tokens for kind in kinds},
         "templates": {kind.name: kind.template for kind in kinds},
         "instructions": {kind.name: _instruction(kind, questions) for kind in kinds},
-        "optional_parameters": ["rotate"] * all(has_options) + [name for kind in kinds for name in kind.parameters],
-        "varying_fields": ["question"] + ["options"] * any(has_options),
+        "optional_parameters": parameters,
+        "varying_fields": ["question", "options"] if any(kind.has_options for kind in kinds) else ["question"],
     }
 
 

@@ -9,7 +9,7 @@ from analysis.benchmarks.tabular import answers
 from analysis.core import options
 from analysis.core.column_names import OPTION_COLUMNS, REPLY_COLUMNS, composed
 from analysis.core.errors import InputError
-from analysis.core.records import Item, extended
+from analysis.core.records import Item, extended, right_labels
 from analysis.core.row import Row
 from analysis.parameters import ImportParameters
 from analysis.parsing import parse_choice
@@ -67,7 +67,7 @@ def gold_differs(row: Row, item: Item) -> bool:
         return False
     labels = row.labels or item["labels"]
     stated = [place for place, pair in enumerate(zip(labels, row.options, strict=True)) if row.gold in pair]
-    return bool(stated) and item["labels"].index(item["gold"]) not in stated
+    return bool(stated) and not {item["labels"].index(label) for label in right_labels(item["gold"])} & set(stated)
 
 
 def _letters(item: Item) -> list[str]:
@@ -108,7 +108,8 @@ def _proven(replies: list[tuple[Row, Item]]) -> str | None:
         return None
     # A 0 may stand for no answer, among replies that count from 1 and happen never to pick the last option. But then
     # they would hardly be right as often as by the other count.
-    pairs = list(zip(readings[reading], (item["labels"].index(item["gold"]) for _, item in replies), strict=True))
+    golds = (item["labels"].index(right_labels(item["gold"])[0]) for _, item in replies)
+    pairs = list(zip(readings[reading], golds, strict=True))
     right, shifted = (sum(place == gold + shift for place, gold in pairs) for shift in (0, 1))
     return None if reading == "index0" and shifted > 2 * right else reading
 
@@ -141,7 +142,8 @@ def _relabelled(item: Item, labels: list[str], order: list[int] | None = None) -
         return labels[place if order is None else texts.index(item["options"][place])]
 
     pointers = {name: moved(str(label)) for name, label in item.items() if _holds_label(name, label, item)}
-    return extended(item, labels=labels, options=texts, **pointers)
+    several = {"gold": sorted(map(moved, item["gold"]))} if isinstance(item.get("gold"), list) else {}
+    return extended(item, labels=labels, options=texts, **pointers, **several)
 
 
 def _holds_label(name: str, value: object, item: Item) -> bool:
