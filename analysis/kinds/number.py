@@ -32,7 +32,7 @@ class Number(Kind):
     metrics = (
         Metric("spearman", spearman, columns=_PAIR, unit="", bounds=(-1, 1)),
         Metric("pearson", pearson, columns=_PAIR, unit="", bounds=(-1, 1)),
-        Metric("mae", "absolute_error", unit="", bounds=(0, inf), lower_is_better=True),
+        Metric("mae", "absolute_error", unit="answer units", bounds=(0, inf), lower_is_better=True),
         Metric("relative_l2", "relative_square", unit="×100", bounds=(0, inf), lower_is_better=True),
         Metric("within_one", "is_within_one"),
         Metric("mean_relative_accuracy", "score"),

@@ -45,7 +45,7 @@ _BESIDE: dict[str, dict[str, Any]] = {
     "constant": {"marker": "x", "color": COLOURS[5], "markersize": 4, "label": "Best constant answer"},
     "if_right": {"marker": "4", "color": INK, "markersize": 5, "label": "If unread, cut-off and failed were right"},
 }
-_HOLLOW: dict[str, Any] = {"marker": "o", "color": GREY, "mfc": "white", "label": "Too few videos for an interval"}
+_HOLLOW: dict[str, Any] = {"marker": "o", "color": GREY, "mfc": "white", "label": "Too little data for an interval"}
 _UNCLIPPED: dict[str, Any] = {"linestyle": "", "clip_on": False, "in_layout": False}
 
 

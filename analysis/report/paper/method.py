@@ -112,6 +112,8 @@ def _how_scored(scored: Scored) -> list[str]:
         unnamed = {"embedded": "a judge that matches words", "logged": "the verdicts that came with them"}
         judge = unnamed.get(scoring.judge, f"the judge {public.name(scoring.judge)}")
         sentences.append(f"Replies in free text are scored by {judge}.")
+    if any(note.type == "median_for_unread" for note in scored.notes):
+        sentences.append("In correlations and errors, an item with no number counts as the median right answer.")
     if "reader" in scored.outcome.provenance:
         sentences.append(f"Replies that our rules could not read were read by {public.name(scoring.reader or '')}.")
     return sentences

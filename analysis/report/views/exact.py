@@ -45,14 +45,18 @@ def differences(scored: Scored) -> str:
     return beside.in_words(scored, published) + " Each run has its own option order."
 
 
-def published_figure(scored: Scored) -> Figure:
-    """The run among the published scores."""
+def published_figure(scored: Scored) -> Figure | None:
+    """The run among the published scores. An open-ended run has no place there."""
+    if not scored.benchmark.has_options:
+        return None
     table = BENCHMARK.published().rename(columns={"overall": "estimate"})
     kinds = table["model"].str.split().str[0].map({"Human": "Human", "Random": "Chance"}).fillna("Published model")
     both = pd.concat([table.assign(kind=kinds), scored.breakdown().assign(kind=beside.THIS_RUN)])
     return beside.ranking(both, "Accuracy (%)", differences(scored))
 
 
-def published_table(scored: Scored) -> pd.DataFrame:
+def published_table(scored: Scored) -> pd.DataFrame | None:
     """The published scores by domain, with the run on top."""
+    if not scored.benchmark.has_options:
+        return None
     return beside.with_run(BENCHMARK.published().drop(columns=["frames", "source"]), scored, "domain", "overall")

@@ -37,6 +37,7 @@ def _of_task(comparison: Comparison, ranking: pd.DataFrame) -> Iterator[Note]:
 
     subject = comparison.parameters.reference or top["model"]
     pairs = comparison.leads().loc[lambda rows: (rows["title"] == top["title"]) & (rows["model_a"] == subject)]
+    pairs = pairs.dropna(subset="difference")  # A constant answer has no correlation to differ from.
     is_significant, has_zero = pairs["p_holm"] < LEVEL, (pairs["ci_low"] <= 0) & (pairs["ci_high"] >= 0)
     for name, rows in {"not_significant": ~is_significant, "reaches_zero": is_significant & has_zero}.items():
         if rows.any():
