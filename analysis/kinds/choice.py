@@ -74,7 +74,7 @@ def picked(items: pd.DataFrame) -> pd.Series:
 
 def right_answers(items: pd.DataFrame) -> pd.Series:
     """Each item's right answer, by id, in a form that does not depend on the options' order. None where unknown."""
-    texts = []
+    texts: list[str | None] = []
     for gold, labels, options in items.reindex(columns=["gold", "labels", "options"]).to_numpy(object).tolist():
         if options:
             texts.append("; ".join(sorted(options[labels.index(label)] for label in right_labels(gold))))

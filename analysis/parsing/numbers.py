@@ -12,7 +12,7 @@ from analysis.parsing.reasoning import final_text
 from analysis.parsing.times import NUMBER_WORDS, SPELT_NUMBER
 from analysis.parsing.wording import is_meant, refuses, revises, sentence_after, sentence_before, strip_markup
 
-_PLAIN = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,3})?")
+_PLAIN = re.compile(r"[+-]?(?:\d++\.?\d*+|\.\d+)(?:[eE][+-]?\d{1,3})?")
 _DIGITS = r"(?:[1-9]\d{0,2}(?:,\d{3}){1,5}(?!\d)(?:\.\d+)?|\d+,\d{1,2}(?![\d,])|\d+(?:\.\d+)?|\.\d+)"
 _NUMBER = re.compile(rf"(?<![a-z\d.^])(?:(?<![)%])-)?{_DIGITS}(?!\d|\.\d|(?:st|nd|rd|th|d)\b)")
 _SPELT = re.compile(rf"\b(?:(?:an?|one) hundred(?: and)?(?: {SPELT_NUMBER})?|{SPELT_NUMBER})")
@@ -149,7 +149,7 @@ def _normalized(text: str) -> str:
     text = _SPELT.sub(lambda words: _in_digits(words, text), text)
     for pattern, digits in _OTHER_WORDS.items():
         text = re.sub(pattern, digits, text)
-    if len(_NUMBERING.findall(text)) > 1:
+    if _NUMBERING.search(text, 1):  # At the very start alone, it is an answer with its reason.
         text = _NUMBERING.sub("", text)
     return re.sub(r"(?<=:)\n+", " ", text)
 

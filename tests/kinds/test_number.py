@@ -50,6 +50,10 @@ def test_a_number_is_read_unless_it_has_rivals(reply, number):
     assert parse_number(reply, "Rate the dive from 0 to 10.") == number
 
 
+def test_a_model_that_repeats_a_digit_gives_no_number():
+    assert [parse_number("9" * 100_000 + end) for end in ("", "x")] == [None, None]
+
+
 def test_each_metric_by_hand_with_an_unread_reply():
     scored = imported(analysis.from_table(table([0, 2, 4, 8, 20]), "reps", task="number"), "m", [0, 3, "?", 8.3, 13.9])
     gold, predicted = [0, 2, 4, 8, 20], [0, 3, 4, 8.3, 13.9]
