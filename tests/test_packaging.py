@@ -18,7 +18,17 @@ from analysis.cli import main
 from tests.support import ROOT
 
 # The package's own install brings these. env.yml does not take them from conda-forge.
-FROM_PIP = {"genai-prices", "decord", "decord2", "simplemma", "datasets", "huggingface_hub", "peft", "transformers"}
+FROM_PIP = {
+    "pycocoevalcap",
+    "genai-prices",
+    "decord",
+    "decord2",
+    "simplemma",
+    "datasets",
+    "huggingface_hub",
+    "peft",
+    "transformers",
+}
 CONDA_NAMES = {"matplotlib": "matplotlib-base", "torch": "pytorch-cpu"}
 
 

@@ -44,7 +44,7 @@ def sweep(models: Sequence[str], names: Sequence[str], given: Mapping[str, Any])
 
 
 def _for(benchmark: str, given: Mapping[str, Any]) -> dict[str, Any]:
-    """`answer_is` and `task` are for the tables among the benchmarks."""
+    """OF_A_TABLE is for the tables among the benchmarks."""
     return {name: value for name, value in given.items() if name not in OF_A_TABLE or is_path(benchmark)}
 
 

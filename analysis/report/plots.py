@@ -28,7 +28,7 @@ from analysis.report.theme import COLOURS, GREY, INK, fine_print, scale, series_
 from analysis.report.words import PERCENT, decimals, label, labels, number, p_words, title, units_of, with_unit, word
 from analysis.stats.paired import LEVEL
 
-__all__ = ["counts", "heatmap", "histogram", "intervals", "matrix", "stacked"]
+__all__ = ["counts", "heatmap", "histogram", "intervals", "stacked"]
 
 Role = str | Sequence[str] | None  # A column, or several whose values are joined.
 
@@ -225,10 +225,9 @@ def intervals(
     if ax is not None and points["panel"].nunique() > 1:
         raise InputError("One ax has room for one panel, in one unit. Leave out ax=, or give it a part of the table.")
     points = points.join(_numbers(table, x, with_baselines=chance is None))
-    # Where the right edge has other things to say, an n that a panel's rows share goes on its axis.
-    has_one_n = "n" in table and bool(beside or is_gap) and (table["n"].groupby(points["panel"]).nunique() == 1).all()
-    points["size"] = table["n"].map("n = {:,.0f}".format, na_action="ignore") if has_one_n else ""
-    points["side"] = table[beside].fillna("").map(str) if beside else _sizes_and_tests(table, is_gap, not has_one_n)
+    points["size"], own_sizes = _sizes(table, points["panel"])
+    tests = _tests(table) if is_gap else ""
+    points["side"] = (own_sizes + ", " + (table[beside].fillna("").map(str) if beside else tests)).str.strip(", ")
     points["side"] += unread.daggers(table)
 
     rows, hues, palette = list(points["row"].unique()), list(points["hue"].unique()), palette or {}
@@ -307,14 +306,20 @@ def _numbers(table: pd.DataFrame, x: str, with_baselines: bool) -> pd.DataFrame:
     return numbers.assign(if_right=numbers["if_right"].where(numbers["if_right"] > numbers["value"] + 1e-9))
 
 
-def _sizes_and_tests(table: pd.DataFrame, is_gap: bool, with_sizes: bool) -> pd.Series:
-    parts = []
-    if with_sizes and "n" in table:
-        parts.append(table["n"].map(lambda n: "" if pd.isna(n) else f"n = {n:,.0f}"))
-    if is_gap and (tests := [name for name in ("p_holm", "p") if name in table]):
-        words = table[tests[0]].map(p_words)
-        parts.append(words.str.replace("p ", "p (Holm) ") if tests[0] == "p_holm" else words)
-    return pd.Series([", ".join(filter(None, row)) for row in zip(*parts, strict=True)] or "", table.index)
+def _sizes(table: pd.DataFrame, panels: pd.Series) -> tuple[pd.Series, pd.Series]:
+    """For each point, the n that most of its panel's points share, for the axis; and its own, if that is another."""
+    sizes = table.reindex(columns=["n"])["n"].map("n = {:,.0f}".format, na_action="ignore").fillna("").astype(str)
+    share = sizes.groupby([panels, sizes]).transform("size") / sizes.groupby(panels).transform("size")
+    is_usual = (share > 2 / 3) & (sizes != "")
+    usual = sizes.where(is_usual).groupby(panels).transform("first")
+    usual += is_usual.groupby(panels).transform("all").map({True: "", False: " unless shown"})
+    return usual.fillna(""), sizes.mask(is_usual, "")
+
+
+def _tests(table: pd.DataFrame) -> pd.Series | str:
+    if "p_holm" in table:
+        return table["p_holm"].map(p_words).str.replace("p ", "p (Holm) ")
+    return table["p"].map(p_words) if "p" in table else ""
 
 
 def _set_off(ax: Axes, row: int) -> None:
@@ -444,25 +449,6 @@ def _difference_texts(table: pd.DataFrame) -> tuple[pd.Series, str]:
     if unread.has_daggers(table):
         notes.append(unread.DAGGER_NOTE)
     return texts + unread.daggers(table).str.strip(), " ".join(notes)
-
-
-@themed
-def matrix(
-    values: pd.DataFrame, texts: pd.DataFrame | None = None, note: str = "", *, ax: Axes | None = None, **colours: Any
-) -> Any:
-    """A square table of percentages, such as models by the same models. The columns go by number.
-
-    `texts` replaces the numbers in the cells, and `colours` are matplotlib's `cmap`, `vmin` and `vmax`.
-    """
-    if len(values) < 2:
-        return None
-    target, ax = _one_axes(ax, 0.45 + 0.24 * len(values), width=2.2 + 0.42 * len(values))
-    cells(ax, values, values.map("{:.0f}".format) if texts is None else texts, **(colours or _ALL_OF_100))
-    ax.set_xticks(ax.get_xticks(), [str(place) for place in range(1, len(values) + 1)])
-    names = [f"{name}  {place}" for place, name in enumerate(labels(values.index, 34), 1)]
-    ax.set_yticks(ax.get_yticks(), names, parse_math=False)
-    ax.tick_params(labeltop=True, labelbottom=False)
-    return finished(target, [], "", note)
 
 
 def diverging(values: pd.DataFrame) -> dict[str, Any]:

@@ -9,7 +9,6 @@ from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.tabular import OF_A_TABLE
 from analysis.core import arguments
 from analysis.core.errors import InputError
-from analysis.kinds import KINDS
 from analysis.parameters import (
     GROUPS,
     OPTIONAL,
@@ -104,16 +103,6 @@ def defaults_of(benchmark: Benchmark) -> dict[str, Any]:
     unused = set(OPTIONAL) - set(benchmark.optional_parameters)
     every = defaults(benchmark.data_parameters, *GROUPS)
     return {name: default for name, default in every.items() if name not in unused}
-
-
-def defaults_of_any(benchmark: Benchmark | None) -> dict[str, Any]:
-    """`defaults_of` a benchmark and its variants; or with None, of a table with any kind of answer."""
-    if benchmark is None:
-        of_kinds = {name: defaults(*GROUPS)[name] for kind in KINDS.values() for name in kind.parameters}
-        return defaults_of(Benchmark()) | of_kinds | dict.fromkeys(OF_A_TABLE)
-    return {
-        name: value for one in (benchmark, *benchmark.variants.values()) for name, value in defaults_of(one).items()
-    }
 
 
 def foreign_to(benchmark: Benchmark) -> dict[str, Any]:

@@ -10,9 +10,9 @@ import pandas as pd
 from analysis import benchmarks
 from analysis.benchmarks import BenchmarkLike, names
 from analysis.benchmarks.base import Benchmark
-from analysis.benchmarks.declared import DeclaredBenchmark, has_own_kinds
+from analysis.benchmarks.declared import SHIPPED, DeclaredBenchmark, has_own_kinds
 from analysis.benchmarks.questions import FROM_LOG, Questions
-from analysis.benchmarks.tabular import OF_A_TABLE, TableBenchmark, file_of, from_table
+from analysis.benchmarks.tabular import TableBenchmark, file_of, from_table
 from analysis.core.column_names import composed
 from analysis.core.errors import InputError
 from analysis.core.records import items_of
@@ -31,9 +31,16 @@ class UndefinedBenchmark(DeclaredBenchmark):
 
 def find(given: BenchmarkLike, parameters: Mapping[str, Any]) -> Benchmark:
     """The benchmark that a command with these parameters means."""
+    benchmark, macro_by = _find(given, parameters), parameters.get("macro_by")
+    if macro_by is not None and benchmark.name in SHIPPED:
+        raise InputError(f"{benchmark.title} has its authors' metrics. Leave out `-p macro_by`.")
+    return benchmark.averaged_by(macro_by)
+
+
+def _find(given: BenchmarkLike, parameters: Mapping[str, Any]) -> Benchmark:
     selection = Parameters.taken_from(parameters)
     name, runs_dir, data = names.name_of(given), selection.store, selection.data
-    of_table, model = {key: parameters.get(key) for key in OF_A_TABLE}, parameters.get("model")
+    of_table, model = {key: parameters.get(key) for key in ("answer_is", "task")}, parameters.get("model")
     is_import = parameters.get("predictions") is not None
     if not benchmarks.is_defined(given) and (is_import or store.stored(runs_dir, name)):
         if data:

@@ -6,9 +6,7 @@ import pandas as pd
 import pytest
 
 import analysis
-from analysis.notebook import paper
 from analysis.report import score_tables
-from analysis.results.errors import analyse_errors
 from tests.support.outputs import shown
 
 
@@ -47,10 +45,10 @@ def test_a_kind_works_wherever_choices_do(task, answer, metric, errors):
     assert pd.read_csv("own/items.csv").set_index("item_id").loc[3, "gold"] in (3, '["3 times"]')
 
     models = {"Ours": own.run.name, "Constant": constant.run.name}
-    study, report = paper({"benchmarks": ["reps.csv"], "task": task, "models": models, "n_boot": 50})
+    study = analysis.run_study(benchmarks=["reps.csv"], task=task, models=models, n_boot=50)
     assert "50.0" in shown(score_tables.table(score_tables.benchmark_cells(study, "reps"))).to_numpy()
 
-    units = analyse_errors("reps", [own, constant], n_boot=50).units.query("model == 'counter' and wrong")
+    units = analysis.analyse_errors("reps", [own, constant], n_boot=50).units.query("model == 'counter' and wrong")
     assert units["kind"].astype(str).value_counts().to_dict() == errors
     assert "40 times" in str(analysis.show("3", own, constant))
     assert analysis.browse(own, constant).page["count"] == 12

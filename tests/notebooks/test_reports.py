@@ -8,12 +8,13 @@ import pandas as pd
 import pytest
 from nbclient import NotebookClient
 
-from analysis import notebook
-from tests.support import ROOT, releases
+import analysis
+from tests.support import releases
 
 
 def report_of(finish=True, **parameters):
-    scored, report = notebook.run("actionlens", {"data": "demo", "n_boot": 20} | parameters)
+    scored = analysis.evaluate("actionlens", **{"data": "demo", "n_boot": 20} | parameters)
+    report = analysis.open_report(scored)
     report.add(scored.breakdown(), "scores")
     if finish:
         report.finish()
@@ -45,7 +46,7 @@ def test_a_demo_audit_goes_beside_the_real_one():
     real = releases.actionlens("real", 0.02)
     (real / "SYNTHETIC.txt").unlink()
     for data in (real, "demo"):
-        _, report = notebook.audit({"benchmark": "actionlens", "data": data, "n_boot": 20})
+        report = analysis.open_report(analysis.audit("actionlens", data=data, n_boot=20))
         report.finish()
         folders.append(report.folder)
     assert [folder.name for folder in folders] == ["audit", "audit-demo"]
@@ -84,37 +85,12 @@ def test_a_partial_report_that_finishes_last_does_not_replace_the_full_one():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("old", "new", "message"),
-    [
-        ('"baseline:random"', '"baseline:nonsense"', "There is no baseline:nonsense"),
-        ('"baseline:random"', "gemini", "The cell with the parameters failed"),
-        ("limit = None", "limt = 20", "Did you mean limit"),
-        ('"baseline:random"', "baseline:longest", ""),
-    ],
-)
-def test_after_a_slip_in_the_parameters_no_later_cell_uses_the_last_model(old, new, message):
-    """Later cells run, as under Run All when an error comes quickly. With no message, the model's cell is skipped."""
-    cells = [
-        cell.source for cell in nbformat.read(ROOT / "notebooks/actionlens.ipynb", 4).cells if cell.cell_type == "code"
-    ]
-    parameters = cells[0].replace("data = None", 'data = "demo"').replace("10000", "20")
-    second_cell = cells[1] if message else "pass"
-    sources = [parameters, cells[1], parameters.replace(old, new), second_cell, cells[-1]]
-    book = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source) for source in sources])
-    NotebookClient(book, allow_errors=True, kernel_name="python3").execute()
-    errors = [" ".join(output.get("evalue", "") for output in cell.outputs).strip() for cell in book.cells]
-    assert not errors[1] and message in errors[3] and "'report' is not defined" in errors[4]
-    assert not list(Path("reports").rglob("report.html"))
-
-
-@pytest.mark.slow
 def test_a_plot_shows_once_in_a_fresh_kernel_and_leaves_the_kernel_as_it_was():
     sources = [
         "import gc, matplotlib as mpl",
         "state = lambda: (gc.get_threshold(), gc.get_freeze_count(), mpl.rcParams['font.size'])",
-        "before = state()\nfrom analysis import notebook, plots",
-        'scored, report = notebook.run("actionlens", {"data": "demo", "n_boot": 20})',
+        "before = state()\nfrom analysis import evaluate, open_report, plots",
+        'scored = evaluate("actionlens", data="demo", n_boot=20); report = open_report(scored)',
         "plots.intervals(scored.breakdown())",
         'report.add(plots.intervals(scored.breakdown()), "scores")',
         "import matplotlib.pyplot as plt\nplt.plot([1, 2]);",

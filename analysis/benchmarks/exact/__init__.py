@@ -144,7 +144,7 @@ class OpenEndedExAct(ExAct):
     varying_fields = ()
 
     def published_beside(self, items: pd.DataFrame, judge: str) -> Published | str:
-        return ""
+        return "The published scores are for multiple choice, and so are left out."
 
     def read(self, release: Release, parameters: Parameters) -> list[Item]:
         # It does not say whether the expert praised or corrected, which would give half the answer away.

@@ -11,6 +11,8 @@ from analysis.report.figures import finished, new_panels
 from analysis.report.plots import cells
 from analysis.report.theme import COLOURS, GREY, INK, fine_print, themed
 
+__all__ = ["adaptation", "duration_heatmaps", "field_profile", "leaderboard", "results"]
+
 _FIELDS = ["Hand", "Verb", "Objects", "Tools", "Motion"]
 _SOURCE = "Published scores (arXiv 2611.03646), on 1,407 episodes and 41,132 actions."
 _GROUP_COLOURS = (GREY, *COLOURS)
@@ -34,16 +36,6 @@ def identity_errors() -> pd.DataFrame:
     temporal = table["Temporal"] - (table["m_tIoU"] + table["F1"]) / 2
     overall = table["EgoActionScore"] - (table["Temporal"] + table["Semantic"]) / 2
     return pd.DataFrame({"Temporal": temporal, "EgoActionScore": overall}).abs()
-
-
-def identities() -> list[str]:
-    """A sentence on how well the published rows fit the protocol."""
-    errors = identity_errors()
-    return [
-        f"On the {len(errors)} published rows, Temporal is within {errors['Temporal'].max():.2f} of (m_tIoU + F1) "
-        "/ 2, and "
-        f"EgoActionScore within {errors['EgoActionScore'].max():.2f} of (Temporal + Semantic) / 2."
-    ]
 
 
 @themed
