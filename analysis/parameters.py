@@ -294,7 +294,14 @@ class ScoringParameters(ReportParameters, RequestParameters):
         " an import that lacks over half of the items is scored on its own items",
         shown_as="wrong",
     )
-    judge: Text = setting("embedded", "Or `openai:NAME`", is_optional=True)
+    judge: Text = setting(
+        "embedded",
+        "Or `openai:NAME`. [Free text](free-text.md) has none by default, and takes `logged` for an import's verdicts",
+        is_optional=True,
+    )
+    judge_prompt: Text | None = setting(
+        None, "A file with [another prompt](free-text.md#the-judge) for the judge of free text", is_optional=True
+    )
     judge_base_url: Text | None = setting(None, "The judge's server", shown_as="`OPENAI_BASE_URL`")
     reader: Text | None = setting(
         None,

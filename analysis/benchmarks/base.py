@@ -50,6 +50,7 @@ class Benchmark:
     data_parameters: type[Parameters] = Parameters  # A subclass adds the benchmark's own.
     optional_parameters: Sequence[str] = ("rotate",)  # Those of `parameters.OPTIONAL` that apply.
     parts: Mapping[str, str] = {}  # A switch that loads another part of the release, and that part's name.
+    variants: Mapping[str, "Benchmark"] = {}  # A switch that asks the release in another way, as that benchmark.
     filters: Mapping[str, str] = {}  # A parameter that chooses items, and the column that it looks at.
     derived_tasks: Sequence[str] = ()  # Scored from two replies to other tasks, whose items share a `pair`.
     timed_tasks: Sequence[str] = ()  # Tasks whose analysis needs each clip's length from its file.
@@ -69,6 +70,11 @@ class Benchmark:
     def __repr__(self) -> str:
         return f"<Benchmark {self.name}>"
 
+    @property
+    def release_name(self) -> str:
+        """The name of its data's folder and of its demo."""
+        return self.name
+
     def kind_of(self, task: str) -> Kind:
         """The kind of a task's answers."""
         return self.kinds.get(task) or KINDS[Intervals.name if task in self.grounding_tasks else Choice.name]
@@ -77,6 +83,11 @@ class Benchmark:
     def has_options(self) -> bool:
         """Whether any task is asked with options."""
         return any(self.kind_of(task).has_options for task in self.max_tokens)
+
+    @property
+    def has_judge(self) -> bool:
+        """Whether any task's replies get a verdict, from a judge and from people."""
+        return any(self.kind_of(task).has_judge for task in self.max_tokens)
 
     @property
     def tasks_with_durations(self) -> list[str]:
@@ -173,20 +184,23 @@ class Benchmark:
             if outcome.item_scores is not None:
                 scores = items["score"] if whole.item_scores is None else whole.item_scores
                 whole.item_scores = scores.mask(items["task"] == task, outcome.item_scores)
+            if outcome.item_columns is not None:
+                whole.item_columns = pd.concat([whole.item_columns, outcome.item_columns])
         return whole
 
     def if_right(self, items: pd.DataFrame, outcome: Outcome, scoring: ScoringParameters) -> dict[str, Task]:
         """The tasks as they would be if each item with a `doubt` had the right reply."""
         known = {name: self.kind_of(name).if_right(items, task) for name, task in outcome.tasks.items()}
-        if all(known.values()):
-            return {name: task for name, task in known.items() if task}
+        tasks = {name: task for name, task in known.items() if task}
+        if (items := items[~items["task"].isin(list(tasks))]).empty:
+            return tasks
         doubtful, right = items[items["doubt"].notna()], []
         as_written = Item(cut_off=False, percent_of=None)
         for item in (Item(gold=None) | held for held in items_of(doubtful)):
             right.append(self.grade(item | as_written, self.kind_of(item["task"]).write(item["gold"])))
         graded = pd.DataFrame(right, doubtful.index).assign(score=1.0)
         others = items[items.columns.intersection(graded.columns)].drop(doubtful.index)
-        return self.score(items.assign(**pd.concat([others, graded]).loc[items.index]), scoring).tasks
+        return tasks | self.score(items.assign(**pd.concat([others, graded]).loc[items.index]), scoring).tasks
 
 
 def _with_macro(task: Task, column: str) -> Task:

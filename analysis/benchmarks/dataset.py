@@ -120,7 +120,7 @@ def table(items: Any) -> pd.DataFrame:
 
 def local_folder(benchmark: Benchmark) -> Path:
     """Where the workspace keeps its copy of a release."""
-    return workspace() / "data" / benchmark.name
+    return workspace() / "data" / benchmark.release_name
 
 
 def load_all(benchmark: Benchmark, parameters: Parameters, needs_clips: bool = False) -> Dataset:
@@ -217,7 +217,7 @@ def _release(benchmark: Benchmark, data: str | None, revision: str | None) -> Re
     if data and revision:
         raise InputError(f"data_revision is a revision on the Hub, and the data is {data}. Leave out one of the two.")
     if data == "demo":
-        return Release(demos.folder(benchmark.name), "demo")
+        return Release(demos.folder(benchmark.release_name), "demo")
     if revision or (data is None and not local_folder(benchmark).exists()):
         if not benchmark.hub:
             raise MissingInputError(

@@ -26,7 +26,7 @@ def sweep(models: Sequence[str], names: Sequence[str], given: Mapping[str, Any])
     taken = {}
     for name, benchmark in chosen.items():
         taken[name] = {key: value for key, value in _for(name, given).items() if key not in foreign_to(benchmark)}
-        EvaluationParameters.checked(benchmark, {key: taken[name][key] for key in taken[name].keys() - set(OF_A_TABLE)})
+        EvaluationParameters.checked(benchmark, taken[name])
     failures: list[str] = []
     done: dict[str, list[str]] = {}
     for name, benchmark in chosen.items():

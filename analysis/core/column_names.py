@@ -12,6 +12,7 @@ USUAL = {
     "answer": (
         *("answer", "gold", "correct_answer", "correct_option", "ground_truth", "gt", "target", "label"),
         *("correct_choice", "ground_truth_answer", "relevant_windows"),
+        *("answers", "references", "reference"),
     ),
     "video": (
         *("video", "video_path", "video_file", "video_name", "clip", "clip_path", "file_name", "filename"),

@@ -1,4 +1,4 @@
-"""Judges: how far a predicted caption says what a reference caption says."""
+"""Judges: how far a predicted caption, or any free text, says what a reference says."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ import pandas as pd
 
 from analysis.core import public
 from analysis.core.notes import Note
-from analysis.judges import embedded
+from analysis.judges import embedded, free_text
 from analysis.judges.asking import backend_of
 from analysis.judges.embedded import FIELDS, Reference
 from analysis.judges.server import ServerJudge
@@ -25,12 +25,13 @@ class Judged:
     provenance: dict[str, Any]
 
 
-def check(scoring: ScoringParameters) -> None:
+def check(scoring: ScoringParameters, of_free_text: bool) -> None:
     """Stop on a judge or a reader that cannot work, before a model has spent hours on replies."""
     if scoring.reader:
         backend_of("reader", scoring)
-    if scoring.judge != "embedded":
+    if scoring.judge != "embedded" and not (of_free_text and scoring.judge == free_text.LOGGED):
         backend_of("judge", scoring)
+    free_text.prompt_of(scoring)
 
 
 def judge_pairs(references: Sequence[Reference], captions: Sequence[str], scoring: ScoringParameters) -> Judged:

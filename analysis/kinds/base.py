@@ -18,6 +18,7 @@ from analysis.stats.sums import Metric
 
 ACCURACY = Metric("accuracy", "score")
 NO_ANSWER = "no answer"
+PEOPLE = "people_verdict"  # A column of judged items, from the review file: the share of people who accept the reply.
 RIGHT = ""  # The error of a unit that has none.
 SLACK = 1e-9  # 0.1 / 0.2 must reach a threshold of 0.5 however the times were rounded to binary.
 
@@ -30,6 +31,7 @@ class Outcome:
     item_scores: pd.Series | None = None  # Where an item's score is known only after the whole task is scored.
     notes: list[Note] = field(default_factory=list)
     provenance: dict[str, Any] = field(default_factory=dict)
+    item_columns: pd.DataFrame | None = None  # Further columns for the items, such as a judge's reasons.
 
 
 class Span(NamedTuple):
@@ -45,7 +47,7 @@ class Kind:
     """A kind of answer. A subclass sets `name` and `instruction`, and writes `read`.
 
     By default an answer is right if it equals the gold one, and the metric is accuracy. For other metrics, have `grade`
-    give further columns, and name them in `metrics`. docs/architecture.md has an example.
+    give further columns, and name them in `metrics`. docs/free-text.md has an example.
     """
 
     name = ""  # It is also the name of the task that a table of this kind becomes.
@@ -57,7 +59,10 @@ class Kind:
     instruction = ""  # The prompt's sentence on the form of the answer.
     max_tokens = 128
     has_options = False
-    has_reader = False  # Whether a reader can be asked about the replies that `read` gives up on.
+    reader_form = ""  # What a reader's "answer" is. With this and `supported`, it takes what `read` gives up on.
+    has_judge = False  # Whether a reply gets a verdict, from a judge and in the review file from people.
+    parameters: Sequence[str] = ()  # Those of `parameters.OPTIONAL` that apply to it.
+    most_answer_columns = 1  # Of a table. With several, `gold` is given a list of their cells.
     needs_duration = False  # Whether grading needs each clip's length from its file.
 
     wrong_below = 1.0  # The `score` under which an item counts among the errors.
@@ -88,6 +93,10 @@ class Kind:
         text = final_text(reply).strip()
         answer = self.read(text, item) if text and not item.get("cut_off") else None
         return {"answer": answer} | self.grade(answer, item)
+
+    def supported(self, answer: Any, quote: str, reply: str, item: Item) -> str | None:
+        """A reader's `answer` as a reply that `read` takes; or None, unless its `quote` from `reply` bears it out."""
+        return None
 
     def has_answered(self, reply: str, item: Item) -> bool:
         """Whether a reply that the token limit cut off had given its whole answer by then."""

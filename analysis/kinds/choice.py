@@ -7,11 +7,12 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.core.records import Grade, Item
+from analysis.core.records import Grade, Item, right_labels
+from analysis.judges.reader import LABEL_OR_INTERVALS, options_of
 from analysis.kinds.base import ACCURACY, NO_ANSWER, Kind, Outcome
 from analysis.kinds.task import Task
 from analysis.parameters import ScoringParameters
-from analysis.parsing import parse_choice
+from analysis.parsing import parse_choice, supports_choice
 from analysis.stats.sums import Metric
 
 PLACES = {label: place for labels in (ascii_uppercase[:9], "123456789") for place, label in enumerate(labels)}
@@ -22,8 +23,8 @@ class Choice(Kind):
 
     name = "multiple_choice"
     template, instruction = "{question}\n{options}\n\n{instruction}", "Answer with the option letter only."
-    max_tokens = 16
-    has_options = has_reader = True
+    max_tokens, parameters = 16, ("rotate",)
+    has_options, reader_form = True, LABEL_OR_INTERVALS
     errors = {"wrong option": "the reply picks another option than the gold one", NO_ANSWER: Kind.errors[NO_ANSWER]}
 
     def __init__(self, metrics: Sequence[Metric] = (ACCURACY,), other_metrics: Sequence[Metric] = ()) -> None:
@@ -32,6 +33,10 @@ class Choice(Kind):
     def graded(self, reply: str, item: Item) -> Grade:
         answer = parse_choice(reply, item["labels"], item["options"], cut_off=item.get("cut_off") is True)
         return {"answer": answer} | self.grade(answer, item)
+
+    def supported(self, answer: Any, quote: str, reply: str, item: Item) -> str | None:
+        label, options = str(answer).strip(" .()"), options_of(item)
+        return label if label in options and supports_choice(reply, quote, label, options) else None
 
     def guess(self, item: Item, rule: str, draw: random.Random) -> str:
         if not (labels := item["labels"]):
@@ -69,10 +74,10 @@ def picked(items: pd.DataFrame) -> pd.Series:
 
 def right_answers(items: pd.DataFrame) -> pd.Series:
     """Each item's right answer, by id, in a form that does not depend on the options' order. None where unknown."""
-    texts = []
+    texts: list[str | None] = []
     for gold, labels, options in items.reindex(columns=["gold", "labels", "options"]).to_numpy(object).tolist():
         if options:
-            texts.append(options[labels.index(gold)])
+            texts.append("; ".join(sorted(options[labels.index(label)] for label in right_labels(gold))))
         else:
             texts.append(None if labels else str(gold))
     return pd.Series(texts, items["item_id"], object)

@@ -22,10 +22,11 @@ from analysis.core.notes import Note
 from analysis.core.options import structure
 from analysis.core.records import Grade, Item
 from analysis.core.row import as_text
+from analysis.judges.reader import LABEL_OR_INTERVALS
 from analysis.kinds.base import NO_ANSWER, RIGHT, SLACK, Kind, Outcome, Span
 from analysis.kinds.task import Task, second_bins
 from analysis.parameters import ScoringParameters
-from analysis.parsing import parse_intervals
+from analysis.parsing import parse_intervals, supports_intervals
 from analysis.stats.sums import Metric, share
 
 Pairs = Sequence[Sequence[float]] | np.ndarray
@@ -53,7 +54,8 @@ class Intervals(Kind):
     name = "temporal_grounding"
     template = "{timing}{question}\n\n{instruction}"
     instruction = "Find when this happens in the video. Answer only with one [start, end] pair in seconds."
-    has_reader = needs_duration = True
+    needs_duration, reader_form = True, LABEL_OR_INTERVALS
+    most_answer_columns = 2
     facets = ("gold_length",)
     other_metrics = (
         *(share(f"precision@{t}", f"found@{t}", "is_predicted") for t in THRESHOLDS),
@@ -91,6 +93,15 @@ class Intervals(Kind):
             "first_iou": float(_unit_iou(item["gold"], written and written[:1]).max()),
             **irregularities(predicted, item.get("duration", math.nan)),
         }
+
+    def supported(self, answer: Any, quote: str, reply: str, item: Item) -> str | None:
+        try:
+            intervals = [(float(start), float(end)) for start, end in answer] if isinstance(answer, list) else None
+        except (TypeError, ValueError):
+            return None
+        if intervals is None or not all(0 <= start < end < math.inf for start, end in intervals):
+            return None
+        return json.dumps(intervals) if supports_intervals(reply, quote, intervals) else None
 
     def guess(self, item: Item, rule: str, draw: random.Random) -> str:
         return json.dumps([guessed_span(item, rule, draw)])

@@ -66,6 +66,8 @@ def _of_run(scored: Scored) -> Report:
     names = [*_ITEM_COLUMNS, *benchmark.facets_of(scored.items), *further, "cluster", "error"]
     if benchmark.has_options:
         names += ["gold", "options"]
+    if (of_kinds := scored.outcome.item_columns) is not None:
+        names += ["gold", *map(str, of_kinds)]
     names += ["read_by", "question", *scored.assigned]
     if "repeats" in scored.outcome.provenance:
         names += ["repeat_answers", "repeat_scores", "agreement"]

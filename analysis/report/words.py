@@ -13,6 +13,14 @@ from analysis.report.theme import drawable
 PERCENT = "%"
 _SPELLED = {
     "f1": "F1",
+    "token_f1": "Token F1",
+    "rouge_l": "ROUGE-L",
+    "bleu": "BLEU",
+    "cider": "CIDEr",
+    "mae": "MAE",
+    "relative_l2": "Relative L2",
+    "spearman": "Spearman",
+    "pearson": "Pearson",
     "miou": "mIoU",
     "m_tIoU": "m_tIoU",
     "union_iou": "Union IoU",

@@ -185,8 +185,8 @@ class Comparison(Displayed):
     def stability(self) -> pd.DataFrame:
         """How each ranking fares on other sets of videos. docs/statistics.md has the method."""
         parts, leaders = [], self.ranking.drop_duplicates("title").set_index("title")["model"]
-        for title, tasks in self.shared.items():
-            first = next(iter(tasks.values()))
+        for title, every in self.shared.items():
+            first, tasks = next(iter(every.values())), {name: task for name, task in every.items() if _has_score(task)}
             if len(tasks) > 1 and len(clusters := cluster_index(first.units)) >= FEWEST_CLUSTERS:
                 sums = join([tally(task.units, task.headline[:1], (), clusters) for task in tasks.values()])
                 sizes = first.units.assign(one=1).groupby("cluster")[first.headline[0].counted].sum().reindex(clusters)
@@ -267,6 +267,7 @@ def _compare_tasks(
     tasks: dict[str, Task], facets: list[str], revised: set[str], given: CompareParameters, test_all: bool
 ) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, Task], list[Note]]:
     """One task's scores and differences, the ranked runs' task on the items that they share, and notes."""
+    tasks = _with_shared_metrics(tasks)
     items = {label: frozenset(task.units["item_id"]) for label, task in tasks.items()}
     holders = Counter(items.values())
     fullest = max(holders, key=lambda ids: (len(ids), ids == items.get(given.reference or ""), holders[ids]))
@@ -291,6 +292,7 @@ def _compare_tasks(
     differences["unread_could_explain"] = _could_be_explained(differences, scores)
     between_ranked = differences[(differences["facet"] == "overall") & ~is_apart]
     for metric, rows in scores[(scores["facet"] == "overall") & ~scores["set_apart"]].groupby("metric"):
+        rows = rows.dropna(subset="estimate")  # A constant answer has no correlation, and so no rank.
         ranks = paired.rank_intervals(rows["model"], between_ranked[between_ranked["metric"] == metric])
         scores.loc[rows.index, ["rank_best", "rank_worst"]] = np.column_stack(ranks)
 
@@ -354,6 +356,17 @@ def _ranked_by(task: Task, metric: str | None, further: list[str]) -> Task:
     return replace(task, headline=[task.metrics[metric]]) if metric in task.metrics else task.mean_of(metric)
 
 
+def _with_shared_metrics(tasks: dict[str, Task]) -> dict[str, Task]:
+    """A run may lack a metric that another has, as when only that one was judged."""
+    names = set.intersection(*({metric.name for metric in task.headline} for task in tasks.values()))
+    shared = [metric for metric in next(iter(tasks.values())).headline if metric.name in names]
+    return {label: replace(task, headline=shared) for label, task in tasks.items()}
+
+
+def _has_score(task: Task) -> bool:
+    return not np.isnan(tally(task.units, task.headline[:1], (), None).estimates()).any()
+
+
 def _with_a_value(task: Task) -> frozenset[str]:
     """The items that can be in a pair: a user's own metric may lack a value for some."""
     known = task.units.get(f"count of {task.headline[0].name}", slice(None))
@@ -406,7 +419,7 @@ def _notes_on(runs: dict[str, Scored]) -> list[Note]:
         if one.items["response"].astype(str).str.contains(ABRIDGED, regex=False).any()
     ]:
         notes.append(Note("shortened", runs=tuple(long)))
-    of_scoring = ("missing", "judge", "reader", "review")
+    of_scoring = ("missing", "judge", "judge_prompt", "reader", "review")
     if names := [name for name in of_scoring if len({getattr(one.scoring, name) for one in runs.values()}) > 1]:
         notes.append(Note("unequal_scoring", {"names": ", ".join(names)}))
     stored = [one.run for one in runs.values()]

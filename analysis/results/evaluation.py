@@ -10,7 +10,7 @@ from analysis import judges
 from analysis.benchmarks import BenchmarkLike, dataset
 from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.dataset import Dataset
-from analysis.benchmarks.tabular import OF_A_TABLE, TableBenchmark, questions_now
+from analysis.benchmarks.tabular import TableBenchmark, questions_now
 from analysis.core import table_reader
 from analysis.core.errors import InputError
 from analysis.core.notes import Note
@@ -33,7 +33,6 @@ from analysis.runs.store import Run
 def load(benchmark: BenchmarkLike, **parameters: Any) -> Dataset:
     """A benchmark's questions. It takes the notebooks' `data`, `video_root`, `limit`, `seed` and filters."""
     definition = definitions.find(benchmark, parameters)
-    parameters = {name: value for name, value in parameters.items() if name not in OF_A_TABLE}
     selection = EvaluationParameters.checked(definition, parameters).data
     return dataset.narrowed(dataset.load_all(definition, selection), selection).timed()
 
@@ -47,7 +46,6 @@ def evaluate(benchmark: BenchmarkLike, model: str | Model = "baseline:random", *
     """
     custom_model = None if isinstance(model, str | Path | int | float | None) else custom.checked(model)
     definition = definitions.find(benchmark, parameters | {"model": model})
-    parameters = {name: value for name, value in parameters.items() if name not in OF_A_TABLE}
     table = take_table(parameters)
     given = EvaluationParameters.checked(
         definition, parameters | {"model": custom_model.name if custom_model else model}
@@ -64,8 +62,10 @@ def evaluate(benchmark: BenchmarkLike, model: str | Model = "baseline:random", *
 
 def check(given: EvaluationParameters, benchmark: Benchmark) -> None:
     """Refuse a judge, a review file or a combination of parameters that could not work, before any work."""
-    judges.check(given.scoring)
-    Review.named(given.scoring.review, benchmark.name)
+    judges.check(given.scoring, benchmark.has_judge)
+    review = Review.named(given.scoring.review, benchmark.name)
+    if benchmark.has_judge:
+        review.of_judged_replies()
     if given.importing.predictions:
         _refuse(given, (*ONLY_FOR_ASKING, "dry_run"), "imported predictions")
     elif names := given.changed("reply_column", "reply_is", "replace"):

@@ -1,5 +1,6 @@
 """From a run's raw replies to a row for each item: what the reply says, whether that is right, and who read it."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,6 +12,7 @@ from analysis.benchmarks.dataset import Dataset
 from analysis.core.errors import InputError, some_of
 from analysis.core.records import Grade, Item, Replies, Reply, extended, items_of
 from analysis.core.row import as_reply
+from analysis.kinds.base import PEOPLE
 from analysis.parameters import ScoringParameters
 from analysis.results.columns import with_composed
 from analysis.results.review import NO_ANSWER, WAY_OUT, Review
@@ -44,11 +46,11 @@ def grade_run(
     With `abridged`, long replies are read whole, and then kept without their middles.
     """
     grader = _Grader(data.benchmark, replies, bool(run.settings.get("rotate")))
-    items = items_of(data.items)
+    items = _with_verdicts(items_of(data.items), review)
     corrections, warnings = _corrections(review, items, grader)
     rows = [grader.row(item) for item in items]
     by_rules, provenance = None, dict[str, Any]()
-    if scoring.reader and any(data.benchmark.kind_of(task).has_reader for task in data.benchmark.max_tokens):
+    if scoring.reader and any(data.benchmark.kind_of(task).reader_form for task in data.benchmark.max_tokens):
         by_rules = _table(grader.corrected(items, rows, corrections), data, abridged)
         rows, provenance = _with_reader(grader, items, rows, scoring)
     unreviewed = _table(rows, data, abridged)
@@ -72,6 +74,13 @@ def grade_correction(benchmark: Benchmark, item: Item, answer: str) -> Grade:
             "reply gives none."
         )
     return grade
+
+
+def _with_verdicts(items: list[Item], review: Review) -> list[Item]:
+    verdicts = review.verdicts()
+    return (
+        [extended(item, **{PEOPLE: verdicts.get(item["item_id"], math.nan)}) for item in items] if verdicts else items
+    )
 
 
 def _corrections(review: Review, items: list[Item], grader: "_Grader") -> tuple[dict[str, Grade], list[str]]:
@@ -110,7 +119,8 @@ def _with_reader(
     from analysis.judges.reader import read_replies
 
     unread = [pair for item, row in zip(items, rows, strict=True) for pair in grader.unread(item, row)]
-    found = read_replies([(shown, reply["response"]) for shown, reply in unread], scoring)
+    kind_of = grader.benchmark.kind_of
+    found = read_replies([(shown, reply["response"], kind_of(shown["task"])) for shown, reply in unread], scoring)
     read = set()
     for (shown, reply), reading, has_failed in zip(unread, found.readings, found.failed, strict=True):
         if reading:
@@ -181,7 +191,7 @@ class _Grader:
         """The finished replies to an item in which the rules found no answer, each with the item as it was shown."""
         for turn, answer in enumerate(row.get("rotated_answers", [row["answer"]])):
             reply = self.replies.get((item["item_id"], turn), {})
-            is_readable = self.benchmark.kind_of(item["task"]).has_reader and not reply.get("cut_off")
+            is_readable = self.benchmark.kind_of(item["task"]).reader_form and not reply.get("cut_off")
             if is_readable and _status(reply, answer) == "unparsed":
                 yield rotated(item, turn), reply
 

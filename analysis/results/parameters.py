@@ -6,6 +6,7 @@ from typing import Any
 
 from analysis import benchmarks
 from analysis.benchmarks.base import Benchmark
+from analysis.benchmarks.tabular import OF_A_TABLE
 from analysis.core import arguments
 from analysis.core.errors import InputError
 from analysis.parameters import (
@@ -76,6 +77,7 @@ class EvaluationParameters:
     @classmethod
     def checked(cls, benchmark: Benchmark, values: Mapping[str, Any]) -> "EvaluationParameters":
         """The groups, from the values that a user gave for this benchmark."""
+        values = {name: value for name, value in values.items() if name not in OF_A_TABLE}
         values = _with_gen_args_lifted(without_foreign(benchmark, values))
         check_names(values, defaults_of(benchmark))
         return cls(

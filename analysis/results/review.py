@@ -21,6 +21,8 @@ from analysis.runs.store import Run
 
 OFF = "off"
 NO_ANSWER = "unparsed"  # As an `answer`: the reply gives none, whatever was read from it.
+VERDICT = "verdict"
+BY_A_MODEL = "model:"  # How `by` starts in a row that no person wrote.
 WAY_OUT = "or type `-p review off`"
 _TICKS = {"x": True, "y": True, "n": False}
 
@@ -48,6 +50,7 @@ class Review:
     path: Path | None
     rows: pd.DataFrame
     warnings: tuple[str, ...] = ()
+    is_judged: bool = False  # Whether `verdict` is a yes or no on a judged reply, and not just a further column.
 
     @classmethod
     def named(cls, review: str | None, benchmark: str) -> "Review":
@@ -72,6 +75,31 @@ class Review:
         warnings = jsonfiles.encoding_warnings(path and Path(path.name), sheet.encoding)
         return cls(path, rows.assign(**switches, **spelled, model=rows["model"].map(public.name)), tuple(warnings))
 
+    def of_judged_replies(self) -> "Review":
+        """The review of a benchmark that has a judge. `verdict` is then "yes", "no" or "", and only ever a person's."""
+        rows = self.rows.rename(columns=lambda name: VERDICT if name.lower() == VERDICT else name)
+        if VERDICT not in rows:
+            return self
+        verdicts = _yes_or_no(rows[VERDICT].mask(rows["by"].str.lower().str.startswith(BY_A_MODEL), ""), self.path)
+        warnings = list(self.warnings)
+        if for_all := list(rows.index[(verdicts != "") & (rows["model"] == "")]):
+            warnings.append(
+                f"Warning: {self.name}, row {some_of(for_all)}: a verdict with no model counts for every model's reply."
+            )
+        return replace(self, rows=rows.assign(verdict=verdicts), warnings=tuple(warnings), is_judged=True)
+
+    def verdicts(self) -> dict[str, float]:
+        """By item id, the share of people who accept the reply."""
+        if not self.is_judged:
+            return {}
+        rows = self.rows[self.rows[VERDICT] != ""].drop_duplicates(["item_id", "by", VERDICT])
+        return {str(name): mean for name, mean in (rows[VERDICT] == "yes").groupby(rows["item_id"]).mean().items()}
+
+    @property
+    def _about_a_reply(self) -> list[str]:
+        """The columns that mean nothing for any other reply."""
+        return ["answer", VERDICT] if self.is_judged else ["answer"]
+
     @property
     def name(self) -> str:
         """The file, as a report may name it."""
@@ -80,7 +108,7 @@ class Review:
     @property
     def facets(self) -> list[str]:
         """The further columns."""
-        return [str(name) for name in self.rows if name not in (*COLUMNS, *MARKS)]
+        return [str(name) for name in self.rows if name not in (*COLUMNS, *MARKS, *self._about_a_reply)]
 
     def for_every_model(self, synthetic: bool) -> "Review":
         """The rows that name no model."""
@@ -92,20 +120,22 @@ class Review:
         if run.model != run.name and store.named(run.folder.parents[1], run.folder.parent.name, run.model):
             # An import with no tag has its model's name. What is said of its replies is not about this run's.
             review = review._without(
-                review.rows.index[review.rows["model"] == composed(run.model)], "answer", "category"
+                review.rows.index[review.rows["model"] == composed(run.model)], *self._about_a_reply, "category"
             )
-        if self.path is None or (review.rows["answer"] == "").all():
+        said = review.rows[self._about_a_reply].sum(axis=1)
+        if self.path is None or (said == "").all():
             return review
         now = readings.checksums(run)
         rows = review.spelled_as(now).rows
-        reasons = readings.of_other_replies(rows[rows["answer"] != ""], self.path, run, now)
+        reasons = readings.of_other_replies(rows.assign(answer=said)[said != ""], self.path, run, now)
         dropped = [
-            f"Warning: {self.name}, row {number}: the answer for {rows.at[number, 'item_id']} is dropped from "
-            f"{run.name}, since {reason}. If it holds for that run's reply, write {run.name} under model and "
-            f"{now[str(rows.at[number, 'item_id'])]} under {CHECKSUM}."
+            f"Warning: {self.name}, row {number}: the {' or '.join(self._about_a_reply)} for "
+            f"{rows.at[number, 'item_id']} is dropped from {run.name}, since {reason}. If it holds for that run's "
+            f"reply, write {run.name} under model and {now[str(rows.at[number, 'item_id'])]} under {CHECKSUM}."
             for number, reason in reasons.items()
         ]
-        return replace(review._without(pd.Index(list(reasons)), "answer"), warnings=(*self.warnings, *dropped))
+        review = review._without(pd.Index(list(reasons)), *self._about_a_reply)
+        return replace(review, warnings=(*self.warnings, *dropped))
 
     def _without(self, numbers: pd.Index, *columns: str) -> "Review":
         rows = self.rows.copy()

@@ -44,14 +44,14 @@ class Reviewed:
         notes += Note.counted("corrected_readings", len(self.corrected))
         if self.without:
             notes.append(Note("without_review", {"scores": _in_words(self.without)}))
-        elif len(self.review.rows):
+        elif len(self.review.rows) and not self.review.verdicts():
             notes.append(Note("review_idle", {"file": self.review.name}))
         return notes + [Note("review_warning", {"text": text}) for text in self.warnings]
 
     @property
     def provenance(self) -> dict[str, Any]:
         """For provenance.json. Nothing, where there was no review."""
-        if not self.notes or self.review.path is None:
+        if not (self.notes or self.review.verdicts()) or self.review.path is None:
             return {}
         about = {"file": self.review.name, "sha256": sha256(self.review.path), "warnings": self.warnings}
         counts = {"excluded": len(self.excluded), "corrected": len(self.corrected), "without_review": self.without}

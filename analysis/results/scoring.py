@@ -43,6 +43,7 @@ def score(run: Run, data: Dataset, scoring: ScoringParameters, selection: str = 
             raise InputError(f"{run.model} has a reply to none of these items. Widen the selection.")
     scope = f"{len(data.items):,} of {size:,} items" if len(data.items) < size else ""
     whole_review = Review.named(scoring.review, benchmark.name)
+    whole_review = whole_review.of_judged_replies() if benchmark.has_judge else whole_review
     of_run = whole_review.for_run(run)
     review = of_run.on(data.items["item_id"])
     if scoring.review is None:
@@ -134,6 +135,7 @@ def _outcome(
 
 def _with_scores(items: pd.DataFrame, outcome: Outcome, scoring: ScoringParameters) -> pd.DataFrame:
     """An item that does not count has no score."""
+    items = items if outcome.item_columns is None else items.assign(**outcome.item_columns)
     return items.assign(score=_counted(items, scoring)["score"] if outcome.item_scores is None else outcome.item_scores)
 
 

@@ -22,7 +22,7 @@ from analysis.results.scored import Scored
 from analysis.runs import corrected, definitions, settings, store
 from analysis.runs.store import Run
 
-_OF_SCORING = ("missing", "judge", "reader", "review")
+_OF_SCORING = ("missing", "judge", "judge_prompt", "reader", "review")
 
 
 def names_of(models: Any) -> Any:

@@ -16,6 +16,7 @@ from analysis.benchmarks.tabular import TableBenchmark, file_of, from_table
 from analysis.core.column_names import composed
 from analysis.core.errors import InputError
 from analysis.core.records import items_of
+from analysis.kinds import Choice, Intervals
 from analysis.kinds.choice import right_answers
 from analysis.parameters import Parameters
 from analysis.runs import corrected, store
@@ -39,12 +40,17 @@ def find(given: BenchmarkLike, parameters: Mapping[str, Any]) -> Benchmark:
 def _find(given: BenchmarkLike, parameters: Mapping[str, Any]) -> Benchmark:
     selection = Parameters.taken_from(parameters)
     name, runs_dir, data = names.name_of(given), selection.store, selection.data
-    answer_is, model = parameters.get("answer_is"), parameters.get("model")
+    of_table, model = {key: parameters.get(key) for key in ("answer_is", "task")}, parameters.get("model")
     is_import = parameters.get("predictions") is not None
     if not benchmarks.is_defined(given) and (is_import or store.stored(runs_dir, name)):
-        return from_table(data, name, answer_is=answer_is) if data else _undefined(str(given), runs_dir, answer_is)
+        if data:
+            return from_table(data, name, **_as_stored(of_table, runs_dir, name))
+        if of_table["task"] is not None:
+            raise InputError(f"task is for a table of questions, and {given} is none. Give `-p benchmark` its path.")
+        return _undefined(str(given), runs_dir, of_table["answer_is"])
     try:
-        benchmark = benchmarks.get(given, answer_is)
+        is_table = not isinstance(given, Benchmark) and names.is_path(str(given))
+        benchmark = benchmarks.get(given, **(_as_stored(of_table, runs_dir, name) if is_table else of_table))
     except InputError:
         # Its file is gone or broken, which does not matter to a stored run.
         run = store.named(runs_dir, name, model) if isinstance(model, str) and not (is_import or data) else None
@@ -52,12 +58,20 @@ def _find(given: BenchmarkLike, parameters: Mapping[str, Any]) -> Benchmark:
             raise
         return outline_of(run)
     if not isinstance(benchmark, TableBenchmark):
-        return benchmark
+        switches = benchmark.data_parameters.taken_from(parameters).changed(*benchmark.variants)
+        return benchmark.variants[switches[0]] if switches else benchmark
     if data:
         return benchmark.with_table(data)
     runs_of(benchmark, runs_dir)
     corrected.keep_answers(benchmark, runs_dir)
     return benchmark
+
+
+def _as_stored(of_table: dict[str, Any], runs_dir: Path, name: str) -> dict[str, Any]:
+    """A table does not show that its answers are numbers or free text, but the runs on it do."""
+    tables = [run.about.get("definition", {}).get("table") for run in store.stored(runs_dir, name)]
+    tasks = {table.get("task") for table in tables if table} - {Choice.name, Intervals.name}
+    return of_table | {"task": tasks.pop()} if of_table["task"] is None and len(tasks) == 1 else of_table
 
 
 def runs_of(table: TableBenchmark, runs_dir: Path) -> list[Run]:

@@ -6,11 +6,12 @@ import pandas as pd
 import pytest
 
 import analysis
-from analysis.judges.reader import PROMPT
+from analysis.judges.reader import LABEL_OR_INTERVALS, prompt_for
 from tests.support import headline
 from tests.support.notes import noted
 from tests.support.servers import ChatServer, failure, prompt_of
 
+PROMPT = prompt_for(LABEL_OR_INTERVALS)
 VAGUE = "Hmm, to my eye what comes right at the top of your list fits nicely."
 REFUSAL = "I cannot see the video, sorry."
 

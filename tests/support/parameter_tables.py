@@ -5,6 +5,7 @@ import re
 
 from analysis import parameters
 from analysis.benchmarks import all_benchmarks
+from analysis.kinds import FreeText
 from analysis.parameters import mark_of
 from analysis.results import parameters as of_results
 from tests.support import ROOT
@@ -23,6 +24,7 @@ def default_of(field):
 def row(group, name):
     field = group.model_fields[name]
     takers = [benchmark.title for benchmark in BENCHMARKS if name in of_results.defaults_of(benchmark)]
+    takers += ["free text"] if name in FreeText.parameters else []
     only = f" (only {', '.join(takers)})" if 0 < len(takers) < len(BENCHMARKS) else ""
     dagger = " †" if mark_of(field, "changes_replies") else ""
     return f"| `{name}`{dagger} | {default_of(field)} | {field.description}{only} |\n"

@@ -33,7 +33,8 @@ INDEPENDENT = "No column names the source video, so the intervals treat the ques
 # Other values in these make a separate run. The order of the rows, the file's format and the facets do not.
 _VERSIONED = ("item_id", "question", "options", "gold", "video", "start", "end")
 
-OF_A_TABLE = ("answer_is", "macro_by")  # The arguments of `from_table` that are parameters too, beside a table's path.
+# The arguments of `from_table` that are parameters too, beside a table's path.
+OF_A_TABLE = ("answer_is", "macro_by", "task")
 
 Names = str | Sequence[str] | None
 
@@ -43,7 +44,7 @@ class Layout:
     """How a table is to be read: the arguments of `from_table`."""
 
     named: dict[str, Names]  # The columns that the user named, by their role.
-    task: str | Kind | None = None
+    task: roles.Tasks = None
     answer_is: str | None = None
     facets: Names = None
     video_root: Path | None = None
@@ -55,9 +56,10 @@ class TableBenchmark(DeclaredBenchmark):
     """The benchmark of one table."""
 
     def __init__(self, title: str, table: Table, layout: Layout) -> None:
-        kind, found = roles.find(table, layout.named, layout.task)
-        reader = ItemReader(table, kind, found, layout.answer_is)
+        offered, found = roles.find(table, layout.named, layout.task)
+        reader = ItemReader(table, offered, found, layout.answer_is)
         items = reader.read()
+        kinds = [kind for kind in offered if any(item["task"] == kind.name for item in items)]
         values, facets = further_columns(table, found.used, layout.facets)
         items = [extended(item, **{name: values[name][row] for name in values}) for row, item in enumerate(items)]
         _add_folder_fps(items, table, layout.folder_fps)
@@ -72,19 +74,20 @@ class TableBenchmark(DeclaredBenchmark):
         notes = reader.notes if has_clusters else [INDEPENDENT, *reader.notes]
         definition = {
             "title": title,
-            "facets": [*facets, *kind.facets],
+            "facets": [*facets, *(facet for kind in kinds for facet in kind.facets)],
             "columns": list(values),
             "has_clusters": has_clusters,
             "left_out": list(reader.left_out.values()),
             "macro_by": layout.macro_by,
         }
-        definition |= {"note": " ".join(notes)} | _asking(kind, questions)
+        definition |= {"note": " ".join(notes)} | _asking(kinds, questions)
         if table.is_file:
             path = located(table.origin)
             stored = (Path(public.path(path.parent)) / path.name).as_posix()
-            definition["table"] = {"path": stored, "answer_is": layout.answer_is, "task": kind.name} | asdict(found)
+            task = ",".join(kind.name for kind in offered)
+            definition["table"] = {"path": stored, "answer_is": layout.answer_is, "task": task} | asdict(found)
         super().__init__(names.new_name(title), definition, questions)
-        self.layout, self.id_columns, self.kinds = layout, found.id, {kind.name: kind}
+        self.layout, self.id_columns, self.kinds = layout, found.id, {kind.name: kind for kind in kinds}
         with_ids = [name for name in (*ID_COLUMNS, *found.id) if name in table.columns]
         by_column = {name: dict(zip(composed(cells.names(table.cells(name))), ids, strict=True)) for name in with_ids}
         # For each column that tells the questions apart, the `item_id` that each of its values means.
@@ -125,7 +128,7 @@ def from_table(
     end: str | None = None,
     answer_is: str | None = None,
     facets: Names = None,
-    task: str | Kind | None = None,
+    task: roles.Tasks = None,
     video_root: str | os.PathLike[str] | None = None,
     macro_by: str | None = None,
     folder_fps: float | str | None = None,
@@ -136,9 +139,10 @@ def from_table(
     be several columns, which are joined by "_". `options` is one column of lists, or a list of columns. `cluster` is
     the source video, where that is not `video`. `start` and `end` are the seconds of the video that are shown.
 
-    `task` is multiple_choice, temporal_grounding with intervals as the `answer`, or a Kind. `answer_is` is letter,
-    text, index0 or index1, where the table leaves that open. `facets` are the columns to break scores down by: by
-    default the others that have 2 to 40 values, unless most rows have one of their own.
+    `task` is multiple_choice, temporal_grounding with intervals as the `answer`, number, free_text or a Kind; or a list
+    of these, of which each row takes the first that fits. `answer_is` is letter, text, index0 or index1, where the
+    table leaves that open. `facets` are the columns to break scores down by: by default the others that have 2 to 40
+    values, unless most rows have one of their own.
 
     For intervals, `answer_is="clip_seconds"` says that they count from `start`. With `macro_by`, the headline is the
     mean of the scores of that column's groups. `folder_fps` is the rate of folders of frames, as a number or a column.
@@ -197,15 +201,25 @@ def _questions_in(path: Path, table: str, checksum: str) -> Questions | None:
         return Questions([], [], str(path), "unreadable", None)
 
 
-def _asking(kind: Kind, questions: Questions) -> dict[str, Any]:
+def _asking(kinds: list[Kind], questions: Questions) -> dict[str, Any]:
     """How the questions are asked."""
-    instruction = kind.instruction
-    if any(item["labels"][:1] == ["1"] for item in questions.items):
+    can_rotate = all("rotate" in kind.parameters for kind in kinds)
+    parameters = [name for kind in kinds for name in kind.parameters if can_rotate or name != "rotate"]
+    return {
+        "max_tokens": {kind.name: kind.max_tokens for kind in kinds},
+        "templates": {kind.name: kind.template for kind in kinds},
+        "instructions": {kind.name: _instruction(kind, questions) for kind in kinds},
+        "optional_parameters": parameters,
+        "varying_fields": ["question", "options"] if any(kind.has_options for kind in kinds) else ["question"],
+    }
+
+
+def _instruction(kind: Kind, questions: Questions) -> str:
+    instruction, items = kind.instruction, [item for item in questions.items if item["task"] == kind.name]
+    if any(item["labels"][:1] == ["1"] for item in items):
         instruction = instruction.replace("option letter", "option number")
-    if isinstance(kind, Intervals) and any(len(item.get("gold", ())) > 1 for item in questions.items):
+    if isinstance(kind, Intervals) and any(len(item.get("gold", ())) > 1 for item in items):
         instruction = instruction.replace("one [start, end] pair", "a JSON list of [start, end] pairs")
-    if isinstance(kind, Intervals) and any(item.get("gold") == [] for item in questions.items):
+    if isinstance(kind, Intervals) and any(item.get("gold") == [] for item in items):
         instruction += " If it never happens, answer []."
-    asking = {"max_tokens": kind.max_tokens, "templates": kind.template, "instructions": instruction}
-    without_options = {} if kind.has_options else {"optional_parameters": [], "varying_fields": ["question"]}
-    return {name: {kind.name: value} for name, value in asking.items()} | without_options
+    return instruction

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from string import ascii_uppercase
 from typing import Any
 
@@ -30,8 +30,8 @@ class ItemReader:
     `left_out` then describes, by their number, the few rows that cannot be scored. Those have no faults.
     """
 
-    def __init__(self, table: Table, kind: Kind, columns: Columns, answer_is: str | None) -> None:
-        self.table, self.kind, self.columns, self.answer_is = table, kind, columns, answer_is
+    def __init__(self, table: Table, kinds: list[Kind], columns: Columns, answer_is: str | None) -> None:
+        self.table, self.kinds, self.columns, self.answer_is = table, kinds, columns, answer_is
         self.faults: Faults = {}
         self.left_out: dict[int, dict[str, str]] = {}
         self.notes: list[str] = []
@@ -42,13 +42,17 @@ class ItemReader:
 
     def read(self) -> list[Item]:
         """An item for each row, in the table's order."""
-        items = [self._item(row) for row in range(len(self.table.records))]
+        if self.answer_is is not None and not any(map(self._takes_answer_is, self.kinds)):
+            raise InputError(f"{self.table.origin} has no options for answer_is to be about. Leave out `-p answer_is`.")
+        items = [self._item(row, self._kind(row)) for row in range(len(self.table.records))]
         if not self.columns.id:
             self._number_twins(items)
-        if isinstance(self.kind, Choice):  # Only the whole column shows how its answers are written.
-            self._add_choices(items)
-        else:
-            self._add_answers(items)
+        for kind in self.kinds:
+            its_own = {row: item for row, item in enumerate(items) if item["task"] == kind.name}
+            if its_own and isinstance(kind, Choice):  # Only the whole column shows how its answers are written.
+                self._add_choices(its_own)
+            else:
+                self._add_answers(its_own, kind)
         self._leave_out(items)
         for row, fault, named in self._noted:
             if row not in self.left_out:
@@ -107,13 +111,43 @@ class ItemReader:
         if names and names in (columns.question, columns.options, columns.answer, columns.start + columns.end):
             self._unanswered.setdefault(row, fault)
 
-    def _item(self, row: int) -> Item:
+    def _takes_answer_is(self, kind: Kind) -> bool:
+        return isinstance(kind, Choice) or (isinstance(kind, Intervals) and self.answer_is == "clip_seconds")
+
+    def _kind(self, row: int) -> Kind:
+        """The first kind that fits. A row with options and a faulty answer stays faulty, and is no free text."""
+        if len(self.kinds) == 1:
+            return self.kinds[0]
+        question, _, options = split_prompt(self._text(row, self.columns.question))
+        of_options = self._cells(row, self.columns.options)
+        has_options = bool(options) or any(cells.text(cell) not in ("", "[]") for cell in of_options)
+        with suppress(ValueError):
+            options = cells.options_in(of_options)[1] if of_options else options
+        item = Item(question=question, labels=list(ascii_uppercase[: len(options)]), options=options)
+        kinds = [kind for kind in self.kinds if kind.has_options == has_options] or self.kinds
+        return next((kind for kind in kinds if self._fits(kind, row, item)), kinds[0])
+
+    def _fits(self, kind: Kind, row: int, item: Item) -> bool:
+        if isinstance(kind, Choice):
+            readings = answers.every_reading([self._text(row, self.columns.answer)], [item])
+            return any(places != [None] for places in readings.values())
+        try:
+            kind.gold(self._answer(row), item)
+        except ValueError:
+            return False
+        return True
+
+    def _answer(self, row: int) -> Any:
+        [first, *more] = held = self._cells(row, self.columns.answer)
+        return held if more else first if isinstance(first, list | dict) else cells.text(first)
+
+    def _item(self, row: int, kind: Kind) -> Item:
         columns, labels = self.columns, list[str]()
-        item = Item(task=self.kind.name, question=self._text(row, columns.question), labels=[], options=[])
-        if self.kind.has_options and columns.options:
+        item = Item(task=kind.name, question=self._text(row, columns.question), labels=[], options=[])
+        if kind.has_options and columns.options:
             with self._noting(row, columns.options):
                 labels, item["options"] = cells.options_in(self._cells(row, columns.options))
-        elif self.kind.has_options:
+        elif kind.has_options:
             item["question"], labels, item["options"] = split_prompt(item["question"])
             if not labels:
                 self._note("The question has no lines with options", row, columns.answer)
@@ -158,8 +192,8 @@ class ItemReader:
                 raise ValueError("The end is not after the start")
         return part
 
-    def _add_choices(self, items: list[Item]) -> None:
-        rows = [row for row, item in enumerate(items) if item["options"]]
+    def _add_choices(self, items: dict[int, Item]) -> None:
+        rows = [row for row, item in items.items() if item["options"]]
         if rows and all(len(items[row]["options"]) == 1 for row in rows):
             self._note("No question has two options", rows[0], [])
         written = [self._text(row, self.columns.answer) for row in rows]
@@ -169,7 +203,7 @@ class ItemReader:
             if place is None:
                 self._note(f"{NO_OPTION} (read as {reading})", row, self.columns.answer)
                 items[row]["labels"] = []
-        are_numbered = max(len(item["options"]) for item in items) > len(ascii_uppercase)
+        are_numbered = max(len(item["options"]) for item in items.values()) > len(ascii_uppercase)
         padding, doubled = _padding(answered), 0
         for item, place in answered:
             options = item["options"]
@@ -181,21 +215,18 @@ class ItemReader:
         if doubled:
             self.notes.append(f"In {doubled:,} of the questions two options have the answer's text; the first counts.")
 
-    def _add_answers(self, items: list[Item]) -> None:
-        counts_from_start = self.answer_is == "clip_seconds" and isinstance(self.kind, Intervals)
-        if self.answer_is is not None and not counts_from_start:
-            raise InputError(f"{self.table.origin} has no options for answer_is to be about. Leave out `-p answer_is`.")
-        for row, item in enumerate(items):
+    def _add_answers(self, items: dict[int, Item], kind: Kind) -> None:
+        counts_from_start = self.answer_is == "clip_seconds" and isinstance(kind, Intervals)
+        for row, item in items.items():
             with self._noting(row, self.columns.answer):
-                [first, *more] = held = self._cells(row, self.columns.answer)
-                cell = held if more else first if isinstance(first, list | dict) else cells.text(first)
-                item["gold"] = self.kind.gold(cell, item | {"start": 0, "end": math.inf} if counts_from_start else item)
+                cell = self._answer(row)
+                item["gold"] = kind.gold(cell, item | {"start": 0, "end": math.inf} if counts_from_start else item)
                 length = item.get("end", math.inf) - item.get("start", 0)
                 if counts_from_start and any(start > length for start, _ in item["gold"]):
                     raise ValueError("The answer, counted from the start, begins after the end")
-        if OUTSIDE_THE_PART in self._unanswered.values():
+        if OUTSIDE_THE_PART in map(self._unanswered.get, items):
             self.advice += " If the answers count from the start, type `-p answer_is clip_seconds`."
-        if self.kind.needs_duration and any(item.get("start") for item in items):
+        if kind.needs_duration and any(item.get("start") for item in items.values()):
             self.notes.append("Times count from the start of the part that a question shows.")
 
 

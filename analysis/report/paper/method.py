@@ -108,11 +108,12 @@ def _frames(told: dict[str, str]) -> str:
 
 def _how_scored(scored: Scored) -> list[str]:
     scoring, sentences = scored.scoring, []
-    if "judge" in scored.benchmark.optional_parameters:
-        judge = (
-            "a judge that matches words" if scoring.judge == "embedded" else f"the judge {public.name(scoring.judge)}"
-        )
-        sentences.append(f"Captions are scored by {judge}.")
+    if "judge" in scored.outcome.provenance:
+        unnamed = {"embedded": "a judge that matches words", "logged": "the verdicts that came with them"}
+        judge = unnamed.get(scoring.judge, f"the judge {public.name(scoring.judge)}")
+        sentences.append(f"Replies in free text are scored by {judge}.")
+    if any(note.type == "median_for_unread" for note in scored.notes):
+        sentences.append("In correlations and errors, an item with no number counts as the median right answer.")
     if "reader" in scored.outcome.provenance:
         sentences.append(f"Replies that our rules could not read were read by {public.name(scoring.reader or '')}.")
     return sentences

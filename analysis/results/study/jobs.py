@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from analysis.benchmarks import dataset, prompts
+from analysis.benchmarks import all_benchmarks, dataset, prompts
 from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.declared import DeclaredBenchmark
 from analysis.benchmarks.names import name_of
@@ -108,6 +108,9 @@ class _Planner:
             raise InputError(f"{refused[0]} is for the whole study. Move it to the file's top level.")
         if refused := [key for key in stated if key not in self.taken]:
             raise InputError(f"None of the study's benchmarks takes {refused[0]}. Take it out.")
+        variants = {switch: other for one in all_benchmarks().values() for switch, other in one.variants.items()}
+        if refused := [key for key in self.study.shared | stated if key in variants]:
+            raise InputError(f"Take out {refused[0]}, and list {variants[refused[0]].name} among the benchmarks.")
         source = change if "predictions" in change else entry
         if isinstance(path := source.get("predictions"), str) and len(self.benchmarks) > 1:
             by_benchmark = {"predictions": {self._benchmark_of(path, source.get("model", name)): path}}
@@ -168,7 +171,7 @@ class _Planner:
                 return None
             unused = (*CHANGE_REPLIES, *ONLY_FOR_IMPORTS, *benchmark.parts)
             values = {key: value for key, value in values.items() if key not in unused} | {"model": run.name}
-        checked = EvaluationParameters.checked(benchmark, {k: v for k, v in values.items() if k not in OF_A_TABLE})
+        checked = EvaluationParameters.checked(benchmark, values)
         try:
             self.checker.check(benchmark, checked)
         except MissingInputError:
