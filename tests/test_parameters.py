@@ -53,7 +53,7 @@ def test_unknown_names_in_the_api():
 
 
 TAKEN = {name: defaults_of(benchmark) for name, benchmark in all_benchmarks().items()} | {
-    "benchmark": defaults_of(Benchmark()) | {"answer_is": None, "macro_by": None},
+    "benchmark": defaults_of(Benchmark()) | {"task": None, "answer_is": None, "macro_by": None},
     "compare": defaults(CompareParameters),
     "errors": defaults(ErrorParameters),
     "audit": defaults(AuditParameters) | {"subset": False},
@@ -66,6 +66,7 @@ def test_the_reference_page_is_made_from_the_fields_and_has_them_all():
     assert {name for taken in TAKEN.values() for name in taken if f"\n| `{name}`" not in page} == {
         "answer_is",
         "macro_by",
+        "task",
     }
 
 

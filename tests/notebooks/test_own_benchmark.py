@@ -33,3 +33,17 @@ def test_a_sweep_over_a_file_in_the_workspace(server):
     assert main(["sweep", "--models", "openai:m", "--benchmarks", "mine", *given]) == 0
     table = pd.read_csv("reports/mine/compare/metrics.csv").query("facet == 'overall' and metric == 'miou'")
     assert table["estimate"].item() == 50  # The three right intervals have the IoUs 1, 0 and 1/2.
+
+
+def test_numbers_and_judged_text_in_one_table():
+    answers = {"answer": ["4", "10", "6", "knees in", "round back"], "side": list("abbab")}
+    pd.DataFrame({"id": range(5), "question": "What do you see?"} | answers).to_csv("mixed.csv", index=False)
+    replies = {"response": ["five", "7 times", "3 or 4", "valgus", "fine"], "correct": [None, None, None, 1, 0]}
+    pd.DataFrame({"id": range(5)} | replies).to_csv("replies.csv", index=False)
+    given = {"task": "number,free_text", "predictions": "replies.csv", "model": "m", "judge": "logged"}
+    executed = papermill("benchmark", benchmark="mixed.csv", n_boot=20, out_dir="out", **given)
+    check_report(executed, "out", synthetic=False)
+    scores = pd.read_csv("out/metrics.csv").query("facet == 'overall'").set_index("metric")["estimate"]
+    assert scores[["mae", "accuracy"]].tolist() == pytest.approx([4 / 3, 50])  # The unread reply counts as 6.
+    assert {"predicted-against-true", "error-by-side"} <= {path.stem for path in Path("out/figures").iterdir()}
+    assert pd.read_csv("out/tables/rejected-replies.csv")["response"].tolist() == ["fine"]
