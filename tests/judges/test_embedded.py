@@ -68,6 +68,7 @@ def test_the_subject_and_the_tense_do_not_matter(caption):
 
 
 @pytest.mark.parametrize("joint", [", ", " and ", " ", " or ", ". ", " then ", " to ", "/", "\n"])
+@pytest.mark.slow
 def test_only_the_first_of_several_guesses_counts(joint):
     right, wrong = "cut the onion with the knife", "open the fridge"
     assert (content(right, wrong + joint + right), content(right, right + joint + wrong)) == (0, 100)

@@ -63,6 +63,7 @@ def test_a_match_without_evidence_earns_nothing(server, evidence):
         (200, b"<html>", {}),
     ],
 )
+@pytest.mark.slow
 def test_a_failed_call_is_counted_left_out_and_asked_again(server, bad):
     server.script = lambda request: bad if "pear" in case_of(request)["predicted"] else agreeing(request)
     scored = judged(server, GOLD, PREDICTED)

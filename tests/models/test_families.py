@@ -55,6 +55,7 @@ def plainly(family, folder, about, prompt):
 
 
 @pytest.mark.parametrize("family", [*SHARING, "vipllava"])
+@pytest.mark.slow
 def test_tensors_and_replies_are_those_of_plain_transformers(family):
     folder, about = tiny_models.save(family), clip(0)
     engine, asked = engine_for(folder), question(PROMPTS[1], about)

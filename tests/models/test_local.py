@@ -37,6 +37,7 @@ def edit(path, change):
     ("family", "opening", "closing", "end"),
     [("qwen3_5", [], "</think>", "<|im_end|>"), ("gemma4", ["<|channel>"], "<channel|>", "<eos>")],
 )
+@pytest.mark.slow
 def test_a_thinking_model_gets_room_and_its_answer_gives_the_probabilities(family, opening, closing, end, monkeypatch):
     thought = [*opening, *THOUGHT, closing]
     folder = tiny_models.save_reciter(family, [*thought, " B", end], rival=(closing, " C"))
@@ -109,6 +110,7 @@ TEMPLATES = {  # What each level adds to the prompt. Any other level is refused.
 
 
 @pytest.mark.parametrize("kind", TEMPLATES)
+@pytest.mark.slow
 def test_a_level_of_reasoning_is_applied_or_refused(kind):
     template, added = TEMPLATES[kind]
     folder = tiny_models.save("qwen3_5")
@@ -143,6 +145,7 @@ def test_a_system_prompt_reaches_the_model_in_a_whole_run():
     assert prompted["error"].isna().all() and prompted["usage"][0]["input"] > plain["usage"][0]["input"]
 
 
+@pytest.mark.slow
 def test_greedy_means_greedy_and_sampling_follows_the_seed():
     folder = tiny_models.save("qwen2_5_vl")
 

@@ -67,6 +67,7 @@ def test_the_reported_choices(server, case):
         (failure(400, "maximum context length is 64 tokens and your request has 900 input tokens"), "-p frames"),
     ],
 )
+@pytest.mark.slow
 def test_a_failure_of_one_question_fails_no_other_and_is_asked_again(server, reply, words):
     server.script = lambda request: reply if len(server.requests) == 1 else "A"
     items = run(server, concurrency=1, missing="skip").items

@@ -42,7 +42,7 @@ def test_each_benchmark_on_the_demo(benchmark):
     assert (folder / "items.csv").read_text().startswith(ITEMS) and pd.read_csv(folder / "items.csv")["score"].between(
         0, 1
     ).all()
-    assert ("image/jpeg" in (folder / "report.html").read_text()) == (benchmark != "egoactionbench")
+    assert "image/jpeg" in (folder / "report.html").read_text()
     compile_tables((folder / "tables").glob("*.tex"))
 
 
@@ -81,9 +81,7 @@ def test_compare_across_benchmarks_and_audit_on_the_demo():
             file = releases.predictions("p.jsonl", analysis.load(benchmark, data="demo"), skill)
             analysis.evaluate(benchmark, name, data="demo", predictions=file)
     table = check_report(papermill("compare", benchmark="all", n_boot=200), "reports/all/compare", synthetic=True)
-    assert (
-        set(table["benchmark"]) == set(HEADLINES) and Path("reports/all/compare/figures/across-benchmarks.pdf").exists()
-    )
+    assert set(table["benchmark"]) == set(HEADLINES) and Path("reports/all/compare/figures/scores.pdf").exists()
     check_report(papermill("compare", benchmark="egoactionbench", n_boot=200, out_dir="out"), "out", synthetic=True)
     check_report(papermill("audit", benchmark="fitaqa", data="demo", n_boot=200, out_dir="out"), "out", synthetic=True)
     assert not Path("out/pairs.csv").exists()  # An earlier report's files do not linger.

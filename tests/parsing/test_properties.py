@@ -28,6 +28,7 @@ PARSERS = [lambda text: parse_choice(text, ["A", "B"], ["jumping", "sitting"]), 
 
 
 @given(TEXTS)
+@pytest.mark.slow
 def test_any_text_gives_a_well_formed_result(text):
     choice, intervals, actions = (parse(text) for parse in PARSERS)
     assert choice in ("A", "B", None)

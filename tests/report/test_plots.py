@@ -74,7 +74,7 @@ def test_rows_that_would_fall_on_one_place_are_told_apart_or_refused(runs):
 def test_differences_are_drawn_around_zero_under_their_pairs(runs):
     pairs = analysis.compare("actionlens", n_boot=50).pairs.query("metric == 'accuracy'")
     gap = 100 * (runs[0].items["score"].mean() - runs[1].items["score"].mean())
-    place = ("baseline:A − baseline:B", "", "Difference in accuracy (points), n = 80")
+    place = ("baseline:A − baseline:B", "", "Difference in accuracy (points)")
     assert drawn(plots.intervals(pairs)) == {place: pytest.approx(gap)}
 
 

@@ -102,6 +102,7 @@ def test_items_whose_answer_was_revised_are_left_out():
     assert compared.pairs["n"][0] == size - 1 and notes(compared, "revised_answers") == [((), {"n": 1})]
 
 
+@pytest.mark.slow
 def test_the_audit_finds_the_known_leak(real_runs, shared):
     audited = analysis.audit("actionlens", predictions=shared / "actionlens-logs/gpt-5.2")
     scores = audited.metrics.set_index(["model", "group"])["estimate"]
@@ -114,6 +115,7 @@ def test_the_audit_finds_the_known_leak(real_runs, shared):
 
 
 @pytest.mark.parametrize("seed", [0, 1, 2])
+@pytest.mark.slow
 def test_the_audit_finds_no_leak_once_the_gold_labels_are_random(shared, seed):
     draw = random.Random(seed)
     for path in sorted((shared / "actionlens-logs/gpt-5.2").iterdir()):

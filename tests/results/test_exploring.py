@@ -119,6 +119,7 @@ def test_a_new_or_recoded_column_is_a_facet_and_leaves_the_run_and_its_scores_as
 
 
 @pytest.mark.parametrize("name", ["hit", "positive", "group", "n", "metric", "model", "chance", "estimate", "caveat"])
+@pytest.mark.slow
 def test_a_column_may_have_a_name_that_the_package_uses_inside(name):
     scored = simulated("fitaqa")
     mine = scored.assign(**{name: scored.items["exercise"]})
@@ -135,6 +136,7 @@ def test_values_by_item_id_follow_their_items_in_any_order():
 
 
 @pytest.mark.parametrize("benchmark", ["exact", "fitaqa", "actionlens", "egoactionbench"])
+@pytest.mark.slow
 def test_every_column_of_the_items_is_a_facet(benchmark):
     scored = analysis.evaluate(benchmark, data="demo", n_boot=20, limit=12)
     for column in scored.items:

@@ -29,6 +29,7 @@ def always_a():
     return (lambda **more: analysis.evaluate("actionlens", first.run.name, **QUICK, **more)), right, wrong
 
 
+@pytest.mark.slow
 def test_excluding_d1_from_the_real_gpt_run_gives_674_of_1000_everywhere(shared):
     log = shared / "actionlens-logs" / "gpt-5.2"
     whole = analysis.evaluate("actionlens", "gpt", predictions=log, **QUICK)

@@ -192,6 +192,7 @@ def test_a_trial_of_a_study_goes_beside_the_whole_one():
 
 
 @pytest.mark.parametrize(("is_own", "limit"), [(False, None), (False, 12), (True, None)])
+@pytest.mark.slow
 def test_a_study_is_rebuilt_from_its_runs_alone(is_own, limit):
     if is_own:
         questions(30)

@@ -11,8 +11,6 @@ import analysis
 from analysis.judges.embedded import Reference
 from analysis.models import BACKENDS
 from analysis.models.backend import Answer, Backend
-from analysis.results.study import run_study
-from analysis.results.study.study_file import StudyParameters
 from analysis.runs import importers
 from analysis.runs.importers.base import Importer, Log, Row
 from tests.support import headline
@@ -75,7 +73,7 @@ def test_a_new_format_is_found_in_a_folder_and_scored(name):
 
 def test_a_new_prefix_is_a_model_also_in_a_study_and_no_name_for_an_import():
     study = {"benchmarks": ["q.csv"], "models": ["echo:A", "echo:B"], "frames": 0, "n_boot": 20}
-    run_study(StudyParameters.of(study))
+    analysis.run_study(**study)
     assert analysis.list_runs()["model"].tolist() == ["echo:A", "echo:B"]
     assert headline(analysis.evaluate("q.csv", "echo:B", frames=0, n_boot=20), "accuracy") == 75
     with pytest.raises(analysis.InputError, match="temperature"):

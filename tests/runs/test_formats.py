@@ -186,6 +186,7 @@ def test_real_inspect_logs(shared):
     ("name", "right", "logged", "low", "high"),
     [("gemini", 735, 532, 58.0, 64.5), ("gpt", 788, 788, 62.7, 69.2), ("qwen", 787, 787, 62.7, 69.1)],
 )
+@pytest.mark.slow
 def test_real_actionlens_logs(real_runs, name, right, logged, low, high):
     scored = real_runs[name]
     [row] = scored.breakdown(metric="accuracy").to_dict("records")

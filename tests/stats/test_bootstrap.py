@@ -67,6 +67,7 @@ def test_each_draw_is_the_mean_of_the_clusters_that_it_drew(n_groups):
 
 
 @pytest.mark.parametrize(("clusters", "lowest", "highest"), [(64, 0.93, 0.97), (8, 0.93, 1)])
+@pytest.mark.slow
 def test_intervals_cover_the_truth(clusters, lowest, highest):
     rng = np.random.default_rng(2)
     # Each simulated study is a group; they share cluster names, and so resamples, but not data.

@@ -17,6 +17,7 @@ def test_intervals_cover_the_truth_where_errors_come_in_clumps(accuracy):
 
 
 @pytest.mark.parametrize(("takes", "within"), [(3, None), (5, "activity")])
+@pytest.mark.slow
 def test_a_few_ge_takes_show_no_false_gap(takes, within):
     assert simulation.gap_rejections(200, takes, 0.5, 0.3, within) <= 7
 

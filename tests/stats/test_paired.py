@@ -16,6 +16,7 @@ def difference(a, b, by=(), n_boot=2000):
     return scores_and_pairs({"a": a, "b": b}, [ACCURACY], by, 0, n_boot)[1]
 
 
+@pytest.mark.slow
 def test_equal_models_are_told_apart_one_time_in_twenty():
     rng = np.random.default_rng(0)
     sizes = [rng.integers(5, 35, 64) for _ in range(2000)]

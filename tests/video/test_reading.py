@@ -235,6 +235,7 @@ def test_a_folder_of_frames_is_a_clip_at_one_frame_a_second():
 
 
 @BOTH
+@pytest.mark.slow
 def test_memory_is_flat_over_a_thousand_clips(decoder):
     path, process, marks = clips.write(Path("a.mp4"), 12), psutil.Process(), []
     gc.collect()
