@@ -44,6 +44,7 @@ class Benchmark:
     facets: Sequence[str] = ()
     long_names: Mapping[str, str] = {}  # For a facet's value that is a code, what a figure prints.
     columns: Sequence[str] = ()  # The further columns that came from a table.
+    id_columns: Sequence[str] = ()  # Those of a table that gave the questions their ids.
     left_out: Sequence[Mapping[str, str]] = ()  # The rows of a table that have no usable answer.
     macro_by: str | None = None  # The headline is then the mean of the scores of this column's groups.
     stratum = "task"  # `limit` samples within each value of this column.

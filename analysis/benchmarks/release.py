@@ -4,7 +4,7 @@ import glob
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -100,7 +100,7 @@ class Release:
         try:
             if path.suffix == ".parquet":
                 return list(parquet.ParquetFile(path).read().to_pylist())
-            return list(_json_table(path.parent.resolve() / path.name, sha256(path)).to_list())
+            return list(_json_table(path.parent.resolve() / path.name).to_list())
         except Exception as error:  # `datasets` wraps whatever Arrow or pandas raised.
             if path.suffix == ".jsonl":
                 list(jsonfiles.lines(jsonfiles.read_text(path), path))  # Names the line, if one is at fault.
@@ -130,9 +130,8 @@ class Release:
             ) from None
 
 
-@lru_cache(maxsize=16)
-def _json_table(path: Path, checksum: str) -> Any:
-    """A JSON file as a `datasets.Dataset`. It is read again only when its checksum has changed."""
+def _json_table(path: Path) -> Any:
+    """A JSON file as a `datasets.Dataset`."""
     import datasets
 
     datasets.disable_progress_bars()

@@ -92,6 +92,7 @@ WORDINGS = {
     "readings_dropped": Wording("Readings dropped, since the quote does not bear them out", _N),
     "reader_answers": Wording("Readings dropped, since the reader found an answer in a control reply with none", _N),
     "no_judge": Wording("No judge was asked, so a right reply in other words than the references' counts as wrong"),
+    "unused_verdicts": Wording("People's verdicts correct a judge, so they are not used until `judge` is set", _N),
     "unjudged_replies": Wording("Replies left out of the judge's scores, since it gave no verdict", _N, True),
     "judge_unchecked": Wording("Nobody has checked the judge's verdicts, so its bias is unknown"),
     "judge_checked": Wording(

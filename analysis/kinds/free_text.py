@@ -51,9 +51,9 @@ class FreeText(Kind):
     }
 
     def gold(self, cell: Any, item: Item) -> list[str]:
-        """A text, a list of texts, or a list of such cells."""
+        """A list of texts, or one text in which `|` separates the references, as it does options."""
         listed = structure(cell)
-        references = listed if isinstance(listed, list) else [cell]
+        references = listed if isinstance(listed, list) else as_text(cell).split("|")
         if any(isinstance(one, list | dict) for one in references):
             raise ValueError("The answer is neither a text nor a list of texts")
         if not (texts := [as_text(one).strip() for one in references if not is_blank(one)]):
@@ -83,7 +83,8 @@ class FreeText(Kind):
         name, overlaps = items["task"].iloc[0], _overlaps(items, items["answer"])
         units, shown = items.assign(**overlaps), overlaps[["exact_match", "token_f1", "rouge_l"]]
         if not scoring.changed("judge"):
-            return Outcome({name: Task(units, self.metrics)}, notes=[Note("no_judge")], item_columns=shown)
+            notes = [Note("no_judge"), *Note.counted("unused_verdicts", items.filter([PEOPLE]).count().sum())]
+            return Outcome({name: Task(units, self.metrics)}, notes=notes, item_columns=shown)
 
         verdicts, provenance = _verdicts(items[items["answer"].notna()], scoring)
         verdicts = verdicts.reindex(items.index).astype({"judge_verdict": float, "judge_score": float})

@@ -231,7 +231,9 @@ def stability(comparison: Comparison) -> Styler | None:
         "Low ρ": data["rho_low"].map("{:.3f}".format),
         "Leader kept (%)": data["leader_kept"].map(number),
         "Order kept (%)": data["order_kept"].map(number),
-        "Largest change": data["largest_change"].map(number),
+        "Largest change": data.apply(
+            lambda row: number(row["largest_change"], digits=decimals(row, "largest_change")), axis=1
+        ),
     }
     note = (
         "Each check ranks the models again. ρ is Spearman's correlation with the whole ranking; low is its least "

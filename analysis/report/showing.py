@@ -133,6 +133,7 @@ def _frames(data: Dataset, item_id: str) -> Markup:
     for frame, time in zip(clip.frames, clip.times, strict=True):
         cell = Markup('<span style="display:inline-block;margin-right:3px">{}<br><small>{:.1f} s</small></span>')
         cells.append(cell.format(image(as_jpeg(frame), "jpeg", 140, f"The frame at {time:.1f} s"), time))
+    cells.append(Markup("<br><small>These frames are evenly spaced, and a model may have seen others.</small>"))
     if videos["state"].iloc[0] == "wrong checksum":
         cells.append(Markup("<br><small>This file's SHA-256 is not the release's.</small>"))
     return Markup().join(cells)

@@ -193,7 +193,7 @@ class Comparison(Displayed):
                 found = stability(
                     sums, sizes.clip(lower=1).to_numpy(float), self.parameters.seed, self.parameters.n_boot
                 )
-                parts.append(found.assign(title=title, leader=leaders[title]))
+                parts.append(found.assign(title=title, leader=leaders[title], unit=first.headline[0].unit))
         return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=["title", "check", "leader_kept"])
 
     def _marked(self, table: pd.DataFrame) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """What a review file says: the items to leave out, the corrected readings, the categories and further columns."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from analysis.benchmarks.spelling import one_spelling
 from analysis.core import jsonfiles, public
 from analysis.core.column_names import composed
 from analysis.core.errors import InputError, some_of
-from analysis.core.files import slug
+from analysis.core.files import digest, slug
 from analysis.core.row import as_verdict
 from analysis.core.workspace import located, workspace
 from analysis.results import readings
@@ -41,6 +41,11 @@ def review_path(review: str | None, benchmark: str) -> Path | None:
     if not (path := located(review)).is_file():
         raise InputError(f"There is no review file {path}. Correct `-p review`, {WAY_OUT}.")
     return path.absolute()
+
+
+def in_random_order(item_ids: Iterable[str], seed: int) -> list[str]:
+    """The first n are a random sample. It holds every smaller one, and stays as it is when other items come or go."""
+    return sorted(item_ids, key=lambda item_id: digest(["review", seed, item_id]))
 
 
 @dataclass(frozen=True)

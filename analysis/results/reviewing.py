@@ -94,8 +94,16 @@ def further_columns(items: pd.DataFrame, review: Review, taken: Collection[str] 
         values = items["item_id"].map(review.values(name)).astype("str")
         if (is_given := values.notna()).sum() == 0:
             continue
-        if name in items and all(map(_repeats, values[is_given], items.loc[is_given, name])):
-            continue
+        if name in items:
+            given = zip(items.loc[is_given, "item_id"], values[is_given], items.loc[is_given, name], strict=True)
+            if not (differing := [item_id for item_id, cell, value in given if not _repeats(cell, value)]):
+                continue
+            if len(differing) < is_given.sum():
+                raise InputError(
+                    f"In {review.name}, the column {name} differs from this run's for {some_of(differing)}. Those "
+                    f"rows may be about other replies, so correct or remove them. For a column of your own, use a new "
+                    f"name such as my_{name}."
+                )
         if name in items or name in taken:
             raise InputError(
                 f"{review.name} has a column {name}, which the scores use already and a review cannot change. "

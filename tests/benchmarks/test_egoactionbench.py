@@ -235,7 +235,10 @@ def test_the_prompt_gives_the_duration_and_a_readable_example_and_no_frame_times
 
 
 def test_both_identities_hold_on_every_published_row():
-    assert len(paper.identity_errors()) == 23 and (paper.identity_errors() <= 0.05 + 1e-9).all(axis=None)
+    table = paper.results()
+    assert len(table) == 23
+    for mean, parts in {"Temporal": ["m_tIoU", "F1"], "EgoActionScore": ["Temporal", "Semantic"]}.items():
+        assert (table[mean] - table[parts].mean(axis=1)).abs().max() <= 0.05 + 1e-9  # They are rounded to one decimal.
 
 
 def test_the_published_tables_are_the_cards(shared):

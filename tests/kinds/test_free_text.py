@@ -159,3 +159,19 @@ def test_the_published_caption_scores(shared):
     counts = units[list(overlap.METRICS[3].columns)].to_numpy(float).T
     found = [overlap.corpus_bleu(*counts, np.ones((len(units), 1)))[0], 100 * units["rouge_l"].mean()]
     assert [*found, units["cider"].mean()] == pytest.approx([4.49, 22.06, 30.27], abs=0.02)
+
+
+def test_references_may_be_separated_as_options_are():
+    scored = imported(questions(["knees in | valgus", '["a|b"]', "round back"]), ["valgus", "b", "round back"])
+    assert scored.items["score"].tolist() == [1, 0, 1]
+
+
+def test_a_sheet_of_verdicts_needs_a_judge_and_the_runs_own_replies():
+    benchmark = questions(["up", "down"])
+    sheet = pd.DataFrame({"item_id": [0, 1], "model": "m", "response": ["up", "left"], "verdict": ["yes", "no"]})
+    sheet.to_csv("verdicts.csv", index=False)
+    scored = imported(benchmark, ["up", "left"], review="verdicts.csv")
+    assert [note.values["n"] for note in scored.notes if note.type == "unused_verdicts"] == [2]
+    sheet.assign(response=["up", "right"]).to_csv("verdicts.csv", index=False)
+    with pytest.raises(analysis.InputError, match=r"response .* for 1\."):
+        imported(benchmark, ["up", "left"], review="verdicts.csv")

@@ -156,3 +156,13 @@ def test_real_replies_in_prose_are_hardly_ever_misread(shared):
     ours = pd.Series(map(parse_number, rows["response"], rows["question"]), dtype=float)
     agrees = ours == pd.to_numeric(rows["extraction"], errors="coerce")
     assert agrees.sum() > 800 and agrees[ours.notna()].mean() > 0.99
+
+
+@pytest.mark.parametrize("is_a_file", [False, True])
+def test_one_table_holds_the_questions_and_the_replies_under_names_of_its_own(is_a_file):
+    table = pd.DataFrame({"Clip Name": ["a", "b", "c"], "question": "?", "mos": [1, 2, 4], "fused": [2, 2, 9]})
+    benchmark = analysis.from_table(table, "quality", id="Clip Name", answer="mos", task="number")
+    table[::-1].to_csv("replies.csv", index=False)
+    predictions = "replies.csv" if is_a_file else table[::-1]
+    scored = analysis.evaluate(benchmark, "m", predictions=predictions, reply_column="fused", n_boot=20)
+    assert scored.items.set_index("item_id")["absolute_error"].to_dict() == {"a": 1, "b": 0, "c": 5}

@@ -4,11 +4,9 @@
 are written, and `facets` keeps the other columns.
 """
 
-import json
 import os
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +21,7 @@ from analysis.benchmarks.tabular.source import Table
 from analysis.core import public
 from analysis.core.column_names import ID_COLUMNS, composed, id_column
 from analysis.core.errors import InputError
-from analysis.core.files import digest, sha256
+from analysis.core.files import digest
 from analysis.core.records import Item, extended
 from analysis.core.row import Row, as_text, positive_number
 from analysis.core.workspace import located, workspace
@@ -96,12 +94,12 @@ class TableBenchmark(DeclaredBenchmark):
     def joined_on(self, row: Row) -> list[str]:
         """Predictions may have several id columns. Those that gave the questions their ids count."""
         has_own = self.id_columns and all(as_text(row.fields.get(name)).strip() for name in self.id_columns)
-        return self.id_columns if has_own and "item_id" not in row.fields else [id_column(row.fields) or ""]
+        return list(self.id_columns) if has_own and "item_id" not in row.fields else [id_column(row.fields) or ""]
 
     def key(self, row: Row) -> str:
         """A column that the table has too is joined to that one, and never to another with like values."""
         [name, *_] = columns = self.joined_on(row)
-        if columns == self.id_columns and name != "item_id":
+        if columns == list(self.id_columns) and name != "item_id":
             return "_".join(as_text(row.fields[name]).strip() for name in columns)
         if name in self.ids_by and name != "item_id":
             return self.ids_by[name].get(composed(row.id.strip()), f"{name} {row.id}")
@@ -188,13 +186,7 @@ def questions_now(benchmark: Benchmark) -> Questions | None:
         return benchmark.questions
     if not isinstance(benchmark, DeclaredBenchmark) or not (path := file_of(benchmark)) or not path.is_file():
         return None
-    return _questions_in(path, json.dumps(benchmark.table), sha256(path))
-
-
-@lru_cache(maxsize=8)
-def _questions_in(path: Path, table: str, checksum: str) -> Questions | None:
-    """`checksum` is only for the cache, since each run of a comparison asks about the same file."""
-    arguments = {name: value for name, value in json.loads(table).items() if name != "path"}
+    arguments = {name: value for name, value in (benchmark.table or {}).items() if name != "path"}
     try:
         return from_table(path, "now", **arguments).questions
     except InputError:

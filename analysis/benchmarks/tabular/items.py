@@ -212,6 +212,8 @@ class ItemReader:
             labels = [str(n + 1) for n in range(len(options))] if are_numbered else item["labels"][: len(options)]
             item |= {"options": options, "labels": labels, "gold": labels[place]}
             doubled += reading == "text" and options.count(options[place]) > 1
+        if blank := sum(not item["options"][place] for item, place in answered):
+            self.notes.append(f"In {blank:,} of the questions the right option is blank (pandas drops None and N/A).")
         if doubled:
             self.notes.append(f"In {doubled:,} of the questions two options have the answer's text; the first counts.")
 

@@ -14,11 +14,10 @@ from analysis.core.errors import InputError
 from analysis.core.records import Grade, Item, items_of
 from analysis.results import readings
 from analysis.results.grading import ABRIDGED, grade_correction
-from analysis.results.review import Review
+from analysis.results.review import Review, in_random_order
 from analysis.results.review_edits import Reviewer
 from analysis.results.review_file import read_sheet
 from analysis.results.reviewing import by_first_reply
-from analysis.results.sampling import in_random_order
 from analysis.results.scored import Scored
 
 _MOST_VALUES = 300  # A column with more is no facet to choose from.

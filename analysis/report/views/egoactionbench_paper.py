@@ -30,14 +30,6 @@ def by_duration() -> pd.DataFrame:
     return BENCHMARK.published("duration")
 
 
-def identity_errors() -> pd.DataFrame:
-    """How far each row is from the protocol's two identities. Rounding to one decimal allows 0.05."""
-    table = results().set_index("model")
-    temporal = table["Temporal"] - (table["m_tIoU"] + table["F1"]) / 2
-    overall = table["EgoActionScore"] - (table["Temporal"] + table["Semantic"]) / 2
-    return pd.DataFrame({"Temporal": temporal, "EgoActionScore": overall}).abs()
-
-
 @themed
 def leaderboard() -> Figure:
     """Each model's EgoActionScore, and its gap to the human expert."""

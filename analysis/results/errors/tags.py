@@ -6,7 +6,7 @@ from itertools import combinations
 import pandas as pd
 
 from analysis.parameters import ReportParameters
-from analysis.results.sampling import in_random_order
+from analysis.results.review import in_random_order
 from analysis.results.scored import Scored
 from analysis.stats.agreement import kappa
 

@@ -3,14 +3,14 @@
 import glob
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
 from analysis.core import table_reader, workbooks
 from analysis.core.column_names import ID_COLUMNS, OPTION_COLUMNS, REPLY_COLUMNS, column_name, id_column
 from analysis.core.errors import InputError, MissingInputError, suggest
-from analysis.core.row import MAX_REPLY_CHARACTERS, Record, Row
+from analysis.core.row import MAX_REPLY_CHARACTERS, Record, Row, as_text
 from analysis.core.workspace import located
 from analysis.runs.importers import exact_results, inspect_logs, lmms_eval, openai_batch, plain
 from analysis.runs.importers.base import Importer, Log, LogFile
@@ -27,17 +27,19 @@ IN_MEMORY = "DataFrame"  # What stands for the file's name where there is no fil
 _NEEDS = f"an id ({', '.join(ID_COLUMNS[:5])}) and a reply (response, prediction, output or answer)"
 
 
-def read(predictions: Any, reply_column: str | None = None, needs_ids: bool = True) -> Log:
+def read(predictions: Any, reply_column: str | None = None, needs_ids: bool = True, own_id: Sequence[str] = ()) -> Log:
     """A file, a folder with all below it, a pattern such as `logs/20260417*`, or a DataFrame.
 
-    Without `needs_ids`, a row of lmms-eval may have only its position.
+    Without `needs_ids`, a row of lmms-eval may have only its position. `own_id` names the columns that gave a table's
+    questions their ids.
     """
     log, column = Log(), column_name(reply_column) if reply_column else None
     if table_reader.is_in_memory(predictions):
-        log.rows, predictions = _rows(Path(IN_MEMORY), table_reader.from_memory(predictions), column), "The DataFrame"
+        log.rows = _rows(Path(IN_MEMORY), table_reader.from_memory(predictions), column, own_id)
+        predictions = "The DataFrame"
     else:
         for path in (files := _files(predictions)):
-            found = _read_file(path, column, is_alone=len(files) == 1)
+            found = _read_file(path, column, own_id, is_alone=len(files) == 1)
             log.rows += found.rows
             log.summaries += found.summaries
             log.skipped += [] if found.rows else [path.name]
@@ -93,10 +95,10 @@ def _files(predictions: str) -> list[Path]:
     return list({file.resolve(): file for file in files}.values())  # VLMEvalKit links its files one level up.
 
 
-def _read_file(path: Path, reply_column: str | None, is_alone: bool) -> Log:
+def _read_file(path: Path, reply_column: str | None, own_id: Sequence[str], is_alone: bool) -> Log:
     def is_header(names: Collection[str]) -> bool:
-        has_chosen_reply = id_column(names) is not None and reply_column in names
-        return has_chosen_reply or _importer_of(dict.fromkeys(names, "")) is not None
+        record = _with_id(dict.fromkeys(names, ""), own_id)
+        return (id_column(record) is not None and reply_column in names) or _importer_of(record) is not None
 
     unique = (*ID_COLUMNS, *REPLY_COLUMNS, *OPTION_COLUMNS, "a", "b", reply_column or "answer")
     file = LogFile(path, table_reader.Header(is_header, "predictions", unique))
@@ -109,8 +111,10 @@ def _read_file(path: Path, reply_column: str | None, is_alone: bool) -> Log:
                 row.format, row.file = importer.name, str(path)
             return log
     if (contents := file.contents).kind == "document":
-        return Log(_rows(path, table_reader.numbered(_records(contents.document, path, is_alone)), reply_column))
-    rows = _rows(path, contents.records, reply_column)
+        return Log(
+            _rows(path, table_reader.numbered(_records(contents.document, path, is_alone)), reply_column, own_id)
+        )
+    rows = _rows(path, contents.records, reply_column, own_id)
     lmms_eval.mark_cut_off(rows)
     if contents.kind in ("workbook", "text"):  # A text file may have been saved from a workbook.
         for row in rows:
@@ -154,11 +158,11 @@ def _records(document: Any, path: Path, is_alone: bool) -> list[Any]:
     return []
 
 
-def _rows(path: Path, records: table_reader.Placed, reply_column: str | None) -> list[Row]:
+def _rows(path: Path, records: table_reader.Placed, reply_column: str | None, own_id: Sequence[str]) -> list[Row]:
     """The first record that a format recognises settles the file's format. Any record that does not fit is an error."""
     rows, importer, stray = [], None, None
     for place, given in table_reader.flattened(records):
-        record = _as_record(given)
+        record = _with_id(_as_record(given), own_id)
         if reply_column:
             record = _with_reply(record, reply_column, path, place)
         importer = importer or _importer_of(record)
@@ -180,6 +184,13 @@ def _rows(path: Path, records: table_reader.Placed, reply_column: str | None) ->
     if importer:
         importer.check(rows)
     return rows
+
+
+def _with_id(record: Record, own_id: Sequence[str]) -> Record:
+    """A record that has the questions' own id columns needs no id under a usual name."""
+    if not own_id or id_column(record) or not set(own_id) <= set(record):
+        return record
+    return dict(record) | {"id": "_".join(as_text(record[name]).strip() for name in own_id)}
 
 
 def _with_reply(record: Record, reply_column: str, path: Path, place: str) -> Record:

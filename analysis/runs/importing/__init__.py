@@ -30,7 +30,8 @@ def import_run(benchmark: Benchmark, selection: Parameters, parameters: ImportPa
 
     They are the DataFrame `table`, or else the files in `parameters.predictions`.
     """
-    log = importers.read(parameters.predictions if table is None else table, parameters.reply_column, needs_ids=False)
+    predictions = parameters.predictions if table is None else table
+    log = importers.read(predictions, parameters.reply_column, needs_ids=False, own_id=benchmark.id_columns)
     data, rows, unknown = joining.joined(benchmark, log.rows, selection, parameters.repeats)
     items = {item["item_id"]: item for item in items_of(data.items)}
     items |= labelling.as_shown(items, rows, data.benchmark, parameters)
