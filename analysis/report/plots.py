@@ -202,7 +202,7 @@ def intervals(
     beside: str | None = None,
     xlabel: str | None = None,
     zoom: bool = False,
-    palette: Mapping[str, str] | None = None,
+    palette: Mapping[str, str] | Sequence[str] | str | None = None,
     highlight: str | None = None,
 ) -> Any:
     """Points at `x`, by default `estimate` or `difference`, with the intervals from `ci_low` to `ci_high`.
@@ -213,7 +213,8 @@ def intervals(
 
     `beside` names a column of text for the right edge, in place of n. Chance and the best constant answer are marked
     where the table has them; `chance` draws one line instead. An axis in percent runs from 0 to 100, or with `zoom`
-    fits the data. `palette` gives a colour to each value of `hue`, or else to each row. `highlight` sets off a row.
+    fits the data. `highlight` sets off a row. As in seaborn, `palette` is a name, a list of colours, or a dict with a
+    colour for each value of `hue`, or else for each row.
     """
     x = x or _value_column(table)
     table, note = _drawable(_with_columns(table, x, beside, *_listed(y), *_listed(hue), *_listed(col)))
@@ -230,14 +231,15 @@ def intervals(
     points["side"] = (own_sizes + ", " + (table[beside].fillna("").map(str) if beside else tests)).str.strip(", ")
     points["side"] += unread.daggers(table)
 
-    rows, hues, palette = list(points["row"].unique()), list(points["hue"].unique()), palette or {}
+    rows, hues = list(points["row"].unique()), list(points["hue"].unique())
     if len(hue) == 1 and isinstance(table[hue[0]].dtype, pd.CategoricalDtype):
         hues = [str(value) for value in table[hue[0]].cat.categories]  # A value keeps its colour between plots.
+    colours = _by_name(palette, hues)
     styles = {name: series_style(place) for place, name in enumerate(hues) if name in set(points["hue"])}
-    styles = {name: style | {"color": palette.get(name, style["color"])} for name, style in styles.items()}
+    styles = {name: style | {"color": colours.get(name, style["color"])} for name, style in styles.items()}
     points["colour"] = points["hue"].map({name: style["color"] for name, style in styles.items()})
     if len(styles) == 1:
-        points["colour"] = points["row"].map(lambda row: palette.get(row)).fillna(points["colour"])
+        points["colour"] = points["row"].map(lambda row: colours.get(row)).fillna(points["colour"])
     offsets = np.linspace(-0.42, 0.42, 2 * len(styles) + 1)[1::2]
     points["place"] = points["row"].map(rows.index)
     points["y"] = points["place"] + points["hue"].map(dict(zip(styles, offsets, strict=True)))
@@ -262,6 +264,12 @@ def intervals(
             _set_off(axis, rows.index(highlight))
     notes = [note, _direction(table, [*y, *hue, *col], y), unread.DAGGER_NOTE if unread.has_daggers(table) else ""]
     return finished(target, list(keys.values()), caveat_of(table), " ".join(filter(None, notes)))
+
+
+def _by_name(palette: Mapping[str, str] | Sequence[str] | str | None, names: list[str]) -> Mapping[str, str]:
+    if palette is None or isinstance(palette, Mapping):
+        return palette or {}
+    return dict(zip(names, sns.color_palette(palette, len(names)).as_hex(), strict=True))
 
 
 def _roles(

@@ -23,12 +23,12 @@ from matplotlib.figure import Figure
 from pandas.io.formats.style import Styler
 
 from analysis.core import notebook_cells, progress
-from analysis.core.errors import InputError
+from analysis.core.errors import InputError, some_of
 from analysis.core.files import slug, write_text
 from analysis.core.frontend import as_typed
 from analysis.core.notes import SYNTHETIC, Note, caveat, caveat_of, joined, lines, marked
 from analysis.report import figures, latex, page, tables
-from analysis.report.folders import Destination
+from analysis.report.folders import Destination, files_in
 from analysis.report.fragments import bullets, image, protected, small
 from analysis.report.listings import Listing
 from analysis.report.page import Block
@@ -318,7 +318,10 @@ class Report:
         listing = json.dumps(self._provenance | {"files": list(self._files)}, indent=2)
         with self._writing():
             write_text(self._draft / "provenance.json", listing, sync=False)
+            gone = sorted({Path(name).stem for name in files_in(self._destination.folder()) if name not in self._files})
             self.folder = self._destination.receive(self._draft)
+        if gone:
+            progress.say(f"No cell has made these again, so they are no longer in the report: {some_of(gone)}.")
         progress.say(f"The report is at {self.folder.absolute() / 'report.html'}")
 
 

@@ -157,3 +157,13 @@ def test_a_result_shows_its_numbers_and_keeps_a_name_as_text():
     assert "<td>75.00</td>" in scored._repr_html_() and "<i>m" not in scored._repr_html_()
     assert "<td>80</td>" in data._repr_html_()
     assert "probe:longest" in analysis.audit("actionlens", data="demo", n_boot=20)._repr_html_()
+
+
+def test_finish_names_what_the_earlier_report_had_and_this_one_lacks(capfd):
+    scored = analysis.evaluate("actionlens", data="demo", n_boot=20)
+    for names in (["kept", "dropped"], ["kept"]):
+        report = analysis.open_report(scored, "out")
+        report.add({name: pd.DataFrame({"a": [1]}) for name in names}, "my")
+        report.finish()
+    said = "".join(capfd.readouterr())
+    assert said.count("my-dropped") == 1 and "my-kept" not in said

@@ -157,3 +157,11 @@ def test_each_unit_has_its_own_axis_and_only_percent_runs_to_100():
     grid, bar = plots.heatmap(errors.assign(unit="s")).axes
     assert [text.get_text() for text in grid.texts] == ["2.31", "0.50"]
     assert bar.get_ylabel() == "Error (s)" and grid.collections[0].get_clim() == (0.5, 2.314)
+
+
+@pytest.mark.parametrize("palette", [["#ff0000", "#0000ff"], "blend:#f00,#00f", {"a": "#ff0000", "b": "#0000ff"}])
+def test_a_palette_takes_seaborns_forms(palette):
+    table = pd.DataFrame({"model": ["a", "b"], "group": "all", "estimate": [10.0, 20.0]})
+    lines = plots.intervals(table, y="group", hue="model", palette=palette).axes[0].lines
+    colours = {line.get_xdata()[0]: to_hex(line.get_color()) for line in lines if line.get_marker() in tuple(MARKERS)}
+    assert colours == {10: "#ff0000", 20: "#0000ff"}
