@@ -130,7 +130,7 @@ def rank_intervals(models: pd.Series, pairs: pd.DataFrame) -> tuple[pd.Series, p
     The ranks come from the tests in `pairs`, so the two cannot disagree, and they hold for all models at once.
     """
     wins = significant_wins(pairs)
-    won, lost = (models.map(wins[side].value_counts()).fillna(0) for side in ("winner", "loser"))
+    won, lost = (models.map(wins[side].value_counts()).astype(float).fillna(0) for side in ("winner", "loser"))
     return 1 + lost, len(models) - won
 
 

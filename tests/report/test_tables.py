@@ -91,4 +91,4 @@ def test_a_score_is_written_in_its_unit():
         ["reps", "2.31 [2.06, 2.60]"],
         ["", "0.873 [-0.050, 0.900]"],
     ]
-    assert list(shown(scores[1:2])) == ["Mae (reps) [95% interval]"]
+    assert list(shown(scores[1:2])) == ["MAE (reps) [95% interval]"]

@@ -214,9 +214,12 @@ def test_a_store_that_cannot_be_written_gives_a_clear_error(monkeypatch):
         analysis.load("actionlens", data="demo").items.assign(response="A")[["item_id", "response"]].to_csv(index=False)
     )
 
+    mkdir = Path.mkdir
+
     def read_only(path, *arguments, **options):
         if "runs" in path.parts:
             raise OSError(errno.EROFS, "Read-only file system", str(path))
+        mkdir(path, *arguments, **options)
 
     monkeypatch.setattr(Path, "mkdir", read_only)
     for parameters in ({"model": "baseline:A"}, {"model": "mine", "predictions": "replies.csv"}):
