@@ -200,7 +200,7 @@ class Report:
         """
         self.section(_FINDINGS)
         self._has_findings = True
-        self._display(protected(Markup("<h3>{}</h3>").format(self._title)), self._title)
+        self._display(Markup("<h3>{}</h3>").format(self._title), self._title)
         if self._caveat_box:
             self._show("caveat", self._caveat_box)
         self._table(
