@@ -5,7 +5,8 @@ from typing import Any, NoReturn
 from analysis import benchmarks
 from analysis.core import notebook_cells
 from analysis.core.errors import InputError
-from analysis.results.parameters import CompareParameters, defaults_of
+from analysis.parameters import CompareParameters
+from analysis.results.accepted import defaults_of
 from analysis.results.study.study_file import StudyParameters
 
 

@@ -310,6 +310,40 @@ class ScoringParameters(ReportParameters, RequestParameters):
     reader_base_url: Text | None = setting(None, "The reader's server", shown_as="`OPENAI_BASE_URL`")
 
 
+class RunsParameters(Group):
+    """Which stored runs a notebook looks at."""
+
+    benchmark: Text = setting(..., "A name or a table's path. For `compare`, also `all`")
+    models: Names | None = setting(None, "Models or run names, separated by commas", shown_as="all stored runs")
+
+
+class CompareParameters(RunsParameters, ScoringParameters):
+    """What `compare` takes."""
+
+    metric: Text | None = setting(None, "The metric that ranks the models", shown_as="each task's first")
+    reference: Text | None = setting(
+        None, "Test only this model against each other one, and correct over those pairs alone"
+    )
+
+
+class ErrorParameters(RunsParameters, ScoringParameters):
+    """What the errors notebook takes."""
+
+    examples: Names | None = setting(
+        None,
+        "The ids of the items for the figure of examples, separated by commas",
+        shown_as="three wrong answers, drawn by the seed",
+    )
+    video_root: Text | None = setting(None, "Where the videos are", shown_as="where each run found them")
+
+
+class AuditParameters(RunsParameters, ReportParameters):
+    """What `audit` takes, beside the parameters that choose a part of a benchmark's release."""
+
+    data: Text | None = setting(None, "The release whose questions are audited, or `demo`")
+    predictions: Text | None = setting(None, "A log that carries its questions, in place of `data`")
+
+
 GROUPS = (Parameters, ModelParameters, AskingParameters, ImportParameters, ScoringParameters)  # Those of `evaluate`.
 _FIELDS = {name: field for group in GROUPS for name, field in group.model_fields.items()}
 

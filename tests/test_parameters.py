@@ -4,7 +4,8 @@ import pytest
 import analysis
 from analysis.benchmarks import all_benchmarks
 from analysis.benchmarks.base import Benchmark
-from analysis.results.parameters import AuditParameters, CompareParameters, ErrorParameters, defaults, defaults_of
+from analysis.parameters import AuditParameters, CompareParameters, ErrorParameters
+from analysis.results.accepted import defaults, defaults_of
 from tests.support import ROOT, parameter_tables
 
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.benchmarks import demos, frame_folders
+from analysis.benchmarks import demos
 from analysis.benchmarks.base import PREFIX, Benchmark
 from analysis.benchmarks.declared import SHIPPED, DeclaredBenchmark, definition_of
-from analysis.benchmarks.questions import Questions
+from analysis.benchmarks.questions import Questions, with_rates
 from analysis.benchmarks.release import Release
 from analysis.benchmarks.selection import matches, sample
 from analysis.core import public
@@ -126,7 +126,7 @@ def local_folder(benchmark: Benchmark) -> Path:
 def load_all(benchmark: Benchmark, parameters: Parameters, needs_clips: bool = False) -> Dataset:
     """Every item of the data that `parameters` name. With `needs_clips`, a table's missing clips are refused."""
     if isinstance(benchmark, DeclaredBenchmark):
-        questions = frame_folders.with_rates(_declared(benchmark, parameters), benchmark.tasks_with_durations)
+        questions = with_rates(_declared(benchmark, parameters), benchmark.tasks_with_durations)
     else:  # A release may lack clips by design, as FitAQA's does. Their questions become errors of the run.
         questions, needs_clips = _released(benchmark, parameters), False
     clips_in = questions.video_root if needs_clips or parameters.video_root else None

@@ -3,12 +3,10 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from functools import lru_cache
 
 import pandas as pd
 
 
-@lru_cache(maxsize=4096)
 def _key(name: str) -> str:
     plain = unicodedata.normalize("NFKC", name).casefold().replace("’", "'")
     return " ".join(re.sub("[_–—-]", " ", plain).split()).rstrip(".")

@@ -13,7 +13,8 @@ from analysis.core import progress
 from analysis.core.errors import InputError, brief
 from analysis.core.files import slug
 from analysis.core.workspace import workspace
-from analysis.results.parameters import CompareParameters, EvaluationParameters, foreign_to
+from analysis.parameters import CompareParameters
+from analysis.results.accepted import EvaluationParameters, foreign_to
 from analysis.runs import definitions
 
 

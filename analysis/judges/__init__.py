@@ -9,10 +9,10 @@ import pandas as pd
 
 from analysis.core import public
 from analysis.core.notes import Note
-from analysis.judges import embedded, free_text
+from analysis.judges import embedded, text_judge
 from analysis.judges.asking import backend_of
+from analysis.judges.caption_judge import ServerJudge
 from analysis.judges.embedded import FIELDS, Reference
-from analysis.judges.server import ServerJudge
 from analysis.parameters import ScoringParameters
 
 
@@ -29,9 +29,9 @@ def check(scoring: ScoringParameters, of_free_text: bool) -> None:
     """Stop on a judge or a reader that cannot work, before a model has spent hours on replies."""
     if scoring.reader:
         backend_of("reader", scoring)
-    if scoring.judge != "embedded" and not (of_free_text and scoring.judge == free_text.LOGGED):
+    if scoring.judge != "embedded" and not (of_free_text and scoring.judge == text_judge.LOGGED):
         backend_of("judge", scoring)
-    free_text.prompt_of(scoring)
+    text_judge.prompt_of(scoring)
 
 
 def judge_pairs(references: Sequence[Reference], captions: Sequence[str], scoring: ScoringParameters) -> Judged:

@@ -12,7 +12,7 @@ from analysis.core.notes import Note
 from analysis.core.options import is_blank, structure
 from analysis.core.records import Grade, Item, items_of
 from analysis.core.row import as_text
-from analysis.judges.free_text import COLUMNS, LOGGED, ask_judge
+from analysis.judges.text_judge import COLUMNS, LOGGED, ask_judge
 from analysis.kinds import overlap
 from analysis.kinds.base import NO_ANSWER, PEOPLE, Kind, Outcome
 from analysis.kinds.task import Task

@@ -12,7 +12,7 @@ import pandas as pd
 from analysis.report.item_record import ItemRecord, item_records
 from analysis.report.words import title
 from analysis.results.auditing import PROBES, Audit
-from analysis.results.reviewing import by_first_reply
+from analysis.results.review import by_first_reply
 from analysis.results.scored import Scored
 
 _REPLY, _TAGS = "Reply", "Reviewed as"

@@ -23,7 +23,7 @@ from analysis.results.comparison import Comparison
 from analysis.results.errors import Errors
 from analysis.results.scored import Scored
 from analysis.results.study import Study, StudyEstimate
-from analysis.runs.estimate import Estimate
+from analysis.runs.costs import Estimate
 
 _ITEM_COLUMNS = ["item_id", "task", "response", "answer", "status", "score"]
 _as_json = json.JSONEncoder(ensure_ascii=False).encode

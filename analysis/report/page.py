@@ -1,4 +1,4 @@
-"""report.html: one file that holds its figures, its downloads and its items, and needs no network."""
+"""report.html, one file that needs no network, and the small pieces of HTML that it shares with a notebook."""
 
 import base64
 import hashlib
@@ -15,6 +15,27 @@ from analysis.report.listings import Listing, packed
 
 _LARGEST_CSV = 1_000_000  # In bytes. A longer list stays in the report's folder.
 _DOWNLOADS = {".pdf": ("PDF", "application/pdf"), ".tex": ("LaTeX", "text/x-tex"), ".csv": ("CSV", "text/csv")}
+
+
+def protected(html: Markup) -> Markup:
+    """JupyterLab would typeset whatever stands between two dollar signs."""
+    return Markup('<div class="tex2jax_ignore mathjax_ignore">{}</div>').format(html)
+
+
+def image(data: bytes, kind: str, width: int, alt: str) -> Markup:
+    """A picture that is held in the page itself. `kind` is png or jpeg."""
+    tag = Markup('<img src="data:image/{};base64,{}" width="{}" alt="{}" style="max-width:100%">')
+    return tag.format(kind, base64.b64encode(data).decode(), width, alt)
+
+
+def bullets(sentences: Sequence[str]) -> Markup:
+    """A list of sentences."""
+    return Markup("<ul>{}</ul>").format(Markup().join(Markup("<li>{}</li>").format(s) for s in sentences))
+
+
+def small(text: str) -> Markup:
+    """A caption."""
+    return Markup("<p><small>{}</small></p>").format(text)
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from analysis.report import unread
 from analysis.report.tables import styled
 from analysis.report.words import PERCENT, decimals, number, title, with_unit
 from analysis.results.comparison import Comparison
-from analysis.results.published import differences
+from analysis.results.run_notes import differences
 from analysis.results.scored import Scored
 from analysis.results.study import Study
 from analysis.stats.paired import LEVEL, merit, significant_wins

@@ -17,10 +17,10 @@ from analysis.core.notes import SYNTHETIC
 from analysis.core.records import items_of
 from analysis.parameters import ScoringParameters
 from analysis.report.footage import as_jpeg
-from analysis.report.fragments import image, protected, small
 from analysis.report.item_record import item_records
+from analysis.report.page import image, protected, small
 from analysis.results.evaluation import rescore
-from analysis.results.reviewing import by_first_reply
+from analysis.results.review import by_first_reply
 from analysis.results.scored import Scored
 from analysis.runs import store
 from analysis.video.clip import Sampling, VideoError

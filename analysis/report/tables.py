@@ -34,22 +34,16 @@ _NUMERIC = re.compile(r"[-−+<–\d.,\[\]/†*↑↓e% \n]+")
 _EMPHASES = {("font-weight", "bold"): "b", ("font-style", "italic"): "i", ("text-decoration", "underline"): "u"}
 _P_COLUMNS = ("p", "p_holm", "PR(>F)", "P>|t|", "P>|z|")
 _SIZES = {"n": "n = {:,.0f}.", "n_clusters": "{:,.0f} source videos."}
-_HEADINGS = {
-    "n": "n",
-    "n_clusters": "Videos",
-    "chance": "Chance",
-    "constant": "Best constant",
-    "constant_answer": "Which is",
-    "p": "p",
-    "p_holm": "p (Holm)",
-    "repeat_sd": "SD between repeats",
-    "without_reader": "Without the reader",
-}
+_AFTER_THE_SCORE = (
+    *("n", "n_clusters", "n_runs", "run_sd", "chance", "constant", "constant_answer"),
+    *("p", "p_holm", "repeat_sd", "without_reader"),
+)
+_FURTHER_SCORES = ("run_sd", "chance", "constant", "repeat_sd", "without_reader")  # Of those, the ones in the unit.
 # In a table of scores, these are shown in a form of their own, or are for the CSV file only.
 _NOT_AS_THEY_ARE = {
     *("estimate", "difference", "ci_low", "ci_high", "se", "method", "rank_best", "rank_worst", "facet", "group"),
     *("n_unread", "n_cut_off", "n_failed", "if_right", "unread_could_explain", "unit", "lower_is_better"),
-    *_HEADINGS,
+    *_AFTER_THE_SCORE,
 }
 
 
@@ -185,10 +179,10 @@ def _scores(table: pd.DataFrame) -> pd.DataFrame:
     def in_unit(name: str) -> pd.Series:
         return table.apply(lambda row: number(row[name], digits=decimals(row, value)), axis=1)
 
-    for name, heading in _HEADINGS.items():
+    for name in _AFTER_THE_SCORE:
         if name in table and table[name].notna().any():
-            is_score = name in ("chance", "constant", "repeat_sd", "without_reader")
-            shown[heading] = in_unit(name) if is_score else table[name].map(p_value if name in _P_COLUMNS else _text)
+            as_text = p_value if name in _P_COLUMNS else _text
+            shown[title(name)] = in_unit(name) if name in _FURTHER_SCORES else table[name].map(as_text)
     if unread.has_doubts(table):
         shown = shown.assign(
             **{

@@ -16,7 +16,7 @@ from analysis.report.figures import finished, new_panels
 from analysis.report.item_record import ItemRecord, item_records
 from analysis.report.theme import COLOURS, fine_print, scale, themed
 from analysis.report.words import label
-from analysis.results.reviewing import by_first_reply
+from analysis.results.review import by_first_reply
 from analysis.results.scored import Scored
 
 GOLD, PREDICTED = COLOURS[2], "#c8c8c8"

@@ -26,6 +26,20 @@ _SPELLED = {
     "union_iou": "Union IoU",
     "task_name": "Task",
     "gold": "Right answer",
+    "item_id": "Item",
+    "model_a": "Model A",
+    "model_b": "Model B",
+    "n_clusters": "Videos",
+    "n_runs": "Runs",
+    "constant": "Best constant",
+    "constant_answer": "Which is",
+    "repeat_sd": "SD between repeats",
+    "run_sd": "SD between runs",
+    "without_reader": "Without the reader",
+    "ci_low": "95% interval from",
+    "ci_high": "to",
+    "p_holm": "p (Holm)",
+    **{name: name for name in ("n", "p", "to")},
 }
 
 

@@ -29,9 +29,8 @@ from analysis.core.frontend import as_typed
 from analysis.core.notes import SYNTHETIC, Note, caveat, caveat_of, joined, lines, marked
 from analysis.report import figures, latex, page, tables
 from analysis.report.folders import Destination, files_in
-from analysis.report.fragments import bullets, image, protected, small
 from analysis.report.listings import Listing
-from analysis.report.page import Block
+from analysis.report.page import Block, bullets, image, protected, small
 from analysis.report.showing import Shown
 from analysis.report.words import title
 
@@ -40,21 +39,6 @@ _SHOWN_ROWS = 60
 _LISTED_ROWS = 12
 _ABOUT, _WHY_EMPTY = "about the section", "why it is empty"  # Names of blocks.
 _FINDINGS = "Findings"
-_HEADINGS = {
-    "item_id": "Item",
-    "model_a": "Model A",
-    "model_b": "Model B",
-    "Model a": "Model A",
-    "Model b": "Model B",
-    "n": "n",
-    "n_clusters": "Videos",
-    "ci_low": "95% interval from",
-    "ci_high": "to",
-    "to": "to",
-    "p": "p",
-    "p_holm": "p (Holm)",
-    "p (Holm)": "p (Holm)",
-}
 
 
 @dataclass
@@ -300,7 +284,7 @@ class Report:
         if heading in self.colours:
             return heading
         is_a_name_in_code = re.fullmatch(r"[a-z][a-z0-9_ ()%]*", heading)
-        return _HEADINGS.get(heading, title(heading) if is_a_name_in_code else heading)
+        return title(heading) if is_a_name_in_code else heading
 
     def finish(self) -> None:
         """Write report.html, and put the whole report in the place of the last one in its folder."""

@@ -18,13 +18,11 @@ from analysis.core.notes import Note, caveat, gathered, lines, marked
 from analysis.kinds.base import ACCURACY
 from analysis.kinds.choice import right_answers
 from analysis.kinds.task import Task
-from analysis.parameters import Parameters, ScoringParameters, check_names
-from analysis.results import reviewing
+from analysis.parameters import AuditParameters, Parameters, ScoringParameters, check_names
+from analysis.results.accepted import without_foreign
 from analysis.results.estimates import estimate
 from analysis.results.evaluation import rescore, stored_data, take_table
-from analysis.results.parameters import AuditParameters, without_foreign
-from analysis.results.review import Review
-from analysis.results.reviewing import Reviewed
+from analysis.results.review import Review, Reviewed, doubtful_rows, facets_among, further_columns, kept
 from analysis.results.scored import METRIC_COLUMNS
 from analysis.runs import definitions, importers, settings, store
 from analysis.runs.importing import joining
@@ -153,13 +151,13 @@ def _reviewed_and_probed(items: pd.DataFrame, data: Dataset, checked: AuditParam
     whole = Review.named(checked.review, data.benchmark.name).for_every_model(data.synthetic)
     review = whole.on(items["item_id"])
     excluded = review.excluded()
-    kept = probed(reviewing.kept(items, excluded, review))
-    columns = reviewing.further_columns(kept, review)
+    left = probed(kept(items, excluded, review))
+    columns = further_columns(left, review)
     without = _probe_scores(probed(items)) if excluded else []
-    warnings = reviewing.doubtful_rows(whole, data.items["item_id"])
-    facets = reviewing.facets_among(columns)
+    warnings = doubtful_rows(whole, data.items["item_id"])
+    facets = facets_among(columns)
     reviewed = Reviewed(review, items, excluded, (), facets, without, warnings)
-    return kept.assign(**columns), reviewed
+    return left.assign(**columns), reviewed
 
 
 def _probe_scores(items: pd.DataFrame) -> list[dict[str, Any]]:

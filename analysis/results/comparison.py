@@ -18,10 +18,10 @@ from analysis.core.errors import InputError, some_of, suggest
 from analysis.core.notes import Note, caveat, gathered, lines, marked
 from analysis.kinds.choice import picked, right_answers
 from analysis.kinds.task import Task
+from analysis.parameters import CompareParameters
 from analysis.results import ablations, columns
 from analysis.results.estimates import DOUBT_COLUMNS, estimate
 from analysis.results.grading import ABRIDGED
-from analysis.results.parameters import CompareParameters
 from analysis.results.scored import METRIC_COLUMNS, Scored
 from analysis.results.selecting import names_of, select_runs
 from analysis.runs import settings

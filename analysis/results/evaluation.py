@@ -17,13 +17,13 @@ from analysis.core.notes import Note
 from analysis.models import backend_for, custom
 from analysis.models.backend import Backend, Model
 from analysis.parameters import CHANGE_REPLIES, ONLY_FOR_ASKING, Group, Parameters, ScoringParameters
-from analysis.results.parameters import EvaluationParameters
+from analysis.results.accepted import EvaluationParameters
 from analysis.results.review import Review
 from analysis.results.scored import Scored
 from analysis.results.scoring import score
 from analysis.runs import definitions, store
 from analysis.runs.corrected import on_other_data, regrouped, with_present_answers
-from analysis.runs.estimate import Estimate, estimate
+from analysis.runs.costs import Estimate, estimate
 from analysis.runs.importers import IN_MEMORY
 from analysis.runs.importing import import_run
 from analysis.runs.runner import run_model

@@ -1,23 +1,36 @@
-"""What a review file says: the items to leave out, the corrected readings, the categories and further columns."""
+"""What a review file says, and what that does to a run: exclusions, corrected readings, categories and further columns.
 
+A corrected reading means nothing for any other reply. So the viewer writes the reply's checksum beside it, and for a
+row that was typed without one, the store is the witness.
+"""
+
+import glob
+import json
 import re
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from analysis.benchmarks.spelling import one_spelling
-from analysis.core import jsonfiles, public
+from analysis.core import jsonfiles, progress, public
 from analysis.core.column_names import composed
 from analysis.core.errors import InputError, some_of
-from analysis.core.files import digest, slug
+from analysis.core.files import digest, sha256, slug, write_text
+from analysis.core.notes import Note
+from analysis.core.records import key_of
 from analysis.core.row import as_verdict
 from analysis.core.workspace import located, workspace
-from analysis.results import readings
+from analysis.kinds.task import Task
+from analysis.results import repeats
 from analysis.results.review_file import CHECKSUM, COLUMNS, MARKS, Sheet, read_sheet
 from analysis.runs import store
+from analysis.runs.importing.save_import import SET_ASIDE
 from analysis.runs.store import Run
+from analysis.stats.sums import tally
 
 OFF = "off"
 NO_ANSWER = "unparsed"  # As an `answer`: the reply gives none, whatever was read from it.
@@ -25,6 +38,7 @@ VERDICT = "verdict"
 BY_A_MODEL = "model:"  # How `by` starts in a row that no person wrote.
 WAY_OUT = "or type `-p review off`"
 _TICKS = {"x": True, "y": True, "n": False}
+_MOST_GROUPS = 40  # A further column with more values is free text, and gets no breakdown unless one is asked for.
 
 
 def usual_path(benchmark: str) -> Path:
@@ -130,9 +144,9 @@ class Review:
         said = review.rows[self._about_a_reply].sum(axis=1)
         if self.path is None or (said == "").all():
             return review
-        now = readings.checksums(run)
+        now = checksums(run)
         rows = review.spelled_as(now).rows
-        reasons = readings.of_other_replies(rows.assign(answer=said)[said != ""], self.path, run, now)
+        reasons = of_other_replies(rows.assign(answer=said)[said != ""], self.path, run, now)
         dropped = [
             f"Warning: {self.name}, row {number}: the {' or '.join(self._about_a_reply)} for "
             f"{rows.at[number, 'item_id']} is dropped from {run.name}, since {reason}. If it holds for that run's "
@@ -221,3 +235,213 @@ def _yes_or_no(cells: pd.Series, path: Path | None) -> pd.Series:
             "leave it empty. A reason goes under note."
         )
     return cells.map(words).astype(object)
+
+
+def checksum(reply: str) -> str:
+    """A short name for a reply's text. The letter keeps a spreadsheet from taking it for a number."""
+    return f"r{digest(reply)[:10]}"
+
+
+def checksums(run: Run) -> dict[str, str]:
+    """By item id, the checksum of the reply that is shown and reviewed, as the store has it now."""
+    shown = repeats.samples(Run(run.folder, run.about), "wrong")[0]
+    return {
+        item_id: checksum(one["response"]) for (item_id, turn), one in shown.items() if "response" in one and not turn
+    }
+
+
+def of_other_replies(rows: pd.DataFrame, path: Path, run: Run, now: dict[str, str]) -> dict[int, str]:
+    """Of these readings in the review file `path`, those that do not hold for `run`: why not, by row number.
+
+    `now` is the run's `checksums`.
+    """
+    rows = rows[rows["item_id"].isin(list(now))]
+    typed = rows[rows[CHECKSUM] == ""]
+    meant = rows[CHECKSUM].to_dict() | (_as_typed(typed, path, run, now) if len(typed) else {})
+    reasons = {
+        number: "it is a reading of another reply, or of one that was since replaced"
+        for number, item_id in rows["item_id"].items()
+        if meant[number] not in ("", now[item_id])
+    }
+    if len(of_model := typed[~typed["model"].isin(["", composed(run.name)])]):
+        stored = store.stored(run.folder.parents[1], run.folder.parent.name)
+        others = [checksums(one) for one in stored if (one.model, one.synthetic) == (run.model, run.synthetic)]
+        for number, item_id in of_model["item_id"].items():
+            if any(other.get(item_id, now[item_id]) != now[item_id] for other in others):
+                reasons[number] = f"{run.model} has several runs, whose replies differ, and the row names none of them"
+    return {int(str(number)): reason for number, reason in reasons.items()}
+
+
+def _as_typed(rows: pd.DataFrame, path: Path, run: Run, now: dict[str, str]) -> dict[int, str]:
+    """For each row about a reply that was replaced, the checksum of the one that stood when the file was saved.
+
+    The next saving would blur that, so the run keeps what was found at first sight.
+    """
+    record, saved = run.folder / "readings.json", path.stat().st_mtime
+    known = jsonfiles.parse(jsonfiles.read_text(record), record) if record.exists() else {}
+    earlier: dict[str, list[tuple[float, str]]] = {}
+    for until, item_id, reply in sorted(_replies_ever(run), key=lambda held: held[0]):
+        earlier.setdefault(item_id, []).append((until, checksum(reply)))
+    meant, found = {}, dict(known)
+    for number, item_id, answer in rows[["item_id", "answer"]].itertuples():
+        held = earlier.get(item_id, [])
+        if any(one != now[item_id] for _, one in held):
+            stood = next((one for until, one in held if saved < until), now[item_id])
+            meant[number] = found.setdefault(f"{item_id} {answer}", stood)
+    if found != known:
+        with suppress(OSError):  # A store may be read-only.
+            write_text(record, json.dumps(found, indent=2) + "\n")
+    return meant
+
+
+def _replies_ever(run: Run) -> Iterator[tuple[float, str, str]]:
+    """Every reply that was stored under a run's name, with the latest time at which another can have replaced it."""
+    aside = run.folder.parent / SET_ASIDE
+    held = [(run.folder, (run.folder / "replies.jsonl").stat().st_mtime)]
+    for path in aside.glob(f"{glob.escape(run.name)}-*/run.json"):
+        if path.parent.name.rpartition("-")[0] == run.name:
+            # A folder that is set aside keeps its own mtime, and a copy of the workspace keeps no ctime.
+            held.append((path.parent, min(path.parent.stat().st_ctime, aside.stat().st_mtime)))
+    for folder, until in held:
+        for reply in Run(folder, {}).history():
+            if "response" in reply and not key_of(reply)[1]:
+                yield until, reply["item_id"], reply["response"]
+
+
+@dataclass(frozen=True)
+class Reviewed:
+    """What a review did to one run, or to an audit's questions."""
+
+    review: Review  # The rows that apply.
+    before: pd.DataFrame  # The items as they are without the review.
+    excluded: Collection[str] = ()
+    corrected: Collection[str] = ()  # The items whose reading changed.
+    facets: tuple[str, ...] = ()
+    without: list[dict[str, Any]] = field(default_factory=list)  # `task`, `metric`, `estimate`, `unit` and `n`.
+    warnings: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        for warning in self.warnings:  # A script has no report in which to read them.
+            progress.say(warning)
+
+    @property
+    def notes(self) -> list[Note]:
+        """How many items changed, the scores without the review, and its doubtful rows."""
+        notes = Note.counted("excluded", len(self.excluded), of=len(self.before))
+        notes += Note.counted("corrected_readings", len(self.corrected))
+        if self.without:
+            notes.append(Note("without_review", {"scores": _in_words(self.without)}))
+        elif len(self.review.rows) and not self.review.verdicts():
+            notes.append(Note("review_idle", {"file": self.review.name}))
+        return notes + [Note("review_warning", {"text": text}) for text in self.warnings]
+
+    @property
+    def provenance(self) -> dict[str, Any]:
+        """For provenance.json. Nothing, where there was no review."""
+        if not (self.notes or self.review.verdicts()) or self.review.path is None:
+            return {}
+        about = {"file": self.review.name, "sha256": sha256(self.review.path), "warnings": self.warnings}
+        counts = {"excluded": len(self.excluded), "corrected": len(self.corrected), "without_review": self.without}
+        return {"review": about | counts}
+
+
+def _in_words(scores: list[dict[str, Any]]) -> str:
+    several = len({score["task"] for score in scores}) > 1
+    parts = []
+    for score in scores:
+        name = f"{score['metric']} on {score['task']}" if several else score["metric"]
+        parts.append(f"{name.replace('_', ' ')} is {score['estimate']:.1f} {score['unit']} (n = {score['n']:,})")
+    return ", ".join(parts).replace(" %", "%")
+
+
+def kept(items: pd.DataFrame, excluded: Collection[str], review: Review) -> pd.DataFrame:
+    """`items` without the excluded ones."""
+    if not excluded:
+        return items
+    if (rest := items[~items["item_id"].isin(excluded)]).empty:
+        raise InputError(f"{review.name} excludes every item here. Widen the selection, {WAY_OUT}.")
+    return rest.reset_index(drop=True)
+
+
+def by_first_reply(items: pd.DataFrame) -> pd.DataFrame:
+    """With the score of the reply that is shown and reviewed, where `score` is a mean over repeats."""
+    if "repeat_scores" not in items:
+        return items
+    return items.assign(score=items["repeat_scores"].str[0].astype(float))
+
+
+def further_columns(items: pd.DataFrame, review: Review, taken: Collection[str] = ()) -> dict[str, pd.Series]:
+    """The review's further columns, with a value for each of `items`.
+
+    A column that only repeats one of the items', such as the question beside each id, is passed over. `taken` has
+    other names that the scores use.
+    """
+    columns = {}
+    for name in review.facets:
+        values = items["item_id"].map(review.values(name)).astype("str")
+        if (is_given := values.notna()).sum() == 0:
+            continue
+        if name in items:
+            given = zip(items.loc[is_given, "item_id"], values[is_given], items.loc[is_given, name], strict=True)
+            if not (differing := [item_id for item_id, cell, value in given if not _repeats(cell, value)]):
+                continue
+            if len(differing) < is_given.sum():
+                raise InputError(
+                    f"In {review.name}, the column {name} differs from this run's for {some_of(differing)}. Those "
+                    f"rows may be about other replies, so correct or remove them. For a column of your own, use a new "
+                    f"name such as my_{name}."
+                )
+        if name in items or name in taken:
+            raise InputError(
+                f"{review.name} has a column {name}, which the scores use already and a review cannot change. "
+                f"Remove it, or rename it, as to my_{name}."
+            )
+        columns[name] = values
+    return columns
+
+
+def _repeats(cell: str, value: Any) -> bool:
+    spellings = [str(value), json.dumps(value, ensure_ascii=False, default=str)]
+    if isinstance(value, float):
+        spellings.append(f"{value:.8g}")
+    return cell.casefold().split() in [composed(text).casefold().split() for text in spellings]
+
+
+def facets_among(columns: Mapping[str, pd.Series]) -> tuple[str, ...]:
+    """The further columns that have few enough values for a breakdown."""
+    return tuple(name for name, values in columns.items() if values.nunique() <= _MOST_GROUPS)
+
+
+def headline_scores(tasks: Mapping[str, Task]) -> list[dict[str, Any]]:
+    """Each task's first metric."""
+    scores = []
+    for name, task in tasks.items():
+        if len(task.units):
+            sums = tally(task.units, task.headline[:1], (), None)
+            score = {"estimate": float((sums.scale * sums.estimates())[0]), "n": int(sums.table["n"].iloc[0])}
+            scores.append({"task": name, "metric": task.headline[0].name, "unit": task.headline[0].unit} | score)
+    return scores
+
+
+def doubtful_rows(review: Review, known_ids: Collection[str]) -> list[str]:
+    """Warnings that name the unknown ids, and the conflicts that change no score."""
+    warnings, review = list(review.warnings), review.spelled_as(known_ids)
+    if unknown := list(review.rows.loc[~review.rows["item_id"].isin(known_ids), "item_id"].unique()):
+        count = "1 id that is" if len(unknown) == 1 else f"{len(unknown):,} ids that are"
+        warnings.append(f"Warning: {review.name} has {count} unknown among these items: {some_of(unknown, 20)}.")
+    if conflicts := review.conflicts("category", within=("model", "by")):
+        warnings.append(f"Warning: {conflicts} Such an item counts in equal parts under each category.")
+    for name in review.facets:
+        if conflicts := review.conflicts(name):
+            warnings.append(f"Warning: {conflicts} Such an item gets no {name}.")
+    return warnings
+
+
+def unknown_models(review: Review, folder: Path) -> list[str]:
+    """A warning that names the models of which a benchmark's `folder` in the store has no run."""
+    if not (named := set(review.rows["model"]) - {""}):
+        return []
+    stored = {composed(name) for run in store.stored(folder.parent, folder.name) for name in (run.name, run.model)}
+    if not (unknown := sorted(named - stored)):
+        return []
+    return [f"Warning: {review.name} names {some_of(unknown, 20)}, of which no run is stored. Those rows do nothing."]

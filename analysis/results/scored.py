@@ -18,11 +18,10 @@ from analysis.kinds.task import Task
 from analysis.parameters import ScoringParameters
 from analysis.results import columns
 from analysis.results.estimates import DOUBT_COLUMNS, estimate
-from analysis.results.published import differences
-from analysis.results.reviewing import Reviewed
-from analysis.results.run_notes import notes_of
+from analysis.results.review import Reviewed
+from analysis.results.run_notes import differences, notes_of
 from analysis.runs import settings
-from analysis.runs.spending import Spending
+from analysis.runs.costs import Spending
 from analysis.runs.store import Run
 
 STATUSES = ("answered", "unparsed", "empty", "error", "missing")

@@ -10,12 +10,22 @@ from analysis.benchmarks.dataset import Dataset
 from analysis.core.errors import InputError
 from analysis.kinds.task import Task
 from analysis.parameters import ScoringParameters
-from analysis.results import repeats, reviewing
+from analysis.results import repeats
 from analysis.results.grading import Graded, grade_run
-from analysis.results.review import WAY_OUT, Review
+from analysis.results.review import (
+    WAY_OUT,
+    Review,
+    Reviewed,
+    doubtful_rows,
+    facets_among,
+    further_columns,
+    headline_scores,
+    kept,
+    unknown_models,
+)
 from analysis.results.scored import Scored
 from analysis.runs import corrected, definitions, settings, store
-from analysis.runs.spending import Spending
+from analysis.runs.costs import Spending
 from analysis.runs.store import Run
 from analysis.stats.sums import share
 
@@ -55,8 +65,8 @@ def score(run: Run, data: Dataset, scoring: ScoringParameters, selection: str = 
         for replies in further
         if len((asked := _with_ids(data, {item_id for item_id, _ in replies})).items)
     ]
-    items = reviewing.kept(graded.items, excluded, review)
-    by_rules = None if graded.by_rules is None else reviewing.kept(graded.by_rules, excluded, review)
+    items = kept(graded.items, excluded, review)
+    by_rules = None if graded.by_rules is None else kept(graded.by_rules, excluded, review)
     outcome = _outcome(benchmark, items, by_rules, scoring, bool(run.settings.get("rotate")))
     items = _with_scores(items, outcome, scoring)
     items, outcome = repeats.pooled(benchmark, [(items, outcome), *_further(benchmark, others, excluded, scoring)])
@@ -69,15 +79,15 @@ def score(run: Run, data: Dataset, scoring: ScoringParameters, selection: str = 
         before, unreviewed = repeats.pooled(
             benchmark, [(before, unreviewed), *_further(benchmark, others, (), scoring)]
         )
-        without = reviewing.headline_scores(unreviewed.tasks)
+        without = headline_scores(unreviewed.tasks)
     taken = {str(name) for task in outcome.tasks.values() for name in (*task.metrics, *task.units, *task.variants)}
-    columns = reviewing.further_columns(items, review, taken)
+    columns = further_columns(items, review, taken)
     warnings = _warnings(whole_review, of_run, run, data) + graded.warnings
-    facets = reviewing.facets_among(columns)
-    reviewed = reviewing.Reviewed(review, before, excluded, reread, facets, without, warnings)
+    facets = facets_among(columns)
+    reviewed = Reviewed(review, before, excluded, reread, facets, without, warnings)
     outcome.provenance |= graded.provenance | reviewed.provenance
     outcome.notes += surprises
-    data = replace(data, items=reviewing.kept(data.items, excluded, review))
+    data = replace(data, items=kept(data.items, excluded, review))
     return Scored(
         run, data, items.assign(**columns), outcome, scoring, spending, reviewed, scope, selection, tuple(columns)
     )
@@ -144,7 +154,7 @@ def _warnings(review: Review, rows: Review, run: Run, data: Dataset) -> list[str
     known = set(data.items["item_id"].tolist())
     if not known.issuperset(rows.rows["item_id"]):
         known |= set(run.items()["item_id"])
-    return reviewing.doubtful_rows(rows, known) + reviewing.unknown_models(review, run.folder.parent)
+    return doubtful_rows(rows, known) + unknown_models(review, run.folder.parent)
 
 
 def _counted(items: pd.DataFrame, scoring: ScoringParameters) -> pd.DataFrame:

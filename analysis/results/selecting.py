@@ -15,8 +15,8 @@ from analysis.benchmarks.tabular import TableBenchmark, file_of
 from analysis.core.errors import InputError, some_of, suggest
 from analysis.core.notes import Note
 from analysis.kinds.choice import right_answers
+from analysis.parameters import CompareParameters
 from analysis.results.evaluation import rescore
-from analysis.results.parameters import CompareParameters
 from analysis.results.review import Review
 from analysis.results.scored import Scored
 from analysis.runs import corrected, definitions, settings, store

@@ -18,10 +18,8 @@ from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.prompts import render
 from analysis.core.frontend import as_typed
 from analysis.core.records import Item, Reply
-from analysis.core.threads import cores
 from analysis.models.backend import Backend, Question, decoded_bytes
-from analysis.video.clip import Clip, Sampling, VideoError
-from analysis.video.ordering import frame_places, reordered
+from analysis.video.clip import Clip, Sampling, VideoError, cores, frame_places, reordered
 from analysis.video.reading import read_clip
 from analysis.video.timeline import Timeline
 

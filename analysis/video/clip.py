@@ -1,13 +1,17 @@
-"""Which frames to take, and the frames once taken."""
+"""Which frames to take, the frames once taken, and the order in which they are shown."""
 
 import math
+import os
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 from PIL import Image
 
+from analysis.core.files import digest
 from analysis.core.records import Item
+
+_MOST_THREADS = 4  # More would wait for Python's lock, and each holds memory.
 
 
 class VideoError(Exception):
@@ -76,3 +80,31 @@ class Clip:
     times: list[float]  # Seconds from the clip's first frame.
     duration: float
     warning: str = ""
+
+
+def cores(most: int = _MOST_THREADS) -> int:
+    """How many cores this process may decode on, up to `most`."""
+    return min(most, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+
+
+def frame_places(count: int, order: str, key: object) -> list[int]:
+    """Which of `count` frames is shown first, second, and so on. `key` seeds a shuffle.
+
+    A shuffle that would leave the frames as they were, or only reverse three or more, is drawn again.
+    """
+    places = list(range(count))
+    if order == "forward" or count < 2:
+        return places
+    if order == "reversed" or count == 2:
+        return places[::-1]
+    shuffled, attempt = places, 0
+    while shuffled in (places, places[::-1]):
+        attempt += 1
+        # By a hash, so that no library's version changes it.
+        shuffled = [place for _, place in sorted((digest([key, attempt, place]), place) for place in places)]
+    return shuffled
+
+
+def reordered(clip: Clip, places: list[int]) -> Clip:
+    """The times stay as they were, rising, so that neither a prompt nor a video's timing gives the order away."""
+    return replace(clip, frames=[clip.frames[place] for place in places])

@@ -1,6 +1,7 @@
 """Decoding with PyAV: only the packets that the wanted frames depend on, and each frame checked by its stamp."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import av
@@ -9,8 +10,7 @@ from av.video.reformatter import VideoReformatter
 from av.video.stream import VideoStream
 from PIL import Image
 
-from analysis.core.threads import cores, side_by_side
-from analysis.video.clip import Clip, Sampling, VideoError
+from analysis.video.clip import Clip, Sampling, VideoError, cores
 from analysis.video.timeline import Timeline, opened, packets
 
 
@@ -51,7 +51,8 @@ def _by_stamp(path: Path, timeline: Timeline, wanted: np.ndarray, sampling: Samp
     stamps = set(timeline.stamps[wanted].tolist())
     lots = [sorted(jobs[worker::workers]) for worker in range(workers)]
     try:
-        parts = side_by_side(lambda lot: _decode(path, timeline, lot, stamps, sampling, threads), lots, workers)
+        with ThreadPoolExecutor(workers) as pool:  # PyAV and Pillow work outside Python's lock.
+            parts = list(pool.map(lambda lot: _decode(path, timeline, lot, stamps, sampling, threads), lots))
     except av.FFmpegError:
         return None
     found = {stamp: image for part in parts for stamp, image in part.items()}

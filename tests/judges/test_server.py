@@ -4,7 +4,7 @@ import time
 import pytest
 
 import analysis
-from analysis.judges.server import PROMPT
+from analysis.judges.caption_judge import PROMPT
 from tests.support.episodes import act, columns, episode
 from tests.support.notes import noted
 from tests.support.servers import ChatServer, completion, failure, free_port, prompt_of
@@ -40,7 +40,7 @@ def test_each_distinct_pair_is_asked_once_concurrently_and_cached_by_judge_and_p
     judged(server, gold, predicted)
     assert len(server.requests) == 6
     judged(server, gold, predicted, judge="openai:other")
-    monkeypatch.setattr("analysis.judges.server.PROMPT", PROMPT + " ")
+    monkeypatch.setattr("analysis.judges.caption_judge.PROMPT", PROMPT + " ")
     judged(server, gold, predicted)
     assert len(server.requests) == 18
 

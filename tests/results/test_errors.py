@@ -11,7 +11,7 @@ from sklearn.metrics import cohen_kappa_score
 
 import analysis
 from analysis.results.errors import analyse_errors
-from analysis.stats.slices import excess_p
+from analysis.results.errors.slices import excess_p
 from analysis.stats.sums import Groups
 from tests.support import Recorder, releases
 from tests.support.episodes import act, episode

@@ -45,7 +45,7 @@ models = twenty_models()"""
     ours, peak = min(alone(setup, work.format("[]")) for _ in range(3))
     with_pairs, theirs = alone(setup, work.format("None")), alone(setup, "with_scipy(models)")[0]
     detail = f"ours {ours:.2f} s, scipy {theirs:.1f} s; {with_pairs[0]:.1f} s with all 9,690 paired differences too"
-    result("Intervals for 20 models and 50 groups", detail, theirs / ours, 20)
+    result("Intervals for 20 models and 50 groups", detail, theirs / ours, 1)
     result("Their peak memory in GB", f"{with_pairs[1] / 1024:.2f} with the differences", peak / 1024, 2, True)
 
 

@@ -7,12 +7,12 @@ from analysis import parameters
 from analysis.benchmarks import all_benchmarks
 from analysis.kinds import FreeText
 from analysis.parameters import mark_of
-from analysis.results import parameters as of_results
+from analysis.results.accepted import defaults_of
 from tests.support import ROOT
 
 PAGE = ROOT / "docs" / "parameters.md"
 BENCHMARKS = list(all_benchmarks().values())
-GROUPS = vars(parameters) | vars(of_results) | {b.data_parameters.__name__: b.data_parameters for b in BENCHMARKS}
+GROUPS = vars(parameters) | {b.data_parameters.__name__: b.data_parameters for b in BENCHMARKS}
 
 
 def default_of(field):
@@ -23,7 +23,7 @@ def default_of(field):
 
 def row(group, name):
     field = group.model_fields[name]
-    takers = [benchmark.title for benchmark in BENCHMARKS if name in of_results.defaults_of(benchmark)]
+    takers = [benchmark.title for benchmark in BENCHMARKS if name in defaults_of(benchmark)]
     takers += ["free text"] if name in FreeText.parameters else []
     only = f" (only {', '.join(takers)})" if 0 < len(takers) < len(BENCHMARKS) else ""
     dagger = " †" if mark_of(field, "changes_replies") else ""

@@ -1,7 +1,6 @@
 """A benchmark from a table with a row a question.
 
-`roles` finds which column holds what, `items` makes an item of each row, `answers` works out how the right answers
-are written, and `facets` keeps the other columns.
+`source` finds which column holds what, `cells` reads them, and `items` makes an item of each row.
 """
 
 import os
@@ -14,10 +13,9 @@ from analysis.benchmarks import names
 from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.declared import DeclaredBenchmark
 from analysis.benchmarks.questions import Questions
-from analysis.benchmarks.tabular import cells, roles, source
-from analysis.benchmarks.tabular.facets import further_columns
+from analysis.benchmarks.tabular import cells, source
 from analysis.benchmarks.tabular.items import ItemReader
-from analysis.benchmarks.tabular.source import Table
+from analysis.benchmarks.tabular.source import Table, Tasks, checked, find, further_columns
 from analysis.core import public
 from analysis.core.column_names import ID_COLUMNS, composed, id_column
 from analysis.core.errors import InputError
@@ -42,7 +40,7 @@ class Layout:
     """How a table is to be read: the arguments of `from_table`."""
 
     named: dict[str, Names]  # The columns that the user named, by their role.
-    task: roles.Tasks = None
+    task: Tasks = None
     answer_is: str | None = None
     facets: Names = None
     video_root: Path | None = None
@@ -54,7 +52,7 @@ class TableBenchmark(DeclaredBenchmark):
     """The benchmark of one table."""
 
     def __init__(self, title: str, table: Table, layout: Layout) -> None:
-        offered, found = roles.find(table, layout.named, layout.task)
+        offered, found = find(table, layout.named, layout.task)
         reader = ItemReader(table, offered, found, layout.answer_is)
         items = reader.read()
         kinds = [kind for kind in offered if any(item["task"] == kind.name for item in items)]
@@ -126,7 +124,7 @@ def from_table(
     end: str | None = None,
     answer_is: str | None = None,
     facets: Names = None,
-    task: roles.Tasks = None,
+    task: Tasks = None,
     video_root: str | os.PathLike[str] | None = None,
     macro_by: str | None = None,
     folder_fps: float | str | None = None,
@@ -154,7 +152,7 @@ def from_table(
     if name is not None and not (isinstance(name, str) and name.strip()):
         raise InputError(f"name must be a text, and is {name!r}. Runs are stored under it.")
     if macro_by is not None:
-        roles.checked(read, macro_by, "macro_by")
+        checked(read, macro_by, "macro_by")
     layout = Layout(named, task, answer_is, facets, macro_by=macro_by, folder_fps=folder_fps)
     if video_root is not None:
         layout = replace(layout, video_root=located(os.fspath(video_root)).absolute())
@@ -164,7 +162,7 @@ def from_table(
 def _add_folder_fps(items: list[Item], table: Table, given: float | str | None) -> None:
     if given is None:
         return
-    rates = table.cells(*roles.checked(table, given, "folder_fps")) if isinstance(given, str) else [given] * len(items)
+    rates = table.cells(*checked(table, given, "folder_fps")) if isinstance(given, str) else [given] * len(items)
     for item, place, rate in zip(items, table.places, rates, strict=True):
         if number := positive_number(rate):
             item["folder_fps"] = number

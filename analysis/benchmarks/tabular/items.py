@@ -8,10 +8,9 @@ from string import ascii_uppercase
 from typing import Any
 
 from analysis.benchmarks.questions import NO_OPTION, Faults
-from analysis.benchmarks.tabular import answers, cells
-from analysis.benchmarks.tabular.answers import MOST_LEFT_OUT
-from analysis.benchmarks.tabular.roles import Columns
-from analysis.benchmarks.tabular.source import Table
+from analysis.benchmarks.tabular import cells
+from analysis.benchmarks.tabular.cells import MOST_LEFT_OUT
+from analysis.benchmarks.tabular.source import Columns, Table
 from analysis.core.column_names import composed
 from analysis.core.errors import InputError
 from analysis.core.files import digest
@@ -129,7 +128,7 @@ class ItemReader:
 
     def _fits(self, kind: Kind, row: int, item: Item) -> bool:
         if isinstance(kind, Choice):
-            readings = answers.every_reading([self._text(row, self.columns.answer)], [item])
+            readings = cells.every_reading([self._text(row, self.columns.answer)], [item])
             return any(places != [None] for places in readings.values())
         try:
             kind.gold(self._answer(row), item)
@@ -197,7 +196,7 @@ class ItemReader:
         if rows and all(len(items[row]["options"]) == 1 for row in rows):
             self._note("No question has two options", rows[0], [])
         written = [self._text(row, self.columns.answer) for row in rows]
-        reading, places = answers.right_places(written, [items[row] for row in rows], self.answer_is)
+        reading, places = cells.right_places(written, [items[row] for row in rows], self.answer_is)
         answered = [(items[row], place) for row, place in zip(rows, places, strict=True) if place is not None]
         for row, place in zip(rows, places, strict=True):
             if place is None:

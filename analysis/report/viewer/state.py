@@ -12,12 +12,10 @@ from analysis.benchmarks.spelling import known_spelling
 from analysis.core.column_names import composed
 from analysis.core.errors import InputError
 from analysis.core.records import Grade, Item, items_of
-from analysis.results import readings
 from analysis.results.grading import ABRIDGED, grade_correction
-from analysis.results.review import Review, in_random_order
+from analysis.results.review import Review, by_first_reply, checksum, checksums, in_random_order
 from analysis.results.review_edits import Reviewer
 from analysis.results.review_file import read_sheet
-from analysis.results.reviewing import by_first_reply
 from analysis.results.scored import Scored
 
 _MOST_VALUES = 300  # A column with more is no facet to choose from.
@@ -274,14 +272,14 @@ class ViewerState:
 
     def write(self, column: str, text: str) -> None:
         """Save the category, the corrected answer or the note for the item on show."""
-        item_id, checksum = self._on_show(), ""
+        item_id, of_reply = self._on_show(), ""
         if column == "answer" and text:
             self.run.corrected(self.run.item(item_id), text)  # It refuses what `evaluate` would refuse.
             reply = str(self.run.items.at[item_id, "response"])
             is_whole = ABRIDGED not in reply
-            checksum = readings.checksum(reply) if is_whole else readings.checksums(self.run.scored.run)[item_id]
+            of_reply = checksum(reply) if is_whole else checksums(self.run.scored.run)[item_id]
         text = known_spelling(text, self.categories) if column == "category" else text
-        self.reviewer.write(item_id, column, text, checksum)
+        self.reviewer.write(item_id, column, text, of_reply)
         self.read_review()
 
     def toggle_exclusion(self) -> None:

@@ -14,10 +14,9 @@ from analysis.benchmarks.names import name_of
 from analysis.core import progress
 from analysis.core.errors import InputError, some_of
 from analysis.core.notes import Note, caveat, gathered, marked
-from analysis.parameters import Parameters
+from analysis.parameters import CompareParameters, ErrorParameters, Parameters
 from analysis.results.comparison import Models
 from analysis.results.errors import labels, shares, slices, tables, tags
-from analysis.results.parameters import CompareParameters, ErrorParameters
 from analysis.results.review import usual_path
 from analysis.results.review_edits import add_rows
 from analysis.results.scored import Scored

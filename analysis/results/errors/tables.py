@@ -9,7 +9,7 @@ from analysis.kinds.base import RIGHT
 from analysis.kinds.choice import has_options, picked
 from analysis.kinds.task import DOUBTS
 from analysis.parameters import ReportParameters
-from analysis.results.reviewing import by_first_reply
+from analysis.results.review import by_first_reply
 from analysis.results.scored import Scored
 from analysis.stats.paired import LEVEL, holm, scores_and_pairs
 from analysis.stats.sums import share

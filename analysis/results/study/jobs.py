@@ -17,7 +17,7 @@ from analysis.models import backend_for
 from analysis.models.generation import Generation
 from analysis.parameters import CHANGE_REPLIES, ONLY_FOR_IMPORTS, check_names
 from analysis.results import evaluation
-from analysis.results.parameters import EvaluationParameters, defaults_of, foreign_to
+from analysis.results.accepted import EvaluationParameters, defaults_of, foreign_to
 from analysis.results.study import stored
 from analysis.results.study.study_file import StudyParameters, ablation_changes
 from analysis.runs import definitions, importers, store

@@ -19,8 +19,8 @@ from analysis.core.files import digest, write_text
 from analysis.core.workspace import located
 from analysis.models import backend_class
 from analysis.parameters import AskingParameters, Group, ModelParameters, ScoringParameters
+from analysis.results.accepted import defaults
 from analysis.results.evaluation import stored_data
-from analysis.results.parameters import defaults
 from analysis.results.scored import Scored
 from analysis.results.scoring import score
 from analysis.runs import settings, store

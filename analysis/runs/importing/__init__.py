@@ -18,7 +18,7 @@ from analysis.runs import importers, store
 from analysis.runs.importers import inspect_logs, plain, repeated
 from analysis.runs.importers.base import Log
 from analysis.runs.importers.exact_results import WRONG_QUESTION
-from analysis.runs.importing import joining, labelling, save_import, times
+from analysis.runs.importing import joining, labelling, save_import
 from analysis.runs.store import Run
 
 _TOO_GOOD = 20  # So many replies that are all right are probably no model's.
@@ -38,7 +38,7 @@ def import_run(benchmark: Benchmark, selection: Parameters, parameters: ImportPa
     if not parameters.reply_column:
         _check_not_gold(rows, items)
     data = replace(data, items=dataset.table(list(items.values()))).timed()
-    lengths = times.percent_of(data, rows, parameters.reply_is)
+    lengths = labelling.percent_of(data, rows, parameters.reply_is)
     replies = [{"item_id": item_id} | _reply(rows[item_id], lengths.get(item_id)) for item_id in sorted(rows)]
 
     is_named = bool(parameters.changed("model"))

@@ -1,24 +1,29 @@
-"""What an imported reply's letter or number stands for: the options' order and labels as the model saw them."""
+"""What an imported reply stands for: the options as the model saw them, and seconds or hundredths of the clip."""
 
+import math
 import re
+from collections.abc import Mapping
 from string import ascii_uppercase
 
-from analysis.benchmarks.base import Benchmark
+from analysis.benchmarks.base import PREFIX, Benchmark
+from analysis.benchmarks.dataset import Dataset
 from analysis.benchmarks.declared import DeclaredBenchmark
-from analysis.benchmarks.tabular import answers
+from analysis.benchmarks.tabular import cells
 from analysis.core import options
 from analysis.core.column_names import OPTION_COLUMNS, REPLY_COLUMNS, composed
 from analysis.core.errors import InputError
-from analysis.core.records import Item, extended, right_labels
-from analysis.core.row import Row
+from analysis.core.records import Item, extended, items_of, right_labels
+from analysis.core.row import Row, positive_number
+from analysis.kinds import Intervals
 from analysis.parameters import ImportParameters
-from analysis.parsing import parse_choice
+from analysis.parsing import parse_choice, parse_intervals
 from analysis.runs.importers import exact_results, plain
-from analysis.runs.importing import times
 
 _SAMPLE = 200  # Replies that are enough to tell letters from numbers.
 _FEWEST_NUMBERS = 5  # Replies that are enough to tell a column of numbers from a model that went astray.
 _MOSTLY = 0.8  # With this share of numbers among the replies, the others stand for no answer.
+UNITS = ("percent", "seconds")  # Those values of `reply_is` that are about times.
+_ROUNDING = 1  # Seconds by which a model's own idea of the clip's end may be late.
 
 
 def as_shown(
@@ -55,7 +60,7 @@ def as_shown(
     unsure = [(row, shown[key]) for key, row in answered.items() if row.format != exact_results.NAME]
     numbered = [(row, item) for row, item in unsure if item["labels"][0].isdigit()]
     lettered = [(row, item) for row, item in unsure if not item["labels"][0].isdigit()]
-    stated = None if parameters.reply_is in times.UNITS else parameters.reply_is
+    stated = None if parameters.reply_is in UNITS else parameters.reply_is
     reading = stated or _reading_of_numbers(lettered, isinstance(benchmark, DeclaredBenchmark))
     if reading in ("index0", "index1"):
         return {item_id: _relabelled(item, _numbers(item, int(reading[-1]))) for item_id, item in shown.items()}
@@ -100,7 +105,7 @@ def _reading_of_numbers(replies: list[tuple[Row, Item]], may_prove: bool) -> str
 def _proven(replies: list[tuple[Row, Item]]) -> str | None:
     """The one reading that fits every number: counted from 0 or from 1, or as texts. None unless it is beyond doubt."""
     texts = [row.response.strip() for row, _ in replies]
-    readings = answers.every_reading(texts, [item for _, item in replies])
+    readings = cells.every_reading(texts, [item for _, item in replies])
     fits = {name: 1 - places.count(None) / max(len(texts), 1) for name, places in readings.items()}
     complete = [name for name, share in fits.items() if share == 1]
     if len(complete) != 1:
@@ -219,4 +224,50 @@ def _check_first_number(replies: list[tuple[Row, Item]]) -> None:
             f"{row.where}: the replies seem to be counted from {theirs}, and the options are numbered from {ours}: "
             f"{len(outside):,} are like {row.response[:40]!r}, which is no option. {fix} each reply; or, where such "
             "a reply stands for no answer, leave it empty."
+        )
+
+
+def percent_of(data: Dataset, rows: Mapping[str, Row], reply_is: str | None) -> dict[str, float]:
+    """For each reply whose times are hundredths, by id, its clip's length in seconds."""
+    tasks = [task for task in data.benchmark.max_tokens if isinstance(data.benchmark.kind_of(task), Intervals)]
+    items = items_of(data.items[data.items["task"].isin(tasks) & data.items["item_id"].isin(list(rows))])
+    lengths = {item["item_id"]: length for item in items if (length := _length(item))}
+    if reply_is in UNITS and not items:
+        raise InputError(
+            f"reply_is {reply_is} is for intervals, and no question asks for any. Leave out `-p reply_is`."
+        )
+    if reply_is == "percent":
+        if unknown := [item["item_id"] for item in items if item["item_id"] not in lengths]:
+            raise InputError(
+                f"Hundredths need each clip's length, and that of {len(unknown):,} is unknown, such as {unknown[0]}. "
+                "Give `-p video_root` the clips, or give the questions a column duration, in seconds."
+            )
+        return lengths
+    if reply_is != "seconds":
+        _check_seconds(rows, lengths)
+    return {}
+
+
+def _length(item: Item) -> float | None:
+    """By the clip's file, or else by the table."""
+    if "duration" in item:
+        return item["duration"]
+    end = item.get("end") or positive_number(item.get(f"{PREFIX}duration")) or math.nan
+    return length if (length := end - item.get("start", 0)) > 0 else None
+
+
+def _check_seconds(rows: Mapping[str, Row], lengths: Mapping[str, float]) -> None:
+    ends = [
+        (item_id, max(span))
+        for item_id in lengths
+        for row in (rows[item_id], *rows[item_id].repeats)
+        for span in parse_intervals(row.response) or ()
+    ]
+    late = [(item_id, end) for item_id, end in ends if end > lengths[item_id] + _ROUNDING]
+    if 2 * len(late) > len(ends):
+        item_id, end = late[0]
+        raise InputError(
+            f"{rows[item_id].where}: a span ends at {end:g} in a clip of {lengths[item_id]:g} s, and {len(late):,} of "
+            f"{len(ends):,} spans end after their clip. If the times are hundredths of the clip, type "
+            "`-p reply_is percent`; to score them as they are, `-p reply_is seconds`."
         )

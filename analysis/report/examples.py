@@ -18,8 +18,7 @@ from analysis.report.item_record import ItemRecord, item_records
 from analysis.report.theme import INK, fine_print, scale, themed, widths
 from analysis.report.words import label
 from analysis.results.errors import Errors
-from analysis.results.review import in_random_order
-from analysis.results.reviewing import by_first_reply
+from analysis.results.review import by_first_reply, in_random_order
 from analysis.results.scored import Scored
 from analysis.video.clip import Clip, VideoError
 

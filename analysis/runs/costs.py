@@ -1,6 +1,7 @@
-"""A dry run: what a command would still ask, and about what that would cost."""
+"""What a stored run has cost, and a dry run: what a command would still ask, and about what that would cost."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -146,3 +147,28 @@ def _measured(replies: Replies, data: Dataset) -> Mapping[str, Mapping[str, floa
             rows.setdefault(task_of[item_id], []).append(reply["usage"] | {"frames": len(reply.get("times", ()))})
     names = ("input", "output", "frames")
     return {task: {name: mean(row[name] for row in held) for name in names} for task, held in rows.items()}
+
+
+@dataclass(frozen=True)
+class Spending:
+    """`tokens` has `input` and `output`, and where known `cached` and `reasoning`, which are parts of those."""
+
+    tokens: dict[str, int]
+    price: Price | None
+
+    @classmethod
+    def of(cls, run: Run) -> "Spending":
+        """Over every request of the run, since failed and repeated ones are paid for too."""
+        usages = [reply["usage"] for reply in run.history() if reply.get("usage")]
+        tokens: Counter[str] = Counter()
+        for usage in usages:
+            tokens.update(usage)
+        price = price_of(run.model, run.settings.get("base_url"), usages) if usages else None
+        return cls(dict(+tokens), price)
+
+    def __str__(self) -> str:
+        given, written, reasoning = (self.tokens.get(name, 0) for name in ("input", "output", "reasoning"))
+        words = f"{given:,} input tokens and {written:,} output tokens"
+        if reasoning:
+            words += f", {reasoning:,} of them reasoning"
+        return f"{words}, which is {self.price}" if self.price else f"{words}; no price is known for this model"
