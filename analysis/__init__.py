@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from analysis.results.comparison import compare
     from analysis.results.errors import analyse_errors
     from analysis.results.evaluation import evaluate, list_runs, load
+    from analysis.results.training import load_training
     from analysis.stats.regression import effect
     from analysis.stats.sums import Metric
 
@@ -37,6 +38,7 @@ __all__ = [
     "from_table",
     "list_runs",
     "load",
+    "load_training",
     "open_report",
     "plots",
     "run_study",
@@ -57,6 +59,7 @@ _HOMES = {
     "Kind": "kinds.base",
     "list_runs": "results.evaluation",
     "load": "results.evaluation",
+    "load_training": "results.training",
     "Metric": "stats.sums",
     "Model": "models.backend",
     "open_report": "report.opening",

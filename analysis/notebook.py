@@ -28,7 +28,7 @@ def parameters(namespace: dict[str, Any], benchmark: str | None = None) -> dict[
     namespace["report"] = _NoReport()
     known = {name for packaged in benchmarks.all_benchmarks().values() for name in defaults_of(packaged)}
     values = notebook_cells.parameters_in(
-        namespace, {*known, *CompareParameters.model_fields, *StudyParameters.model_fields}
+        namespace, {*known, *CompareParameters.model_fields, *StudyParameters.model_fields, "runs", "study"}
     )
     if benchmark and values.pop("benchmark", benchmark) != benchmark:
         raise InputError(f"This notebook is for {benchmark}. Give `-p benchmark` to notebooks/benchmark.ipynb.")

@@ -125,7 +125,18 @@ def _in_words(fault: ErrorDetails) -> str:
     )
 
 
-class Parameters(Group):
+class SplitParameters(Group):
+    """Which part of a benchmark counts."""
+
+    split: Text = setting(
+        "all",
+        "`val` or `test`: a [part by source video](training.md#validation-and-test-parts). A table's own `split` "
+        "column wins",
+    )
+    val_share: Annotated[float, Field(gt=0, lt=1)] = setting(0.25, "The share of the source videos that are `val`")
+
+
+class Parameters(SplitParameters):
     """Which questions are loaded, and where their videos are. A benchmark adds its own in a subclass."""
 
     data: Text | None = setting(
@@ -317,7 +328,7 @@ class RunsParameters(Group):
     models: Names | None = setting(None, "Models or run names, separated by commas", shown_as="all stored runs")
 
 
-class CompareParameters(RunsParameters, ScoringParameters):
+class CompareParameters(RunsParameters, SplitParameters, ScoringParameters):
     """What `compare` takes."""
 
     metric: Text | None = setting(None, "The metric that ranks the models", shown_as="each task's first")
@@ -326,7 +337,7 @@ class CompareParameters(RunsParameters, ScoringParameters):
     )
 
 
-class ErrorParameters(RunsParameters, ScoringParameters):
+class ErrorParameters(RunsParameters, SplitParameters, ScoringParameters):
     """What the errors notebook takes."""
 
     examples: Names | None = setting(

@@ -1,7 +1,8 @@
 """A benchmark's items, loaded and narrowed down, and the way to their videos."""
 
 import os
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from analysis.benchmarks.base import PREFIX, Benchmark
 from analysis.benchmarks.declared import SHIPPED, DeclaredBenchmark, definition_of
 from analysis.benchmarks.questions import Questions, with_rates
 from analysis.benchmarks.release import Release
-from analysis.benchmarks.selection import matches, sample
+from analysis.benchmarks.selection import in_split, matches, sample, selection_in_words
 from analysis.core import public
 from analysis.core.display import Displayed
 from analysis.core.errors import InputError, MissingInputError
@@ -20,7 +21,7 @@ from analysis.core.notes import Note
 from analysis.core.records import Item, extended
 from analysis.core.row import as_text
 from analysis.core.workspace import located, workspace
-from analysis.parameters import Parameters
+from analysis.parameters import Parameters, SplitParameters
 from analysis.video import locate
 
 
@@ -39,6 +40,8 @@ class Dataset(Displayed):
     size: int | None = None  # How many items the whole data has, where that is known.
     changes: tuple[Note, ...] = ()  # How the data differs from what a stored run was made on.
     folder_rates: tuple[float, ...] = ()  # The `folder_fps` in the whole data, other than 1. They tell runs apart.
+    selection: str = ""  # How the user chose these items, as in `limit=20`. It is empty if they are all.
+    source: Mapping[str, Any] = field(default_factory=dict)  # The parameters with which `load` found the whole data.
 
     @property
     def left_out(self) -> pd.DataFrame:
@@ -73,8 +76,12 @@ class Dataset(Displayed):
         return about
 
     def where(self, condition: Any = None, /, **values: Any) -> "Dataset":
-        """The items that meet a condition or have these values, as in `where(exercise="squat", source=["UCF101"])`."""
-        return replace(self, items=self.items[matches(self.benchmark.described(self.items), values, condition)])
+        """The items that meet a condition or have these values, as in `where(exercise="squat", source=["UCF101"])`.
+
+        `evaluate` takes the result in place of a benchmark.
+        """
+        keep = matches(self.benchmark.described(self.items), values, condition)
+        return _part(self, self.items[keep], selection_in_words(values, condition))
 
     def videos(self, search: bool = False) -> pd.DataFrame:
         """For each video its `state` and its `path`, which is None unless it is at hand."""
@@ -233,11 +240,41 @@ def _release(benchmark: Benchmark, data: str | None, revision: str | None) -> Re
     return Release(folder, data or f"data/{benchmark.name}")
 
 
-def narrowed(data: Dataset, parameters: Parameters) -> Dataset:
-    """The items that the filters and `limit` leave."""
-    benchmark, items = data.benchmark, data.items
-    wanted = {column: getattr(parameters, name) for name, column in benchmark.filters.items()}
-    items = items[matches(items, {column: names for column, names in wanted.items() if names})]
-    if parameters.limit and parameters.limit < len(items):
-        items = sample(items, benchmark.stratum, parameters.limit, parameters.seed)
-    return replace(data, items=items.reset_index(drop=True))
+def narrowed(data: Dataset, parameters: Parameters, chosen: Dataset | None = None) -> Dataset:
+    """The items among `chosen` that the split, the filters and `limit` leave."""
+    benchmark = data.benchmark
+    if chosen is not None:
+        lacking = chosen.items.loc[~chosen.items["item_id"].isin(data.items["item_id"]), "item_id"]
+        if len(lacking) or chosen.synthetic != data.synthetic:
+            raise InputError(
+                f"The run's questions, from {data.origin}, are not all of those that you chose from {chosen.origin}. "
+                "Name its model in place of the stored run, or load the data that it was made on."
+            )
+        data = _part(data, data.items[data.items["item_id"].isin(chosen.items["item_id"])], chosen.selection)
+    data = split(data, parameters)
+    if filters := {name: getattr(parameters, name) for name in parameters.changed(*benchmark.filters)}:
+        keep = matches(data.items, {benchmark.filters[name]: values for name, values in filters.items()})
+        data = _part(data, data.items[keep], "; ".join(f"{name}={','.join(one)}" for name, one in filters.items()))
+    if parameters.limit and parameters.limit < len(data.items):
+        drawn = sample(data.items, benchmark.stratum, parameters.limit, parameters.seed)
+        data = _part(data, drawn, _as_set(parameters, "limit", "seed"))
+    return replace(data, items=data.items.reset_index(drop=True))
+
+
+def split(data: Dataset, parameters: SplitParameters) -> Dataset:
+    """The items of the validation or the test part, if the parameters name one."""
+    if parameters.split == "all":
+        return data
+    keep = in_split(data.benchmark.described(data.items), parameters.split, parameters.val_share)
+    return _part(data, data.items[keep].reset_index(drop=True), _as_set(parameters, "split", "val_share"))
+
+
+def _as_set(parameters: SplitParameters, *names: str) -> str:
+    return "; ".join(f"{name}={getattr(parameters, name)}" for name in parameters.changed(*names))
+
+
+def _part(data: Dataset, items: pd.DataFrame, how: str) -> Dataset:
+    """`data` with only these items. `how` they were chosen goes unsaid if they are all."""
+    if len(items) == len(data.items):
+        return data
+    return replace(data, items=items, selection="; ".join(filter(None, [data.selection, how or "a condition"])))

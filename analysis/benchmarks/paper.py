@@ -27,6 +27,7 @@ class Published:
     frames: str
     prompt: str  # How our default prompt differs from theirs, if it does.
     note: str
+    digits: int = 1  # After the point, as they were published.
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Choosing items: by the values of their columns, or as a seeded sample."""
+"""Choosing items: by the values of their columns, as a validation or test part, or as a seeded sample."""
 
 import unicodedata
 from collections.abc import Mapping
@@ -8,10 +8,11 @@ from typing import Any
 import pandas as pd
 
 from analysis.benchmarks.base import PREFIX
-from analysis.core.errors import InputError, suggest
+from analysis.core.errors import InputError, some_of, suggest
 from analysis.core.files import digest
 
 _MOST_NAMED = 5
+_VALIDATION = ("val", "validation", "valid", "dev")
 _MOST_TOGETHER = 24  # Questions on one clip. More would take a sample far past its limit.
 
 
@@ -78,14 +79,24 @@ def _column_for(name: str, wanted: Any, items: pd.DataFrame) -> str:
     return name if keys & set(items[name].astype(object).explode().map(_key)) else theirs
 
 
-def selection_in_words(values: Mapping[str, Any]) -> str:
+def selection_in_words(values: Mapping[str, Any], condition: Any = None) -> str:
     """As in `source=UCF101,Kinetics-700; item_id in 312 values`."""
-    words = []
+    words = [] if condition is None else ["a condition"]
     for column, wanted in values.items():
         listed = [str(value) for value in _listed(wanted)]
         is_short = 0 < len(listed) <= _MOST_NAMED
         words.append(f"{column}={','.join(listed)}" if is_short else f"{column} in {len(listed):,} values")
     return "; ".join(words)
+
+
+def selection_in_prose(selection: str) -> str:
+    """For a paper: `split=test; limit=20` is ", from the test split, sampled at random"."""
+    parts = []
+    for name, _, value in (part.partition("=") for part in selection.split("; ") if "=" in part):
+        usual = {"split": f"from the {'validation' if value == 'val' else value} split", "limit": "sampled at random"}
+        if name not in ("seed", "val_share"):
+            parts.append(usual.get(name, f"with {name.replace('_', ' ')} {value.replace(',', ', ')}"))
+    return "".join(f", {part}" for part in parts)
 
 
 def _listed(wanted: Any) -> list[Any]:
@@ -104,6 +115,24 @@ def _key(value: Any) -> str:
     if isinstance(value, Real) and not isinstance(value, bool):
         return f"{float(value):.15g}"
     return unicodedata.normalize("NFC", str(value)).casefold()
+
+
+def in_split(items: pd.DataFrame, split: str, val_share: float) -> pd.Series:
+    """Which rows are in a part. A video's part depends on its name alone, and so on no seed and no other video."""
+    names = _VALIDATION if _key(split) in _VALIDATION else (_key(split),)
+    if "split" in items:
+        keep = _keys(items["split"]).isin(names)
+        advice = f"The table's own column split has {some_of(items['split'].dropna().unique().tolist())}. Name one"
+        advice += " of those, or rename that column to get our parts by source video."
+    elif names in (_VALIDATION, ("test",)):
+        is_val = items["cluster"].map(lambda video: int(digest(["split", str(video)])[:8], 16) / 16**8 < val_share)
+        keep = is_val == (names == _VALIDATION)
+        advice = f"These items are from {items['cluster'].nunique():,} videos. Use more, or change `-p val_share`."
+    else:
+        raise InputError(f"split cannot be {split!r}. Type `-p split val`, `-p split test` or `-p split all`.")
+    if not keep.any():
+        raise InputError(f"No item is in the split {split}. {advice}")
+    return keep
 
 
 def sample(items: pd.DataFrame, stratum: str, limit: int, seed: int) -> pd.DataFrame:

@@ -30,6 +30,7 @@ WORDINGS = {
     "synthetic": Wording(SYNTHETIC.rstrip("."), is_caveat=True),
     "benchmark": Wording("", "{text}", True),  # In the words of whoever defined it.
     "scope": Wording("Covers part of the items", "{scope}", True),
+    "two_parts": Wording("Checkpoints are picked on a validation part, and tested on the rest", "{scope}", True),
     "subset": Wording("On a subset of the release", _N_OF + " items"),
     "rows_left_out": Wording("Rows with no usable question or answer are left out", _N, True),
     "assumed_fps": Wording("Questions on a folder of frames, taken as one frame a second (see `folder_fps`)", _N, True),
@@ -123,6 +124,7 @@ WORDINGS = {
     "not_a_sample": Wording("The tagged answers are not the viewer's random sample, so their shares may be biased"),
     "label_errors": Wording("Items whose gold answer is worth a look", _N),
     # What a reviewer may object to
+    "no_published": Wording("", "{text}"),
     "failed_job": Wording("", "{text}"),
     "no_result": Wording("There is no result"),
     "unchecked_settings": Wording("Equal settings cannot be checked for imported runs"),
@@ -133,6 +135,22 @@ WORDINGS = {
     "reaches_zero": Wording("The test finds a gap, but its interval reaches zero", "against {names}"),
     "unstable_leader": Wording("With one video left out, the leader is not always kept", "{kept:.1f}% of cases"),
     "constant_matches": Wording("The best score is not significantly better than a constant answer", "“{answer}”"),
+}
+# What a paper's reader must know, in a paper's words. Any other note concerns only the authors.
+FOR_A_PAPER = {
+    **{name: WORDINGS[name] for name in ("synthetic", "embedded_judge", "given_perception")},
+    "scope": Wording("Evaluated on a subset", "{size}{how}", True),
+    "subset": Wording("Evaluated on a subset", _N_OF + " items", True),
+    "rows_left_out": Wording("Items without a usable question or answer are excluded", _N, True),
+    "assumed_fps": Wording("Items whose frames are assumed to be one second apart", _N, True),
+    "corrected_answers": Wording("Items whose ground truth we corrected", _N, True),
+    "no_reply": Wording("Missing responses count as wrong", _N_OF, True),
+    "skipped": Wording("Items without a response are excluded", _N_OF, True),
+    "unjudged_actions": Wording("Actions without a verdict from the judge are excluded", _N, True),
+    "unjudged_replies": Wording("Responses without a verdict from the judge are excluded", _N, True),
+    "excluded": Wording("Items excluded after review", _N_OF, True),
+    "corrected_readings": Wording("Extracted answers corrected after review", _N, True),
+    "shared_items": Wording("Tests use the items that all models share", _N_OF, True),
 }
 
 
@@ -168,21 +186,21 @@ def gathered(by_run: Mapping[str, Iterable[Note]], where: str = "") -> list[Note
     ]
 
 
-def lines(notes: Iterable[Note]) -> list[str]:
-    """The notes in words: a line for each type, whatever the number of runs."""
-    by_type: dict[str, dict[str, list[str]]] = {name: {} for name in WORDINGS}
-    for note in sorted(notes, key=lambda note: -note.values.get("n", 0)):
+def lines(notes: Iterable[Note], wordings: Mapping[str, Wording] = WORDINGS) -> list[str]:
+    """The notes in words: a line for each type, whatever the number of runs. A type with no wording is left out."""
+    by_type: dict[str, dict[str, list[str]]] = {name: {} for name in wordings}
+    for note in sorted((note for note in notes if note.type in wordings), key=lambda note: -note.values.get("n", 0)):
         subject = " on ".join(filter(None, [some_of(note.runs, 12), note.where]))
-        subjects = by_type[note.type].setdefault(WORDINGS[note.type].detail.format(**note.values), [])
+        subjects = by_type[note.type].setdefault(wordings[note.type].detail.format(**note.values), [])
         subjects += [subject] if subject and subject not in subjects and note.type != "synthetic" else []
     said = []
     for name, details in by_type.items():
         parts = {detail: ", ".join(subjects) for detail, subjects in details.items()}
-        if not (heading := WORDINGS[name].heading):
+        if not (heading := wordings[name].heading):
             said += [f"For {subject}: {text}" if subject else text for text, subject in parts.items()]
         elif parts:
             each = [f"{who} ({what})" if who and what else who or what for what, who in parts.items()]
-            if len(each) > (most := WORDINGS[name].most_details) + 1 and not WORDINGS[name].is_caveat:
+            if len(each) > (most := wordings[name].most_details) + 1 and not wordings[name].is_caveat:
                 each = [*each[:most], f"and {len(each) - most} more"]
             said.append(f"{': '.join(filter(None, [heading, '; '.join(each)])).rstrip('.')}.")
     return [as_typed(" ".join(line.split())) for line in said]
@@ -191,6 +209,11 @@ def lines(notes: Iterable[Note]) -> list[str]:
 def caveat(notes: Iterable[Note]) -> str:
     """What every figure and table must say."""
     return joined(lines(note for note in notes if note.is_caveat))
+
+
+def for_a_paper(notes: Iterable[Note]) -> str:
+    """What a paper's caption must say."""
+    return joined(lines(notes, FOR_A_PAPER))
 
 
 def joined(caveats: Iterable[str]) -> str:

@@ -30,6 +30,8 @@ class Task:
     # The task had the replies been otherwise, by the column that shows its score, such as `if_right`.
     alternatives: Mapping[str, "Task"] = field(default_factory=dict)
     repeats: Sequence["Task"] = ()  # With several replies a question, each repeat alone, on the items that have all.
+    repeats_may_be_runs: bool = False  # Imported repeats may be training seeds or people, who differ as runs do.
+    runs: Sequence["Task"] = ()  # Where this is the mean of a method's runs, each of those.
     # The run's items, indexed by id. A unit takes a facet from its item, unless only units have that facet.
     items: pd.DataFrame = field(default_factory=pd.DataFrame)
     of_whole_item: Collection[str] = ()  # Columns that count something of an item, and stand on its first unit.
@@ -91,6 +93,7 @@ class Task:
             variants={name: change(units) for name, units in self.variants.items()},
             alternatives={name: task.changed(change) for name, task in self.alternatives.items()},
             repeats=[task.changed(change) for task in self.repeats],
+            runs=[task.changed(change) for task in self.runs],
         )
 
     def on(self, item_ids: Collection[str]) -> "Task":

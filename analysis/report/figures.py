@@ -16,7 +16,7 @@ from matplotlib.ticker import ScalarFormatter
 from matplotlib.transforms import Bbox, offset_copy
 
 from analysis.core.notes import joined, unsaid
-from analysis.report.theme import drawable, fine_print, scale, widths
+from analysis.report.theme import drawable, fine_print, present_venue, scale, widths
 
 SCREEN_DPI = 125
 _PRINT_DPI = 200
@@ -56,9 +56,8 @@ def finished(target: SubFigure | Axes, keys: Sequence[Any] = (), caveat: str = "
         figure.set_figheight(figure.get_figheight() + (0.15 * math.ceil(len(keys) / columns) + 0.08) * scale())
     for text, write, style in ((caveat, frame.suptitle, _CAVEAT_STYLE), (note, frame.supxlabel, _NOTE_STYLE)):
         if text:
-            written = write(
-                textwrap.fill(text, int(inches * _CHARACTERS_AN_INCH), break_on_hyphens=False), fontsize=6.5, **style
-            )
+            wrapped = textwrap.fill(text, _characters_in(inches), break_on_hyphens=False)
+            written = write(wrapped, fontsize=_note_size(), **style)
             figure.set_figheight(figure.get_figheight() + _height_of(written))
     for ax in figure.axes:  # matplotlib would make the ticks when it draws them, and so without the theme.
         ax.xaxis.get_major_ticks()
@@ -76,8 +75,16 @@ def take_note(figure: Figure) -> str:
     return " ".join(word for note in notes for word in note.get_text().split())
 
 
+def _note_size() -> float:
+    return max(6.5, present_venue().smallest_type)
+
+
+def _characters_in(inches: float) -> int:
+    return int(inches * _CHARACTERS_AN_INCH * 6.5 / _note_size())
+
+
 def _height_of(text: Text) -> float:
-    return 0.12 * len(text.get_text().splitlines()) + 0.05
+    return 0.12 * _note_size() / 6.5 * len(text.get_text().splitlines()) + 0.05
 
 
 def _key_lengths(labels: list[str]) -> list[float]:
@@ -116,13 +123,12 @@ def save(figure: Figure, caveat: str, png: Path, pdf: Path) -> float:
     if layout := figure.get_layout_engine():
         layout.execute(figure)
     box = Bbox.union([figure.bbox_inches, figure.get_tightbbox().padded(0.03)])
-    lines = textwrap.wrap(unsaid(caveat, caveat_on(figure)), int(box.width * _CHARACTERS_AN_INCH))
+    lines = textwrap.wrap(unsaid(caveat, caveat_on(figure)), _characters_in(box.width))
     place = (box.x0 + box.width / 2) / figure.get_figwidth(), (box.y1 + 0.03) / figure.get_figheight()
-    stamp = figure.text(*place, "\n".join(lines), ha="center", va="bottom", size=6.5, **_CAVEAT_STYLE)
+    stamp = figure.text(*place, "\n".join(lines), ha="center", va="bottom", size=_note_size(), **_CAVEAT_STYLE)
     if lines:
         box = Bbox.union([box, stamp.get_window_extent().transformed(figure.dpi_scale_trans.inverted()).padded(0.02)])
     layout = figure.get_layout_engine()
-    figure.set_layout_engine("none")  # Both files keep the layout that the box was measured in.
     try:
         with mpl.rc_context({"pdf.fonttype": 42, "figure.constrained_layout.use": False, "figure.autolayout": False}):
             figure.set_layout_engine(None)  # Both files keep the layout that the box was measured on.
@@ -130,7 +136,6 @@ def save(figure: Figure, caveat: str, png: Path, pdf: Path) -> float:
             figure.savefig(png, dpi=_PRINT_DPI, bbox_inches=box)
     finally:
         stamp.remove()
-        figure.set_layout_engine(layout or "none")
         figure.set_layout_engine(layout)
     return box.width
 

@@ -55,7 +55,7 @@ class Destination:
         if self.out_dir:
             return self._first_choice
         synthetic, selection = self._holder()
-        is_fuller = (self.synthetic, bool(self.selection)) < (synthetic, bool(selection))
+        is_fuller = (self.synthetic, _narrowness(self.selection)) < (synthetic, _narrowness(selection))
         if is_fuller or (synthetic, selection) == (self.synthetic, self.selection):
             return self.usual
         return _beside(self.usual, self.synthetic and not synthetic, self.selection)
@@ -76,6 +76,11 @@ class Destination:
             return self.synthetic, self.selection
         held = provenance_in(self.usual)
         return bool(held.get("synthetic")), held.get("selection", (held.get("data") or {}).get("scope")) or ""
+
+
+def _narrowness(selection: str) -> int:
+    """A trial with `limit` is narrower than the split or the filter that it is a trial of."""
+    return bool(selection) + ("limit=" in selection)
 
 
 def _beside(usual: Path, synthetic: bool, selection: str) -> Path:

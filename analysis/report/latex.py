@@ -14,25 +14,38 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
-import numpy as np
 import pandas as pd
 from matplotlib.font_manager import get_font
 from matplotlib.ft2font import LoadFlags
 from pandas.io.formats.style import Styler
-from pylatexenc.latexencode import UnicodeToLatexEncoder
+from pylatexenc.latexencode import RULE_DICT, UnicodeToLatexConversionRule, UnicodeToLatexEncoder
 
 from analysis.core.notes import SYNTHETIC
-from analysis.report.tables import Cells, cells_of, emphases
-from analysis.report.theme import Venue, table_room
+from analysis.report.tables import CITE, SHADE, Cells, cells_of, emphases
+from analysis.report.theme import Venue, present_venue
 
 _LONGEST_WORD = 28
-_ENCODER = UnicodeToLatexEncoder(replacement_latex_protection="braces-all", unknown_char_warning=False)
+# As text, these signs come from a font that many installations have only as Type 3, which venues forbid.
+_AS_MATH = {
+    **{"↑": r"\uparrow", "↓": r"\downarrow", "←": r"\leftarrow", "→": r"\rightarrow", "§": r"\mathsection"},
+    **{"†": r"^\dagger", "‡": r"^\ddagger", "•": r"\bullet", "×": r"\times", "·": r"\cdot", "÷": r"\div"},
+}
+_ENCODER = UnicodeToLatexEncoder(
+    conversion_rules=[
+        UnicodeToLatexConversionRule(
+            RULE_DICT, {ord(sign): rf"\ensuremath{{{math}}}" for sign, math in _AS_MATH.items()}
+        ),
+        "defaults",
+    ],
+    replacement_latex_protection="braces-all",
+    unknown_char_warning=False,
+)
 # The characters that plain LaTeX can set: most of Latin, Greek, and the usual signs. A test compiles them all.
 _SETTABLE = re.compile(
     "(?![«»¸ÐÞðþĄąĐđĘęĮįŉŊŋŲų\u03a2])[ -žΑ-ΩΆΈΉΊΌΎΏά-ώϑϕϵ]"
     "|[‐–—‘’“”†‡•…‰′″€™←↑→↓↔⇒⇔∀∂∃∆∇∈∉∏∑−∓∗∘√∝∞∧∨∩∪∫∼≈≠≡≤≥≪≫⊂⊃⊆⊇⊕⊗⋅⁰⁴-⁻₀-₉]"
 )
-_MARKS = "↑↓*†"  # After a number they hang into the gap between the columns.
+_MARKS = "↑↓*†‡≈"  # After a number they hang into the gap between the columns.
 _SMALLER = 0.85  # The size of a line below a cell.
 _BOLD = 1.16
 _WIDER = {9: 1.04, 8: 1.08, 7: 1.16}  # Small sizes of Computer Modern have wider letters.
@@ -42,12 +55,14 @@ _TRIES = (
     *((False, size, gap, 30) for size, gap in ((9, 10), (8, 6))),
     *((True, size, gap, 30) for size, gap in ((9, 10), (8, 8), (8, 6))),
     *((True, size, 5, most) for size, most in ((8, 16), (7, 16), (7, 10))),
+    (True, 8, 6, 12),  # It is split.
 )
-_WHEN_SPLIT = (True, 8, 6, 12)
-_SIGNS = dict(zip(_MARKS, (r"\uparrow", r"\downarrow", "*", r"\dagger"), strict=True))
-# Styler's styles for LaTeX. Each is a command, and how it takes the cell's text.
-_EMPHASES = {"b": "textbf:--rwrap;", "i": "textit:--rwrap;", "u": "underline:--rwrap;"}
-_RULE_ABOVE = "midrule:--nowrap;"
+_SIGNS = dict(zip(_MARKS, (r"\uparrow", r"\downarrow", "*", r"\dagger", r"\ddagger", r"\approx"), strict=True))
+_EMPHASES = {"b": "textbf", "i": "textit", "u": "underline"}
+_RULE_ABOVE = r"\midrule "
+# A grey rule behind the next lines. Unlike \rowcolor it needs no package, and without xcolor it does nothing.
+_SHADE = r"\noalign{\ifdefined\color{\color[gray]{0.9}\hrule height HEIGHT}\kern-HEIGHT\fi}"
+_LINES = r"\dimexpr\arraystretch\normalbaselineskip*{}\relax"
 _FLOATS_IN_WAITING = 10  # LaTeX stops if too many floats wait for their page.
 
 
@@ -85,6 +100,7 @@ def label_of(name: str) -> str:
 class _Layout:
     """`columns` and `rows` hold the places that each float shows. There are several where one cannot hold them."""
 
+    venue: Venue
     is_wide: bool
     size: int
     gap: float
@@ -96,7 +112,7 @@ class _Layout:
 def table(styler: Styler, caption: str, name: str) -> str:
     """A float with the label `tab:<name>`. What one float cannot hold goes on in `tab:<name>:2`, and so on."""
     cells, label = cells_of(styler), f"tab:{label_of(name)}"
-    layout = _fit(cells, caption, table_room())
+    layout = _fit(cells, caption, present_venue())
     continued = rf"Table~\ref{{{label}}}, continued." + (f" {SYNTHETIC}" if SYNTHETIC in caption else "")
     floats = []
     for number, (columns, rows) in enumerate(product(layout.columns, layout.rows), 1):
@@ -111,32 +127,23 @@ def table(styler: Styler, caption: str, name: str) -> str:
 
 
 def _float(styler: Styler, layout: _Layout, caption: str, label: str) -> str:
-    commands = {
-        "label": f"{{{label}}}",
-        "smallskip": "",
-        "fontsize": rf"{{{layout.size}}}{{{layout.size + 2}}}\selectfont",
-        "setlength": rf"{{\tabcolsep}}{{{layout.gap / 2:.1f}pt}}",
-    }
-    styles: list[Any] = [{"selector": command, "props": [("", rest)]} for command, rest in commands.items()]
-    return styler.set_table_styles(styles, overwrite=False).to_latex(
-        environment="table*" if layout.is_wide else "table",
-        position="tp",
-        position_float="centering",
-        caption=caption,
-        hrules=True,
-        sparse_columns=True,
-        multicol_align="c",
-    )
+    environment = "table*" if layout.is_wide else "table"
+    size = rf"\fontsize{{{layout.size}}}{{{layout.size + 2}}}\selectfont"
+    with pd.option_context("styler.latex.environment", None):  # The user's is for their own Stylers.
+        tabular = styler.to_latex(hrules=True, sparse_columns=True, multicol_align="c")
+    body = rf"{{{size}\setlength{{\tabcolsep}}{{{layout.gap / 2:.1f}pt}}" + f"\n{tabular}\\par}}"
+    titled = f"\\caption{{{caption}}}\n\\label{{{label}}}"
+    parts = [body, titled] if layout.venue.has_captions_below else [titled, r"\smallskip", body]
+    return "\n".join([rf"\begin{{{environment}}}[tp]", r"\centering", *parts, rf"\end{{{environment}}}", ""])
 
 
 def _part(cells: Cells, layout: _Layout, columns: list[int], rows: range) -> Styler:
     """One float's part of the table. Its cells are LaTeX already: Styler's own escaping leaves Δ and ± as they are."""
-    texts, styles = zip(*_rows(cells, layout, columns, rows), strict=True)
     sides = ["r" if is_numeric else "l" for is_numeric in cells.are_numeric]
-    body = pd.DataFrame(texts, columns=_headings(cells, layout, columns, sides), dtype=object)
+    body = pd.DataFrame(_rows(cells, layout, columns, rows), None, _headings(cells, layout, columns, sides), object)
     column_format: Any = {"selector": "column_format", "props": [("", "".join(sides[place] for place in columns))]}
     styler = Styler(body, table_styles=[column_format]).format(str).format_index(str, axis="columns")
-    return styler.apply(lambda _: np.array(styles, object), axis=None).hide().hide(axis="columns", level="place")
+    return styler.hide().hide(axis="columns", level="place")
 
 
 def _headings(cells: Cells, layout: _Layout, columns: list[int], sides: list[str]) -> pd.MultiIndex:
@@ -153,39 +160,67 @@ def _headings(cells: Cells, layout: _Layout, columns: list[int], sides: list[str
     return pd.MultiIndex.from_frame(pd.DataFrame(levels))
 
 
-def _rows(cells: Cells, layout: _Layout, columns: list[int], rows: range) -> Iterator[tuple[list[str], list[str]]]:
-    """Each line's cells and their styles: the rows, a rule and a heading above each group, and the second lines."""
+def _rows(cells: Cells, layout: _Layout, columns: list[int], rows: range) -> Iterator[list[str]]:
+    """Each line's cells: the rows, a rule and a heading above each group, and the second lines."""
     are_numeric, starts_group, empty = cells.are_numeric, cells.starts_group, [""] * (len(columns) - 1)
+    spreads = [max((_parts_of(text)[1] for text in texts), key=len) for _, texts in cells.text.items()]
     for row in rows:
         rule = _RULE_ABOVE if starts_group[row] and row != rows.start else ""
         # A float that starts inside a group repeats its heading.
         if (group := cells.text.index[row]) and (starts_group[row] or row == rows.start):
             room = _across([layout.widths[place] for place in columns], layout)
             heading = _wrapped_cell(_wrapped(group, room / 1.1))
-            yield [rf"\multicolumn{{1}}{{l}}{{\rlap{{\textit{{{heading}}}}}}}", *empty], [rule, *empty]
+            yield [rf"{rule}\multicolumn{{1}}{{l}}{{\rlap{{\textit{{{heading}}}}}}}", *empty]
             rule = ""
-        texts, styles, below = [], [], []
+        texts, below, height = [], [], 1
         for place in columns:
             first, _, second = cells.text.iat[row, place].partition("\n")
-            tags, width = emphases(cells.css.iat[row, place]), layout.widths[place]
-            texts.append(_number(first) if are_numeric[place] else _wrapped_cell(_wrapped(first, width, "b" in tags)))
-            styles.append("".join(_EMPHASES[tag] for tag in tags))
+            css, width = cells.css.iat[row, place], layout.widths[place]
+            if are_numeric[place]:
+                texts.append(_number(first, emphases(css), spreads[place]))
+            else:
+                lines = _wrapped(first, width - _cited(css, layout.venue), "b" in emphases(css))
+                cite = rf"~\cite{{{css[CITE]}}}" if CITE in css else ""
+                texts.append(_emphasised(_wrapped_cell(lines, cite), emphases(css)))
+                height = max(height, len(lines))
             below.append(_wrapped_cell(_wrapped(second, width / _SMALLER)))
-        yield texts, [rule + styles[0], *styles[1:]]
+        shade = _SHADE.replace("HEIGHT", _LINES.format(height + any(below))) if SHADE in cells.css.iat[row, 0] else ""
+        yield [rule + shade + texts[0], *texts[1:]]
         if any(below):
-            size = rf"\fontsize{{{round(layout.size * _SMALLER)}}}{{{layout.size}}}\selectfont"
-            yield [f"{{{size} {text}}}" for text in below], ["", *empty]
+            points = max(round(layout.size * _SMALLER), layout.venue.smallest_type)
+            yield [rf"{{\fontsize{{{points}}}{{{layout.size}}}\selectfont {text}}}" for text in below]
+
+
+def _emphasised(text: str, tags: list[str]) -> str:
+    for tag in tags:
+        text = rf"\{_EMPHASES[tag]}{{{text}}}"
+    return text
+
+
+def _cited(css: dict[str, Any], venue: Venue) -> float:
+    """The ems that a cell's citation takes."""
+    return (css[CITE].count(",") + 1) * (12.5 if venue.cites_by_name else 2.3) if CITE in css else 0
 
 
 def _across(widths: list[float], layout: _Layout) -> float:
     return sum(widths) + (len(widths) - 1) * 0.8 * layout.gap / layout.size
 
 
-def _number(text: str) -> str:
-    """Its marks take no room, so that the digits of a column stay in line."""
-    bare = text.rstrip(_MARKS)
-    marks = "".join(_SIGNS[mark] for mark in text[len(bare) :])
-    return _line(bare) + (rf"\rlap{{$^{{{marks}}}$}}" if marks else "")
+def _parts_of(text: str) -> tuple[str, str, str]:
+    """A cell's number, its spread as in " ± 0.4", and its marks."""
+    first = text.partition("\n")[0]
+    bare = first.rstrip(_MARKS)
+    number, sign, spread = bare.partition(" ±")
+    return number, sign + spread, first[len(bare) :]
+
+
+def _number(text: str, tags: list[str], widest_spread: str) -> str:
+    """Its marks take no room, and a lacking spread does, so that the digits of a column stay in line."""
+    number, spread, marks = _parts_of(text)
+    hanging = rf"\rlap{{$^{{{''.join(_SIGNS[mark] for mark in marks)}}}$}}" if marks else ""
+    shown, widest = (_line(part).replace(" ", r"\,") for part in (spread, widest_spread))
+    after = rf"\,{shown}{hanging}" if spread else hanging + (rf"\phantom{{\,{widest}}}" if widest else "")
+    return _emphasised(_line(number), tags) + after
 
 
 def _stacked(lines: list[str], side: str) -> str:
@@ -193,8 +228,8 @@ def _stacked(lines: list[str], side: str) -> str:
     return stack if len(lines) == 1 else rf"\shortstack[{side}]{{{stack}}}"
 
 
-def _wrapped_cell(lines: list[str]) -> str:
-    texts = [_line(line) for line in lines]
+def _wrapped_cell(lines: list[str], ending: str = "") -> str:
+    texts = [*map(_line, lines[:-1]), _line(lines[-1]) + ending]
     return texts[0] if len(texts) == 1 else r"\vtop{" + "".join(rf"\hbox{{\strut {text}}}" for text in texts) + "}"
 
 
@@ -207,10 +242,13 @@ def _line(text: str) -> str:
 def _fit(cells: Cells, caption: str, venue: Venue) -> _Layout:
     """The largest type at which a table fits a column or else the page."""
     are_numeric = cells.are_numeric
-    needed = [_needed(cells, place, is_numeric) for place, is_numeric in enumerate(are_numeric)]
-    for attempt in (*_TRIES, _WHEN_SPLIT):
-        is_wide, size, gap, most = attempt
-        widths = [width if are_numeric[place] else min(width, most) for place, width in enumerate(needed)]
+    cited = [max(_cited(css, venue) for css in styles) for _, styles in cells.css.items()]
+    needed = [_needed(cells, place, is_numeric, venue) for place, is_numeric in enumerate(are_numeric)]
+    for is_wide, size, gap, most in _TRIES:
+        size = max(size, int(venue.smallest_type))
+        widths = [
+            width if are_numeric[place] else min(width, most + cited[place]) for place, width in enumerate(needed)
+        ]
         points = [width * size * _WIDER[size] + gap for width in widths]
         room = 72 * (venue.page if is_wide else venue.column)
         if sum(points) <= room:
@@ -220,10 +258,11 @@ def _fit(cells: Cells, caption: str, venue: Venue) -> _Layout:
     columns = _split_columns(cells, points, room)
     spare = min((room - sum(points[place] for place in part)) / len(part) for part in columns)
     gap = max(gap, min(10, int(gap + spare)))
-    return _Layout(is_wide and venue.page > venue.column, size, gap, widths, columns, _split_rows(cells, widths, lines))
+    is_wide = is_wide and venue.page > venue.column
+    return _Layout(venue, is_wide, size, gap, widths, columns, _split_rows(cells, widths, lines))
 
 
-def _needed(cells: Cells, place: int, is_numeric: bool) -> float:
+def _needed(cells: Cells, place: int, is_numeric: bool, venue: Venue) -> float:
     """A long heading is stacked above its column, and widens it only by its longest word."""
     span, name = cells.text.columns[place]
     shared = sum(other == span for other, _ in cells.text.columns)
@@ -232,8 +271,9 @@ def _needed(cells: Cells, place: int, is_numeric: bool) -> float:
     widths += [min(_width_of(word), 9) / shared for word in span.split()]
     for text, css in zip(cells.text.iloc[:, place], cells.css.iloc[:, place], strict=True):
         first, _, second = text.partition("\n")
-        widths.append(_width_of(first.rstrip(_MARKS) if is_numeric else first) * (_BOLD if "b" in emphases(css) else 1))
-        widths.append(_width_of(second) * _SMALLER * 1.1)
+        plain = _width_of(first.rstrip(_MARKS).replace(" ", "") if is_numeric else first)
+        widths.append(plain * (_BOLD if "b" in emphases(css) else 1) + _cited(css, venue))
+        widths.append(_width_of(second) * (1 if venue.smallest_type else _SMALLER * 1.1))
     return max(widths)
 
 

@@ -85,12 +85,16 @@ def _of_comparison(compared: Comparison) -> Report:
         "runs": [scored.provenance for scored in runs],
         "missing": given.missing or "wrong",
     } | _statistics(given)
-    folder = _folder(given, "all" if everything else runs[0].benchmark.name, "compare", synthetic, compared.selection)
+    folder = _folder(
+        given, "all" if everything else runs[0].benchmark.name, compared.name, synthetic, compared.selection
+    )
     report = Report(folder, f"Models compared on {subject}", compared.summary, compared.notes, provenance)
     report.csv(compared.metrics, "metrics.csv")
     report.csv(compared.pairs, "pairs.csv")
     report.csv(pd.concat(map(_items_beside_others, runs)), "items.csv")
-    _list_items(report, compared.runs.values(), given.reference)
+    _list_items(report, compared.runs.values())
+    models = dict.fromkeys(label for methods in compared.methods.values() for label in methods)
+    report.colours = colours_for(list(models), given.reference)
     return report
 
 
@@ -134,11 +138,11 @@ def _items_beside_others(scored: Scored) -> pd.DataFrame:
     return _flat(scored.items[_ITEM_COLUMNS]).assign(model=scored.model, run=scored.run.name, **further)
 
 
-def _list_items(report: Report, by_benchmark: Iterable[Mapping[str, Scored]], reference: str | None = None) -> None:
+def _list_items(report: Report, by_benchmark: Iterable[Mapping[str, Scored]]) -> None:
     """Give the page each benchmark's runs, by label."""
     benchmarks = []
     for runs in by_benchmark:
-        report.colours = colours_for(list(dict.fromkeys([*report.colours, *runs])), reference)
+        report.colours = colours_for(list(dict.fromkeys([*report.colours, *runs])), None)
         report.listings += listings.of_runs(runs)
         benchmarks.append(next(iter(runs.values())).benchmark)
     report.terms = _terms(benchmarks)

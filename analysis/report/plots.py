@@ -28,7 +28,7 @@ from analysis.report.theme import COLOURS, GREY, INK, fine_print, scale, series_
 from analysis.report.words import PERCENT, decimals, label, labels, number, p_words, title, units_of, with_unit, word
 from analysis.stats.paired import LEVEL
 
-__all__ = ["counts", "heatmap", "histogram", "intervals", "stacked"]
+__all__ = ["axis_name", "counts", "heatmap", "histogram", "intervals", "stacked"]
 
 Role = str | Sequence[str] | None  # A column, or several whose values are joined.
 
@@ -144,6 +144,11 @@ def _axis_names(table: pd.DataFrame, value: str, measures: Sequence[str]) -> pd.
         metrics = table["metric"].map(str)
         names = "Difference in " + metrics.map(word) if is_gap else metrics.map(title)
     return names.combine(units_of(table), lambda name, unit: with_unit(name, unit, is_gap))
+
+
+def axis_name(table: pd.DataFrame) -> str:
+    """What a table's scores measure, as in "Accuracy (%)", for the axis of a figure of your own."""
+    return " or ".join(_axis_names(table, "estimate", ["metric"]).unique())
 
 
 def _check_places(places: pd.DataFrame, roles: str) -> None:

@@ -8,6 +8,8 @@
 | An index level named `row_group` | A rule and a heading above each group of rows |
 | A line break in a cell | A smaller second line |
 | Bold, italics and underlining, as CSS | The same. Other styles reach only the HTML |
+| A background colour in a row's first cell | A shaded row |
+| The CSS property `--cite` | In LaTeX, a citation of those keys after the cell's text |
 | The caption | A note at the end of the report's caption |
 """
 
@@ -29,8 +31,9 @@ from analysis.report.words import decimals, number, p_value, title, units_of, wi
 
 ROW_GROUP = "row_group"
 BOLD, UNDERLINED = "font-weight: bold", "text-decoration: underline"
+SHADE, CITE = "background-color", "--cite"
 _LONGEST_CELL = 400
-_NUMERIC = re.compile(r"[-−+<–\d.,\[\]/†*↑↓e% \n]+")
+_NUMERIC = re.compile(r"[-−+<–\d.,\[\]/†‡*≈↑↓±e% \n]+")
 _EMPHASES = {("font-weight", "bold"): "b", ("font-style", "italic"): "i", ("text-decoration", "underline"): "u"}
 _P_COLUMNS = ("p", "p_holm", "PR(>F)", "P>|t|", "P>|z|")
 _SIZES = {"n": "n = {:,.0f}.", "n_clusters": "{:,.0f} source videos."}
@@ -41,7 +44,19 @@ _AFTER_THE_SCORE = (
 _FURTHER_SCORES = ("run_sd", "chance", "constant", "repeat_sd", "without_reader")  # Of those, the ones in the unit.
 # In a table of scores, these are shown in a form of their own, or are for the CSV file only.
 _NOT_AS_THEY_ARE = {
-    *("estimate", "difference", "ci_low", "ci_high", "se", "method", "rank_best", "rank_worst", "facet", "group"),
+    *(
+        "estimate",
+        "difference",
+        "ci_low",
+        "ci_high",
+        "se",
+        "degrees_of_freedom",
+        "method",
+        "rank_best",
+        "rank_worst",
+        "facet",
+        "group",
+    ),
     *("n_unread", "n_cut_off", "n_failed", "if_right", "unread_could_explain", "unit", "lower_is_better"),
     *_AFTER_THE_SCORE,
 }
@@ -54,13 +69,14 @@ def styled(
     bold: Any = False,
     underlined: Any = False,
     below: Any = "",
+    css: Any = "",
     note: str = "",
     tidy: pd.DataFrame | None = None,
 ) -> Styler:
     """A Styler that shows the texts in `text`, without its index. Columns may share a name.
 
-    `row_groups` has a heading for each row. `bold` and `underlined` have a boolean for each cell, and `below` a second
-    line or "". All go by position. `tidy` is what the CSV file holds, in place of the texts.
+    `row_groups` has a heading for each row. `bold` and `underlined` have a boolean for each cell, `below` a second
+    line or "", and `css` further styles. All go by position. `tidy` is what the CSV file holds, in place of the texts.
 
     >>> columns = pd.MultiIndex.from_tuples([("", "Model"), ("ExAct", "Sports"), ("ExAct", "Music")])
     >>> text = pd.DataFrame([["Base", "41.0", "38.5"], ["Tuned", "52.3", "38.1"]], columns=columns)
@@ -70,7 +86,12 @@ def styled(
     """
     lines = np.broadcast_to(np.asarray(below, object), text.shape)
     cells = text.to_numpy(object) + np.where(lines == "", "", "\n" + lines)
-    css = np.full(text.shape, "", object) + np.where(bold, f"{BOLD};", "") + np.where(underlined, UNDERLINED, "")
+    css = (
+        np.full(text.shape, "", object)
+        + np.asarray(css, object)
+        + np.where(bold, f"{BOLD};", "")
+        + np.where(underlined, UNDERLINED, "")
+    )
     # A Styler needs labels that differ, so each axis gets a hidden level of numbers.
     groups = [""] * len(text) if row_groups is None else list(row_groups)
     rows = pd.MultiIndex.from_arrays([groups, range(len(text))], names=[ROW_GROUP, None])
@@ -271,7 +292,7 @@ class Cells(NamedTuple):
     @property
     def are_numeric(self) -> list[bool]:
         """For each column, whether it holds only numbers, with their intervals and marks."""
-        return [all(map(_NUMERIC.fullmatch, texts)) for _, texts in self.text.items()]
+        return [any(texts) and all(map(_NUMERIC.fullmatch, filter(None, texts))) for _, texts in self.text.items()]
 
     @property
     def starts_group(self) -> list[bool]:
@@ -359,9 +380,9 @@ def _html_cell(text: str, css: dict[str, Any]) -> str:
 
 
 def _css(style: dict[str, Any]) -> str:
-    return "".join(f"{name}:{value};" for name, value in style.items() if (name, value) not in _EMPHASES).replace(
-        "<", ""
-    )
+    return "".join(
+        f"{name}:{value};" for name, value in style.items() if (name, value) not in _EMPHASES and name != CITE
+    ).replace("<", "")
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:

@@ -5,7 +5,7 @@ from functools import cache, wraps
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 import matplotlib as mpl
-from matplotlib import pyplot
+from matplotlib import patheffects, pyplot
 from matplotlib.colors import to_hex
 from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.rcsetup import cycler
@@ -32,6 +32,10 @@ class Venue(NamedTuple):
     page: float
     type_size: float = 8
     height: float = 8.85  # Of the text block.
+    smallest_type: float = 0  # In tables and figures, where the venue has a rule.
+    has_captions_below: bool = False  # Of tables.
+    cites_by_name: bool = False  # Such a citation is much wider than a number.
+    forbids_cid_fonts: bool = False
 
 
 # The widths are those of each venue's LaTeX template.
@@ -39,10 +43,10 @@ VENUES = {
     "paper": Venue(3.4, 7.0),
     **dict.fromkeys(("cvpr", "iccv", "wacv"), Venue(3.28, 6.875)),
     "eccv": Venue(4.8, 4.8, height=7.6),
-    **dict.fromkeys(("neurips", "iclr"), Venue(5.5, 5.5)),
-    "icml": Venue(3.25, 6.75),
-    **dict.fromkeys(("acl", "emnlp"), Venue(3.03, 6.3)),
-    "aaai": Venue(3.3, 7.0),
+    **dict.fromkeys(("neurips", "iclr"), Venue(5.5, 5.5, cites_by_name=True)),
+    "icml": Venue(3.25, 6.75, cites_by_name=True),
+    **dict.fromkeys(("acl", "emnlp"), Venue(3.03, 6.3, has_captions_below=True, cites_by_name=True)),
+    "aaai": Venue(3.3, 7.0, 9, smallest_type=9, has_captions_below=True, cites_by_name=True, forbids_cid_fonts=True),
 }
 # The font is matplotlib's own, so a figure is the same on every machine.
 _LOOK: dict[str, Any] = {
@@ -75,8 +79,12 @@ def theme(venue: str = "paper") -> dict[str, Any]:
     """
     if venue.lower() not in VENUES:
         raise InputError(f"There is no venue {venue}. {suggest(venue, VENUES)}")
-    column, _, type_size, _ = VENUES[venue.lower()]
-    settings = _LOOK | {"figure.figsize": (column, round(0.62 * column, 2)), "font.size": type_size}
+    rules = VENUES[venue.lower()]
+    settings = _LOOK | {"figure.figsize": (rules.column, round(0.62 * rules.column, 2)), "font.size": rules.type_size}
+    if rules.smallest_type:
+        settings |= {name: rules.smallest_type for name, size in _LOOK.items() if size == "small"}
+    if rules.forbids_cid_fonts:  # matplotlib embeds only those or Type 3. With a path effect, it draws outlines.
+        settings["path.effects"] = [patheffects.Normal()]
     return _still_default(settings, mpl.rcParamsOrig)
 
 
@@ -107,7 +115,7 @@ def widths() -> tuple[float, float]:
     return narrow, pages.get(narrow, max(narrow, VENUES["paper"].page))
 
 
-def table_room() -> Venue:
+def present_venue() -> Venue:
     """The venue whose theme is in use. With none, a table is fitted to LaTeX's plain two-column article."""
     venues = {venue.column: venue for name, venue in VENUES.items() if name != "paper"}
     return venues.get(float(mpl.rcParams["figure.figsize"][0]), Venue(3.17, 6.48, height=7.6))
@@ -127,7 +135,7 @@ def scale() -> float:
 
 def fine_print() -> float:
     """The size in points of the numbers that are written beside marks."""
-    return 6 * scale()
+    return max(6 * scale(), present_venue().smallest_type)
 
 
 def series_style(number: int) -> dict[str, Any]:

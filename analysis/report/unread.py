@@ -10,7 +10,7 @@ from analysis.stats.paired import merit
 HEADINGS = dict(zip(COUNT_COLUMNS, ("Unread", "Cut off", "Failed"), strict=True))
 IF_RIGHT_HEADING = "If those were right"
 DAGGER = "†"
-DAGGER_NOTE = f"{DAGGER} The lower model's unread, cut-off or failed replies could explain this difference."
+DAGGER_NOTE = f"{DAGGER}: the weaker model's unparsed, truncated or missing responses could explain the difference."
 
 
 def has_doubts(table: pd.DataFrame) -> bool:

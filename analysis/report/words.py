@@ -31,6 +31,7 @@ _SPELLED = {
     "model_b": "Model B",
     "n_clusters": "Videos",
     "n_runs": "Runs",
+    "cost_usd": "Cost (US$)",
     "constant": "Best constant",
     "constant_answer": "Which is",
     "repeat_sd": "SD between repeats",
@@ -85,6 +86,11 @@ def word(name: str) -> str:
 def count(n: int, noun: str, plural: str = "") -> str:
     """As in "1 reply" and "1,200 replies"."""
     return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
+
+
+def listed(words: list[str]) -> str:
+    """As in "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def number(value: float, signed: bool = False, digits: int = 1) -> str:

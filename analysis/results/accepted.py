@@ -6,6 +6,7 @@ from typing import Any
 
 from analysis import benchmarks
 from analysis.benchmarks.base import Benchmark
+from analysis.benchmarks.dataset import Dataset
 from analysis.benchmarks.tabular import OF_A_TABLE
 from analysis.core import arguments
 from analysis.core.errors import InputError
@@ -35,6 +36,7 @@ class EvaluationParameters:
     asking: AskingParameters
     importing: ImportParameters
     scoring: ScoringParameters
+    chosen: Dataset | None = None  # The items that the user gave in place of a benchmark.
 
     @classmethod
     def checked(cls, benchmark: Benchmark, values: Mapping[str, Any]) -> "EvaluationParameters":
@@ -52,7 +54,8 @@ class EvaluationParameters:
 
     def changed(self, *names: str) -> list[str]:
         """Those of `names` that are not at their default."""
-        return [name for name in names if any(group.changed(name) for group in vars(self).values())]
+        groups = (self.data, self.model, self.asking, self.importing, self.scoring)
+        return [name for name in names if any(group.changed(name) for group in groups)]
 
 
 def defaults(*groups: type[Group]) -> dict[str, Any]:

@@ -128,9 +128,14 @@ def _beside_chance(
             estimates, gaps = scores_and_pairs(units, [ACCURACY], by, seed, n_boot, [(p, "chance") for p in PROBES])
             chance = estimates[estimates["model"] == "chance"].set_index("group")["estimate"]
             of_probes = estimates[estimates["model"] != "chance"]
+            of_probes = of_probes.drop(columns=["se", "degrees_of_freedom"])
             scores.append(of_probes.assign(task=task, chance=of_probes["group"].map(chance)))
             leaks.append(gaps.assign(task=task))
-    found = pd.concat(leaks, ignore_index=True).rename(columns={"model_a": "model"}).drop(columns=["model_b", "se"])
+    found = (
+        pd.concat(leaks, ignore_index=True)
+        .rename(columns={"model_a": "model"})
+        .drop(columns=["model_b", "se", "degrees_of_freedom"])
+    )
     # One family for the whole audit: a clean benchmark shows no leak at all 19 times in 20.
     found["p_holm"] = holm(found["p"])
     found["leak"] = (found["p_holm"] < 0.05) & (found["difference"] > 0)

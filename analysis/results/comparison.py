@@ -19,21 +19,23 @@ from analysis.core.notes import Note, caveat, gathered, lines, marked
 from analysis.kinds.choice import picked, right_answers
 from analysis.kinds.task import Task
 from analysis.parameters import CompareParameters
-from analysis.results import ablations, columns
+from analysis.results import ablations, columns, repeats
 from analysis.results.estimates import DOUBT_COLUMNS, estimate
 from analysis.results.grading import ABRIDGED
 from analysis.results.scored import METRIC_COLUMNS, Scored
-from analysis.results.selecting import names_of, select_runs
+from analysis.results.selecting import Methods, each_run, names_of, select_runs
 from analysis.runs import settings
+from analysis.runs.costs import Spending
 from analysis.stats import paired
 from analysis.stats.bootstrap import FEWEST_CLUSTERS
 from analysis.stats.stability import stability
 from analysis.stats.sums import cluster_index, join, tally
 
 PAIR_COLUMNS = ["model_a", "model_b", "task", "metric", "difference", "ci_low", "ci_high", "p", "p_holm"]
+COST_COLUMNS = ["input_tokens", "output_tokens", "cost_usd"]
 NEARLY_ALL = 0.95  # Of the fullest run's items. A run with fewer is set apart.
 
-Models = str | Scored | Sequence[str | Scored] | Mapping[str, Scored] | None
+Models = str | Scored | Sequence[str | Scored] | Mapping[str, str | Scored | Sequence[str | Scored]] | None
 Runs = dict[str, dict[str, Scored]]  # By benchmark, and then by the name to print.
 Breakdowns = Literal["all", "paper", "none"]  # By every facet, as the benchmark's paper has them, or not at all.
 
@@ -44,15 +46,21 @@ class Comparison(Displayed):
 
     In both, `title` names the benchmark and the task, `is_headline` marks the metric that ranks the models, and
     `set_apart` a run that has only part of the items, or a pair with such a run. `is_derived` marks a task that is
-    scored from the replies to others.
+    scored from the replies to others. `methods` has each model's scored runs, by benchmark and name.
     """
 
-    runs: Runs
+    methods: Methods
     scores: pd.DataFrame
     differences: pd.DataFrame
     shared: dict[str, dict[str, Task]]  # By title: the task of each ranked run, on the items that all of those have.
     parameters: CompareParameters
     notes: list[Note]
+    name: str = "compare"  # Of its report's folder.
+
+    @property
+    def runs(self) -> Runs:
+        """The scored runs, by benchmark and name. Those of a method that has several are numbered, as in "Ours #2"."""
+        return {benchmark: each_run(methods) for benchmark, methods in self.methods.items()}
 
     @property
     def every_run(self) -> list[Scored]:
@@ -71,10 +79,12 @@ class Comparison(Displayed):
 
     @property
     def metrics(self) -> pd.DataFrame:
-        """The rows of metrics.csv: each model's scores, overall and by facet."""
+        """The rows of metrics.csv: each model's scores, overall and by facet, and a run's tokens and cost."""
         names = [*METRIC_COLUMNS, "method", "rank_best", "rank_worst", "benchmark", *DOUBT_COLUMNS]
         names += [name for name in ("repeat_sd", "without_reader") if name in self.scores]
-        return self._marked(self.scores[[*names, "unit", "lower_is_better", "set_apart"]])
+        return self._marked(
+            self.scores[[*names, "unit", "lower_is_better", "set_apart", "n_runs", "run_sd", *COST_COLUMNS]]
+        )
 
     @property
     def pairs(self) -> pd.DataFrame:
@@ -99,24 +109,22 @@ class Comparison(Displayed):
     def summary(self) -> pd.DataFrame:
         """The columns of `ranking` that a reader needs first."""
         table = self.ranking.assign(task=lambda rows: rows["title"])
-        return table[["task", "model", "metric", "n", "estimate", "ci_low", "ci_high", "unit", *DOUBT_COLUMNS]]
+        names = ["task", "model", "metric", "n", "estimate", "ci_low", "ci_high", "unit", *DOUBT_COLUMNS]
+        return table[[*names, *(["n_runs", "run_sd"] if (table["n_runs"] > 1).any() else [])]]
 
     @property
     def selection(self) -> str:
         """How the items of the ranked runs and of the reference were chosen, as in `limit=20`. "" for all items."""
         rows = self.scores[~self.scores["set_apart"] | (self.scores["model"] == self.parameters.reference)]
         runs = rows[["benchmark", "model"]].drop_duplicates().itertuples(index=False)
-        return "; ".join(sorted({self.runs[benchmark][model].selection for benchmark, model in runs} - {""}))
-
-    def caveat_on(self, benchmark: str) -> str:
-        """What a figure or a table of one of the benchmarks must say."""
-        return caveat(self.notes_on(benchmark))
+        return "; ".join(sorted({self.methods[benchmark][model][0].selection for benchmark, model in runs} - {""}))
 
     def notes_on(self, benchmark: str) -> list[Note]:
         """The notes that hold for one of the benchmarks."""
-        titles = self.scores.loc[self.scores["benchmark"] == benchmark, "title"]
-        places = {"", next(iter(self.runs[benchmark].values())).benchmark.title, *titles}
-        return [note for note in self.notes if note.where in places]
+        own = next(iter(self.runs[benchmark].values())).benchmark.title
+        tasks = set(self.scores.loc[self.scores["benchmark"] == benchmark, "title"]) - {own}
+        notes = [note for note in self.notes if note.where in ("", own, *tasks)]
+        return [note if note.where in tasks else replace(note, where="") for note in notes]
 
     def leads(self, facet: str = "overall") -> pd.DataFrame:
         """The differences in the ranking metric. `model_a` is the reference, or else the higher-ranked model."""
@@ -134,16 +142,20 @@ class Comparison(Displayed):
     @property
     def ablations(self) -> pd.DataFrame:
         """The difference that each `change` of one setting makes, between two runs of one model."""
-        return ablations.changes(self.runs, self.leads())
+        return ablations.changes(self._first_runs, self.leads())
 
     @property
     def frame_curves(self) -> pd.DataFrame:
         """The scores of each set of runs that differ in nothing but their `frames`. `curve` names the set."""
-        return ablations.frame_curves(self.runs, self.ranking.query("not set_apart"))
+        return ablations.frame_curves(self._first_runs, self.ranking.query("not set_apart"))
+
+    @property
+    def _first_runs(self) -> Runs:
+        return {name: {label: runs[0] for label, runs in held.items()} for name, held in self.methods.items()}
 
     @property
     def settings(self) -> pd.DataFrame:
-        """Each run's number of items, and its settings where runs of one benchmark differ."""
+        """Each run's number of items, its tokens and cost, and its settings where runs of one benchmark differ."""
         tables = []
         for name, runs in self.runs.items():
             stored = [scored.run for scored in runs.values()]
@@ -152,12 +164,17 @@ class Comparison(Displayed):
             table = table.drop(columns=list({"seed", "revision"} - set(settings.unequal(stored))), errors="ignore")
             names = {"benchmark": name, "run": list(runs), "stored as": [run.name for run in stored]}
             sizes = [int((scored.items["status"] != "missing").sum()) for scored in runs.values()]
-            tables.append(pd.DataFrame(names).join(table.loc[:, table.nunique(dropna=False) > 1]).assign(n=sizes))
+            table = pd.DataFrame(names).join(table.loc[:, table.nunique(dropna=False) > 1]).assign(n=sizes)
+            tables.append(table.join(_costs(list(runs.values())).dropna(axis="columns", how="all")))
         table = pd.concat(tables, ignore_index=True)
-        return table[[*table.columns.drop("n"), "n"]]
+        last = table.columns.intersection(["n", *COST_COLUMNS])
+        return table[[*table.columns.drop(last), *last]]
 
     def answers(self, title: str, column: str) -> pd.DataFrame:
-        """A column of the ranked runs' items, side by side. `picked` is the text of the option that a model chose."""
+        """A column of the ranked runs' items, side by side. `picked` is the text of the option that a model chose.
+
+        A method with several runs has that of its first.
+        """
         tasks, table = self.shared[title], {}
         for model in filter(tasks.__contains__, self.ranking.loc[lambda rows: rows["title"] == title, "model"]):
             items = tasks[model].items.loc[tasks[model].units["item_id"].unique()]
@@ -212,55 +229,67 @@ def compare(benchmark: BenchmarkLike, models: Models = None, **parameters: Any) 
     """Compare runs of one benchmark, or of `all`. It takes the compare notebook's parameters.
 
     `models` holds names of models or stored runs, or scored runs, which may be filtered or assigned to. As a dict, it
-    gives each scored run the name to print. `metric` is one of the benchmark's, or a column that all runs have. With
-    a `reference`, only that model is tested against each other one, and Holm's correction is over those pairs.
+    gives each the name to print, and a list of runs is one method, as in `{"Ours": [seed0, seed1, seed2]}`. `metric`
+    is one of the benchmark's, or a column that all runs have. With a `reference`, only that model is tested against
+    each other one, and Holm's correction is over those pairs.
     """
     given = CompareParameters.checked(parameters | {"benchmark": name_of(benchmark), "models": names_of(models)})
-    runs, notes = select_runs(benchmark, models, given)
+    methods, notes = select_runs(benchmark, models, given)
     if given.reference:
-        given = given.model_copy(update={"reference": _label_of(given.reference, runs)})
-    compared = compare_runs(runs, given, "none" if given.benchmark == "all" else "all", bool(given.models))
+        given = given.model_copy(update={"reference": _label_of(given.reference, methods)})
+    compared = compare_runs(methods, given, "none" if given.benchmark == "all" else "all", bool(given.models))
     return replace(compared, notes=notes + compared.notes)
 
 
-def compare_runs(runs: Runs, given: CompareParameters, breakdowns: Breakdowns, test_all: bool) -> Comparison:
+def compare_runs(methods: Methods, given: CompareParameters, breakdowns: Breakdowns, test_all: bool) -> Comparison:
     """The comparison of scored runs.
 
     A run that is set apart is tested only with `test_all`, as the reference, or where no two runs are ranked.
     """
     scores, differences, shared = list[pd.DataFrame](), list[pd.DataFrame](), {}
     notes = [Note("reference", {"name": given.reference})] if given.reference else []
-    for of_benchmark in runs.values():
+    for its_methods in methods.values():
+        of_benchmark = each_run(its_methods)
         benchmark = next(iter(of_benchmark.values())).benchmark
+        costs = pd.DataFrame({label: _costs(runs).mean(skipna=False) for label, runs in its_methods.items()}).T
         facets, found = _facets(of_benchmark, given, breakdowns)
         found += _notes_on(of_benchmark)
-        notes += [replace(note, where=benchmark.title if len(runs) > 1 else "") for note in found]
+        notes += [replace(note, where=benchmark.title if len(methods) > 1 else "") for note in found]
         revised = _with_other_answers(of_benchmark)
         for name in _task_names(of_benchmark, given):
             title = f"{benchmark.title} {name.replace('_', ' ')}" if len(benchmark.max_tokens) > 1 else benchmark.title
             further = [one.metric for one in benchmark.paper.columns if one.task == name and breakdowns == "paper"]
             tasks = {
-                label: _ranked_by(scored.tasks[name].bare(), given.metric, further)
-                for label, scored in of_benchmark.items()
-                if scored.has_predictions(name)
+                label: repeats.of_method(
+                    [_ranked_by(scored.tasks[name].bare(), given.metric, further) for scored in runs], benchmark.facets
+                )
+                for label, runs in its_methods.items()
+                if all(scored.has_predictions(name) for scored in runs)
             }
-            if absent := tuple(label for label in of_benchmark if label not in tasks):
+            if absent := tuple(label for label in its_methods if label not in tasks):
                 notes.append(Note("no_prediction", {"task": title}, absent))
             if tasks:
-                *tables, shared[title], found = _compare_tasks(tasks, facets, revised, given, test_all)
+                of_runs, of_pairs, shared[title], found = _compare_tasks(tasks, facets, revised, given, test_all)
                 notes += [
-                    replace(note, where=title if title != benchmark.title or len(runs) > 1 else "") for note in found
+                    replace(note, where=title if title != benchmark.title or len(methods) > 1 else "") for note in found
                 ]
-                for held, table in zip((scores, differences), tables, strict=True):
-                    held.append(
-                        table.assign(
-                            benchmark=benchmark.name, task=name, title=title, is_derived=name in benchmark.derived_tasks
-                        )
-                    )
+                names = {"benchmark": benchmark.name, "task": name, "title": title}
+                is_derived = name in benchmark.derived_tasks
+                scores.append(of_runs.join(costs, on="model").assign(**names, is_derived=is_derived))
+                differences.append(of_pairs.assign(**names, is_derived=is_derived))
     if not scores:
         raise InputError("None of these runs has a prediction. Name others, with `-p models A,B`.")
     of_runs, of_pairs = (pd.concat(parts, ignore_index=True) for parts in (scores, differences))
-    return Comparison(runs, of_runs, of_pairs, shared, given, notes)
+    return Comparison(methods, of_runs, of_pairs, shared, given, notes)
+
+
+def _costs(runs: list[Scored]) -> pd.DataFrame:
+    """COST_COLUMNS for each run: what the requests for its items took, in all of its tasks. Unknown ones are NaN."""
+    rows = []
+    for scored in runs:
+        spent = Spending.of(scored.run, set(scored.items["item_id"])) if scored.spending.tokens else scored.spending
+        rows.append((spent.tokens.get("input"), spent.tokens.get("output"), spent.price and spent.price.dollars))
+    return pd.DataFrame(rows, columns=COST_COLUMNS, dtype=float)
 
 
 def _compare_tasks(
@@ -431,8 +460,8 @@ def _notes_on(runs: dict[str, Scored]) -> list[Note]:
     return notes
 
 
-def _label_of(reference: str, runs: Runs) -> str:
-    labelled = [(label, one) for of_benchmark in runs.values() for label, one in of_benchmark.items()]
+def _label_of(reference: str, methods: Methods) -> str:
+    labelled = [(label, one) for held in methods.values() for label, runs in held.items() for one in runs]
     labels = {label for label, _ in labelled}
     if reference in labels:
         return reference

@@ -1,11 +1,13 @@
 """A task's scores in each group, with their intervals, their baselines and what hangs on the doubtful replies."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from analysis.kinds.task import DOUBTS, Task
+from analysis.stats import seeds
 from analysis.stats.paired import scores_and_pairs
 from analysis.stats.sums import Groups, Metric, tally
 
@@ -24,8 +26,8 @@ def estimate(
     """Each model's scores, and the differences of `pairs`. Every score of a run, wherever it is shown, is made here.
 
     `tasks` has one task on the same items, by model. Beside the columns of `scores_and_pairs`, a score has `chance`,
-    `constant`, `constant_answer`, DOUBT_COLUMNS, one for any other of its task's `alternatives`, and with repeats
-    `repeat_sd`.
+    `constant`, `constant_answer`, DOUBT_COLUMNS, one for any other of its task's `alternatives`, `n_runs` and `run_sd`,
+    and with repeats `repeat_sd`.
     """
     groups = {model: task.groups(facets) for model, task in tasks.items()}
     units = {model: task.units_for(facets) for model, task in tasks.items()}
@@ -36,7 +38,36 @@ def estimate(
         _context(rows, tasks[str(model)], metrics, facets, groups[str(model)])
         for model, rows in scores.groupby("model", sort=False)
     ]
-    return scores.assign(**pd.concat(context or [pd.DataFrame()])), differences
+    scores = scores.assign(n_runs=1, run_sd=np.nan).assign(**pd.concat(context or [pd.DataFrame()]))
+    if (scores["n_runs"] > 1).any():
+        scores, differences = _over_runs(scores, differences, metrics)
+    return scores.drop(columns=["se", "degrees_of_freedom"]), differences.drop(columns="degrees_of_freedom")
+
+
+def _over_runs(
+    scores: pd.DataFrame, differences: pd.DataFrame, metrics: Sequence[Metric]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The scores and differences of tasks among which some have several runs.
+
+    The intervals over videos are those of the runs' pooled answers. In a metric such as F1 the pooled score is not
+    quite the mean of the runs' own, and is moved there.
+    """
+    move = (scores.pop("mean_of_runs") - scores["estimate"]).fillna(0)
+    keyed = scores.assign(move=move).set_index(["model", "metric", "group"])
+    a, b = (
+        keyed.loc[pd.MultiIndex.from_frame(differences[[side, "metric", "group"]])] for side in ("model_a", "model_b")
+    )
+    scores = scores.assign(**scores[["estimate", "ci_low", "ci_high", "if_right"]].add(move, axis=0))
+    gap_move = a["move"].to_numpy() - b["move"].to_numpy()
+    differences = differences.assign(**differences[["difference", "ci_low", "ci_high"]].add(gap_move, axis=0))
+
+    scores, differences = seeds.widened(scores, "estimate", scores), seeds.widened(differences, "difference", a, b)
+    least, greatest = ({metric.name: metric.shown_bounds[end] for metric in metrics} for end in (0, 1))
+    span = differences["metric"].map(greatest).astype(float) - differences["metric"].map(least).astype(float)
+    for end in ("ci_low", "ci_high"):
+        scores[end] = scores[end].clip(scores["metric"].map(least), scores["metric"].map(greatest))
+        differences[end] = differences[end].clip(-span, span)
+    return scores, differences
 
 
 def _context(
@@ -68,8 +99,13 @@ def _context(
         columns["repeat_sd"] = np.std([estimates(one.units_for(facets)) for one in task.repeats], 0, ddof=1)
     shown = {name: np.where(is_score, values, np.nan) for name, values in columns.items()}
     counts = _doubts(task, task.units_for(facets), groups).reindex(scores["group"]).to_numpy()
-    more = {"constant_answer": np.where(is_score, answers, None), **dict(zip(COUNT_COLUMNS, counts.T, strict=True))}
-    return pd.DataFrame(shown | more | others, scores.index)
+    more: dict[str, Any] = dict(zip(COUNT_COLUMNS, counts.T, strict=True))
+    more["constant_answer"] = np.where(is_score, answers, None)
+    if runs := task.runs or (task.repeats if task.repeats_may_be_runs else ()):
+        each_run = pd.DataFrame([estimates(one.units_for(facets)) for one in runs])
+        more |= {"n_runs": len(runs), "run_sd": each_run.std().to_numpy()}
+        more["mean_of_runs"] = each_run.mean(skipna=False).to_numpy() if task.runs else np.nan
+    return pd.DataFrame({"n_runs": 1, "run_sd": np.nan} | shown | more | others, scores.index)
 
 
 def _doubts(task: Task, units: pd.DataFrame, groups: Groups) -> pd.DataFrame:

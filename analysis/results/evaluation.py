@@ -16,7 +16,7 @@ from analysis.core.errors import InputError
 from analysis.core.notes import Note
 from analysis.models import backend_for, custom
 from analysis.models.backend import Backend, Model
-from analysis.parameters import CHANGE_REPLIES, ONLY_FOR_ASKING, Group, Parameters, ScoringParameters
+from analysis.parameters import CHANGE_REPLIES, ONLY_FOR_ASKING, Group, ScoringParameters, SplitParameters
 from analysis.results.accepted import EvaluationParameters
 from analysis.results.review import Review
 from analysis.results.scored import Scored
@@ -31,25 +31,34 @@ from analysis.runs.store import Run
 
 
 def load(benchmark: BenchmarkLike, **parameters: Any) -> Dataset:
-    """A benchmark's questions. It takes the notebooks' `data`, `video_root`, `limit`, `seed` and filters."""
+    """A benchmark's questions. It takes the notebooks' `data`, `video_root`, `limit`, `split`, `seed` and filters."""
     definition = definitions.find(benchmark, parameters)
     selection = EvaluationParameters.checked(definition, parameters).data
-    return dataset.narrowed(dataset.load_all(definition, selection), selection).timed()
+    choosing = {"limit", "split", "val_share", *definition.filters}
+    source = selection.model_dump(exclude=choosing, exclude_defaults=True)
+    return dataset.narrowed(replace(dataset.load_all(definition, selection), source=source), selection).timed()
 
 
-def evaluate(benchmark: BenchmarkLike, model: str | Model = "baseline:random", **parameters: Any) -> Scored | Estimate:
+def evaluate(
+    benchmark: BenchmarkLike | Dataset, model: str | Model = "baseline:random", **parameters: Any
+) -> Scored | Estimate:
     """Run `model`, import `predictions` under its name, or open the stored run of that name; then score the replies.
 
-    `benchmark` is a name, a table's path, or what `from_table` gave. `predictions` is a path or a DataFrame. The other
-    parameters are the notebooks' (docs/parameters.md). A run that is stored in part is completed. With `dry_run` it
-    asks nothing, and returns an estimate of what is left to ask.
+    `benchmark` is a name, a table's path, what `from_table` gave, or some items from `load(...).where(...)`.
+    `predictions` is a path or a DataFrame. The other parameters are the notebooks' (docs/parameters.md). A run that is
+    stored in part is completed. With `dry_run` it asks nothing, and returns an estimate of what is left to ask.
     """
+    chosen = None
+    if isinstance(benchmark, Dataset):
+        chosen, benchmark = benchmark, benchmark.benchmark
+        parameters = _with_source(chosen, model, parameters)
     custom_model = None if isinstance(model, str | Path | int | float | None) else custom.checked(model)
     definition = definitions.find(benchmark, parameters | {"model": model})
     table = take_table(parameters)
     given = EvaluationParameters.checked(
         definition, parameters | {"model": custom_model.name if custom_model else model}
     )
+    given = replace(given, chosen=chosen)
     check(given, definition)
 
     if given.importing.predictions:
@@ -58,6 +67,17 @@ def evaluate(benchmark: BenchmarkLike, model: str | Model = "baseline:random", *
     if custom_model is None and (stored := store.named(given.data.store, definition.name, given.model.model)):
         return _open(stored, definition, given)
     return _ask(definition, given, custom_model)
+
+
+def _with_source(chosen: Dataset, model: Any, parameters: dict[str, Any]) -> dict[str, Any]:
+    """The parameters, with those that find the data of the chosen items. A stored run has its questions already."""
+    if settled := [name for name in ("data", "data_revision", *chosen.benchmark.parts) if name in parameters]:
+        raise InputError(f"These items are loaded already. Give {settled[0]} to analysis.load, and not to evaluate.")
+    values = {**chosen.source, **parameters}
+    is_named = isinstance(model, str) and store.named(Group.taken_from(values).store, chosen.benchmark.name, model)
+    if is_named and values.get("predictions") is None:
+        return {name: value for name, value in values.items() if name in (*parameters, "runs_dir", "video_root")}
+    return values
 
 
 def check(given: EvaluationParameters, benchmark: Benchmark) -> None:
@@ -101,11 +121,11 @@ def _ask(benchmark: Benchmark, given: EvaluationParameters, custom_model: Model 
     uses_clips = (backend.needs_video or bool(given.data.video_root)) and given.asking.frames != 0
     whole = dataset.load_all(benchmark, given.data, needs_clips=uses_clips and given.scoring.missing != "skip")
     whole = replace(whole, changes=_change_of_table(benchmark, whole.version))
-    data = dataset.narrowed(whole, given.data).timed()
+    data = dataset.narrowed(whole, given.data, given.chosen).timed()
     if given.model.dry_run:
         return estimate(data, backend, given.asking)
     run = run_model(data, backend, given.asking, may_skip=given.scoring.missing == "skip")
-    return score(run, data, given.scoring, _selection(data, whole, given.data))
+    return score(run, data, given.scoring)
 
 
 def _open(run: Run, benchmark: Benchmark, given: EvaluationParameters) -> Scored | Estimate:
@@ -120,8 +140,7 @@ def _open(run: Run, benchmark: Benchmark, given: EvaluationParameters) -> Scored
 
 def _score_stored(run: Run, whole: Dataset, given: EvaluationParameters) -> Scored:
     whole = replace(whole, video_root=dataset.video_root(whole.benchmark, given.data) or whole.video_root)
-    data = dataset.narrowed(whole, given.data).timed()
-    return score(run, data, given.scoring, _selection(data, whole, given.data))
+    return score(run, dataset.narrowed(whole, given.data, given.chosen).timed(), given.scoring)
 
 
 def stored_data(run: Run, parameters: Group, at_hand: Benchmark | None = None) -> Dataset:
@@ -156,11 +175,12 @@ def _change_of_table(benchmark: Benchmark, version: str) -> tuple[Note, ...]:
 
 
 def rescore(run: Run, scoring: ScoringParameters, abridged: bool = False, at_hand: Benchmark | None = None) -> Scored:
-    """A stored run, scored on the questions that it keeps. `abridged` is as for `score`.
+    """A stored run, scored on the questions that it keeps, or on their `split`. `abridged` is as for `score`.
 
     `at_hand` is the benchmark that the user gave, whose own code may be needed.
     """
-    return score(run, stored_data(run, scoring, at_hand), scoring, abridged=abridged)
+    data = stored_data(run, scoring, at_hand)
+    return score(run, dataset.split(data, SplitParameters.taken_from(dict(scoring))), scoring, abridged)
 
 
 def list_runs(runs_dir: str | Path | None = None) -> pd.DataFrame:
@@ -181,13 +201,3 @@ def _refuse(given: EvaluationParameters, names: tuple[str, ...], subject: str) -
         raise InputError(
             f"{' and '.join(changed)} cannot change {subject}. Leave out {advice}, or give `-p model` a model to run."
         )
-
-
-def _selection(data: Dataset, whole: Dataset, selection: Parameters) -> str:
-    """The parameters that chose these items, as in `limit=20`. Nothing if they left none out."""
-    if len(data.items) == len(whole.items):
-        return ""
-    chosen = {name: getattr(selection, name) for name in selection.changed(*data.benchmark.filters, "limit")}
-    if selection.limit and selection.seed:
-        chosen["seed"] = selection.seed
-    return "; ".join(f"{name}={','.join(one) if isinstance(one, list) else one}" for name, one in chosen.items())

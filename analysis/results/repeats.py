@@ -40,7 +40,9 @@ def samples(run: Run, missing: str | None) -> list[Replies]:
     return [tables[0], *filter(None, tables[1:])]
 
 
-def pooled(benchmark: Benchmark, repeats: Sequence[tuple[pd.DataFrame, Outcome]]) -> tuple[pd.DataFrame, Outcome]:
+def pooled(
+    benchmark: Benchmark, repeats: Sequence[tuple[pd.DataFrame, Outcome]], is_imported: bool
+) -> tuple[pd.DataFrame, Outcome]:
     """From each repeat's scored items and outcome, those of the whole run. The first repeat has every item."""
     items, outcome = repeats[0]
     if len(repeats) == 1:
@@ -56,7 +58,8 @@ def pooled(benchmark: Benchmark, repeats: Sequence[tuple[pd.DataFrame, Outcome]]
 
     tasks, facts = {}, {}
     for name in outcome.tasks:
-        task = _mean_task([one.tasks[name] for _, one in repeats if name in one.tasks], benchmark.facets)
+        each = [one.tasks[name] for _, one in repeats if name in one.tasks]
+        task = _with_repeats(_mean_task(each, benchmark.facets), each, is_imported)
         facts[name] = _spread(task)
         if len(rated := items[(items["task"] == name) & items["agreement"].notna()]):
             task = _with_agreement(task, rated.set_index("item_id")["agreement"])
@@ -64,6 +67,27 @@ def pooled(benchmark: Benchmark, repeats: Sequence[tuple[pd.DataFrame, Outcome]]
         tasks[name] = task
     provenance = outcome.provenance | {"repeats": {"most": len(repeats), "tasks": facts}}
     return items, replace(outcome, tasks=tasks, provenance=provenance)
+
+
+def of_method(runs: list[Task], facets: Sequence[str]) -> Task:
+    """One task for several runs on the same items, such as a method's training seeds."""
+    if len(runs) == 1:
+        return runs[0]
+    return replace(_mean_task(runs, facets), repeats=(), runs=[_alone(one) for one in runs])
+
+
+def _alone(task: Task) -> Task:
+    return replace(task.bare(), alternatives={}, repeats=())
+
+
+def _with_repeats(task: Task, repeats: list[Task], is_imported: bool) -> Task:
+    """A repeat that few items have, such as a stray fourth rater's, would leave none to measure a spread on."""
+    items = [set(one.units["item_id"]) for one in repeats]
+    usual = [place for place, ids in enumerate(items) if 2 * len(ids) >= len(items[0])]
+    chosen = usual if len(usual) > 1 else range(len(repeats))
+    in_all = set.intersection(*(items[place] for place in chosen))
+    each = [_alone(repeats[place]).on(in_all) for place in chosen] if len(repeats) > 1 else []
+    return replace(task, repeats=each, repeats_may_be_runs=is_imported and len(usual) > 1)
 
 
 def _mean_task(repeats: list[Task], facets: Sequence[str]) -> Task:
@@ -81,17 +105,12 @@ def _mean_task(repeats: list[Task], facets: Sequence[str]) -> Task:
         return replace(tasks[0], units=units, variants=variants)
 
     names = dict.fromkeys(name for one in repeats for name in one.alternatives)
-    plain = [replace(one.bare(), alternatives={}) for one in repeats]
+    plain = list(map(_alone, repeats))
     alternatives = {
         name: mean([one.alternatives.get(name, its) for one, its in zip(repeats, plain, strict=True)]) for name in names
     }
-    in_all = set.intersection(*(set(one.units["item_id"]) for one in repeats))
-    return replace(
-        mean(repeats),
-        doubts=pd.concat([one.doubts for one in repeats if one.doubts is not None], ignore_index=True),
-        alternatives=alternatives,
-        repeats=[one.on(in_all) for one in plain] if len(repeats) > 1 else [],
-    )
+    doubts = pd.concat([one.doubts for one in repeats if one.doubts is not None], ignore_index=True)
+    return replace(mean(repeats), doubts=doubts, alternatives=alternatives)
 
 
 def _mean_units(

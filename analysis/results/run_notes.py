@@ -81,29 +81,26 @@ def _of_repeats(provenance: Mapping[str, Any]) -> list[Note]:
 
 
 def differences(run: Run, data: Dataset, n: int, published: Published) -> list[Note]:
-    """A note for each way in which a run that is scored on `n` items differs."""
-    size, frames = published.items, published.frames
-    settings = run.settings
-    found = ["synthetic questions"] if data.synthetic else []
-    if n != size:
-        found.append(f"{n:,} items against {size:,}")
+    """A note for each way in which a run that is scored on `n` items differs. `what` is "" where that is not known."""
+    settings, found = run.settings, {"synthetic questions": "questions"} if data.synthetic else {}
+    if n != published.items:
+        found[f"{n:,} items against {published.items:,}"] = f"items ({published.items:,} there)"
     shown = f"{settings['fps']:g} a second" if "fps" in settings else settings.get("frames")
+    is_asked = "prompt" in settings
+    if shown is not None and str(shown) != published.frames and (is_asked or "imported" in settings):
+        found[f"frames: {shown} against {published.frames}"] = f"frames ({published.frames} there)"
     if "imported" in settings:
-        if shown and str(shown) != frames:
-            found.append(f"{shown} frames against {frames}")
-        found.append(f"imported, so the prompt {'is' if shown else 'and frames are'} not checked")
-    elif "prompt" not in settings:
-        found.append("a baseline, which sees no video")
+        found[f"imported, so the prompt {'is' if shown else 'and frames are'} not checked"] = ""
+    elif not is_asked:
+        found["a baseline, which sees no video"] = ""
     else:
-        if str(shown) != frames:
-            found.append(f"frames: {shown} against {frames}")
         if settings.get("frame_size"):
-            found.append(f"frames at most {settings['frame_size']} px")
-        found.append(
-            published.prompt if prompts.name(data.benchmark, settings["prompt"]) == "default" else "a custom prompt"
-        )
-    changed = ("frame_order", "temperature", "repeats", "reasoning")
-    found += [f"{name.replace('_', ' ')}: {settings[name]}" for name in changed if name in settings]
+            found[f"frames at most {settings['frame_size']} px"] = "resolution"
+        is_default = prompts.name(data.benchmark, settings["prompt"]) == "default"
+        found[published.prompt if is_default else "a custom prompt"] = "prompt"
+    for name in filter(settings.__contains__, ("frame_order", "temperature", "repeats", "reasoning")):
+        found[f"{name.replace('_', ' ')}: {settings[name]}"] = name.replace("_", " ")
     if "system" in settings:
-        found.append("a system prompt")
-    return [Note("unlike_published", {"text": text}) for text in (*found, "our parser") if text]
+        found["a system prompt"] = "prompt"
+    found["other rules for extracting the answer"] = "answer extraction"
+    return [Note("unlike_published", {"text": text, "what": what}) for text, what in found.items() if text]

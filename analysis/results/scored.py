@@ -9,7 +9,7 @@ import pandas as pd
 
 from analysis.benchmarks.base import Benchmark, Outcome
 from analysis.benchmarks.dataset import Dataset
-from analysis.benchmarks.selection import matches, selection_in_words
+from analysis.benchmarks.selection import matches, selection_in_prose, selection_in_words
 from analysis.core import public
 from analysis.core.display import Displayed
 from analysis.core.errors import InputError, suggest
@@ -100,9 +100,7 @@ class Scored(Displayed):
         items = self.items[matches(self.items, values, condition)]
         tasks = {name: task.on(set(items["item_id"])) for name, task in self.tasks.items()}
         scope = f"{len(items):,} of {self.data.size or len(self.items):,} items"
-        selection = "; ".join(
-            filter(None, [self.selection, "a condition" if condition is not None else "", selection_in_words(values)])
-        )
+        selection = "; ".join(filter(None, [self.selection, selection_in_words(values, condition)]))
         return replace(self, items=items, outcome=replace(self.outcome, tasks=tasks), scope=scope, selection=selection)
 
     def assign(self, **values: Any) -> "Scored":
@@ -188,7 +186,8 @@ class Scored(Displayed):
     def notes(self) -> list[Note]:
         """What a reader must know about this run, as records with a type and values."""
         scope = f"{self.scope}, with {self.selection}" if self.selection else self.scope
-        notes = [*self.data.notes, *([Note("scope", {"scope": scope})] if scope else [])]
+        values = {"scope": scope, "size": self.scope, "how": selection_in_prose(self.selection)}
+        notes = [*self.data.notes, *([Note("scope", values)] if scope else [])]
         if len(before := self.reviewed.before) < (size := self.benchmark.paper.size) and not (
             scope or self.data.synthetic
         ):

@@ -35,10 +35,10 @@ _ROTATION = (
 )
 
 
-def score(run: Run, data: Dataset, scoring: ScoringParameters, selection: str = "", abridged: bool = False) -> Scored:
+def score(run: Run, data: Dataset, scoring: ScoringParameters, abridged: bool = False) -> Scored:
     """Parse and score the raw replies that `run` holds for `data`'s items, as the review file has them.
 
-    `selection` says how those items were chosen. With `abridged`, long replies are kept without their middles.
+    With `abridged`, long replies are kept without their middles.
     """
     benchmark, spending, surprises = data.benchmark, Spending.of(run), settings.surprises(run)
     if isinstance(benchmark, definitions.UndefinedBenchmark):  # Its questions and answers are an earlier run's.
@@ -46,7 +46,8 @@ def score(run: Run, data: Dataset, scoring: ScoringParameters, selection: str = 
     size = data.size or len(data.items)
     first, *further = repeats.samples(run, scoring.missing)
     answered = {item_id for item_id, _ in first}
-    if scoring.missing is None and "imported" in run.settings and len(answered) < size / 2:
+    is_imported = "imported" in run.settings
+    if scoring.missing is None and is_imported and data.items["item_id"].isin(answered).mean() < 0.5:
         # Such as people's answers to a sample. Nobody means the rest to count as wrong.
         data = replace(data, items=_with_ids(data, answered).items.reset_index(drop=True))
         if data.items.empty:
@@ -69,16 +70,16 @@ def score(run: Run, data: Dataset, scoring: ScoringParameters, selection: str = 
     by_rules = None if graded.by_rules is None else kept(graded.by_rules, excluded, review)
     outcome = _outcome(benchmark, items, by_rules, scoring, bool(run.settings.get("rotate")))
     items = _with_scores(items, outcome, scoring)
-    items, outcome = repeats.pooled(benchmark, [(items, outcome), *_further(benchmark, others, excluded, scoring)])
+    every = [(items, outcome), *_further(benchmark, others, excluded, scoring)]
+    items, outcome = repeats.pooled(benchmark, every, is_imported)
 
     reread = set(items.loc[items["read_by"] == "review", "item_id"])
     before, without = items, []
     if excluded or reread:
         unreviewed = benchmark.score(_counted(graded.unreviewed, scoring), scoring)
         before = _with_scores(graded.unreviewed, unreviewed, scoring)
-        before, unreviewed = repeats.pooled(
-            benchmark, [(before, unreviewed), *_further(benchmark, others, (), scoring)]
-        )
+        every = [(before, unreviewed), *_further(benchmark, others, (), scoring)]
+        before, unreviewed = repeats.pooled(benchmark, every, is_imported)
         without = headline_scores(unreviewed.tasks)
     taken = {str(name) for task in outcome.tasks.values() for name in (*task.metrics, *task.units, *task.variants)}
     columns = further_columns(items, review, taken)
@@ -89,7 +90,7 @@ def score(run: Run, data: Dataset, scoring: ScoringParameters, selection: str = 
     outcome.notes += surprises
     data = replace(data, items=kept(data.items, excluded, review))
     return Scored(
-        run, data, items.assign(**columns), outcome, scoring, spending, reviewed, scope, selection, tuple(columns)
+        run, data, items.assign(**columns), outcome, scoring, spending, reviewed, scope, data.selection, tuple(columns)
     )
 
 

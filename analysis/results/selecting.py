@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from analysis import benchmarks
+from analysis.benchmarks import dataset
 from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.declared import DeclaredBenchmark
 from analysis.benchmarks.questions import FROM_LOG
@@ -24,22 +25,26 @@ from analysis.runs.store import Run
 
 _OF_SCORING = ("missing", "judge", "judge_prompt", "reader", "review")
 
+Methods = dict[str, dict[str, list[Scored]]]  # By benchmark and the name to print: one run, or a method's several.
+
 
 def names_of(models: Any) -> Any:
-    """`models`, with the name of its run in the place of each scored run."""
-    if not _scored_among(models):
+    """`models` as a list of names, with the name of its run in the place of each scored run."""
+    if not (_scored_among(models) or isinstance(models, Mapping)):
         return models
     return [one.run.name if isinstance(one, Scored) else one for one in _listed(models)]
 
 
-def select_runs(
-    benchmark: Any, models: Any, given: CompareParameters
-) -> tuple[dict[str, dict[str, Scored]], list[Note]]:
+def select_runs(benchmark: Any, models: Any, given: CompareParameters) -> tuple[Methods, list[Note]]:
     """For each benchmark its scored runs, by label; and notes on those that were left out."""
     names = _benchmark_names(models, given)
     at_hand = {name: _at_hand(name if given.benchmark == "all" else benchmark, given) for name in names}
-    if _scored_among(models):
-        scored, notes = _as_given(models, at_hand, given), list[Note]()
+    notes = list[Note]()
+    if isinstance(models, Mapping):
+        opened = {str(label): _opened(held, at_hand, given, str(label)) for label, held in models.items()}
+        scored = [one for held in opened.values() for one in held]
+    elif _scored_among(models):
+        scored = _opened(models, at_hand, given)
     else:
         runs = _stored(at_hand, given)
         runs, notes = _of_one_kind(_named(runs, given.models) if given.models else runs, given.models)
@@ -47,14 +52,41 @@ def select_runs(
             runs = [run for run in runs if _can_be_scored(run, notes)]
         # Abridged: the whole replies of many runs would fill the memory.
         scored = [rescore(run, given, True, at_hand[run.about["benchmark"]]) for run in runs]
-    labels = dict(zip(map(id, models.values()), map(str, models), strict=True)) if isinstance(models, Mapping) else {}
-    by_benchmark = ([one for one in scored if one.benchmark.name == name] for name in names)
-    labelled = [_labelled(held, labels) for held in by_benchmark if held]
-    for held in labelled:
-        check_same_questions(held)
+    _check_given(scored, _scored_among(models), at_hand, given)
+
+    methods: Methods = {}
+    for name in names:
+        if not (held := [one for one in scored if one.benchmark.name == name]):
+            continue
+        if isinstance(models, Mapping):
+            its_own = {label: [one for one in runs if one.benchmark.name == name] for label, runs in opened.items()}
+            methods[name] = {label: runs for label, runs in its_own.items() if runs}
+        else:
+            methods[name] = _labelled(held)
+        check_comparable(methods[name])
         if len(_scored_among(models)) < len(scored):
-            _check_same_answers(held)
-    return {next(iter(held.values())).benchmark.name: held for held in labelled}, notes
+            _check_same_answers(each_run(methods[name]))
+    return methods, notes
+
+
+def each_run(methods: Mapping[str, list[Scored]]) -> dict[str, Scored]:
+    """One benchmark's runs by label. Those of a method that has several are numbered, as in "Ours #2"."""
+    return {
+        f"{label} #{number}" if len(runs) > 1 else label: scored
+        for label, runs in methods.items()
+        for number, scored in enumerate(runs, 1)
+    }
+
+
+def check_comparable(methods: Mapping[str, list[Scored]]) -> None:
+    """Refuse runs on other questions under the same ids, and a method whose runs have no mean."""
+    _check_same_questions(each_run(methods))
+    for label, runs in methods.items():
+        if len({scored.run.folder for scored in runs}) < len(runs):
+            raise InputError(f"One run stands twice in {label}, which would hide the spread. Give each once.")
+        if len({frozenset(scored.items["item_id"]) for scored in runs}) > 1:
+            sizes = ", ".join(f"{scored.run.name} has {len(scored.items):,}" for scored in runs)
+            raise InputError(f"The runs of {label} are on different items: {sizes}. Evaluate them on the same ones.")
 
 
 def _at_hand(benchmark: Any, given: CompareParameters) -> Benchmark | None:
@@ -88,7 +120,7 @@ def _can_be_scored(run: Run, notes: list[Note]) -> bool:
     return True
 
 
-def check_same_questions(scored: dict[str, Scored]) -> None:
+def _check_same_questions(scored: dict[str, Scored]) -> None:
     """Two tables or logs may share a name and their ids. Their runs must not pass for runs on the same questions."""
     (first_label, first), *others = scored.items()
     if not isinstance(first.benchmark, DeclaredBenchmark):
@@ -121,7 +153,7 @@ def _check_same_answers(scored: dict[str, Scored]) -> None:
 
 def _listed(models: Any) -> list[Any]:
     if isinstance(models, Mapping):
-        return list(models.values())
+        return [one for held in models.values() for one in _listed(held)]
     return list(models) if isinstance(models, list | tuple) else [models]
 
 
@@ -144,32 +176,43 @@ def _stored(at_hand: Mapping[str, Benchmark | None], given: CompareParameters) -
     return runs
 
 
-def _as_given(models: Any, at_hand: Mapping[str, Benchmark | None], given: CompareParameters) -> list[Scored]:
-    """The scored runs as they are, and among them those that are given by name."""
+def _opened(
+    models: Any, at_hand: Mapping[str, Benchmark | None], given: CompareParameters, label: str = ""
+) -> list[Scored]:
+    """The scored runs as they are, and among them those that are given by name. `label` is that of their method."""
     scored = []
     for one in _listed(models):
         if isinstance(one, Scored):
             scored.append(one)
-        elif isinstance(models, Mapping):
-            raise InputError(f"A dict of models holds scored runs. Open {one} with analysis.evaluate first.")
-        else:
-            runs = _named(_stored(at_hand, given), [one])
-            scored += [rescore(run, given, at_hand=at_hand[run.about["benchmark"]]) for run in runs]
-    if foreign := [repr(one) for one in scored if one.benchmark.name not in at_hand]:
+            continue
+        runs = _named(_stored(at_hand, given), [one])
+        # A model's runs differ in their settings, and so are no seeds of one method.
+        if label and len({run.about["benchmark"] for run in runs}) < len(runs):
+            raise InputError(f"{one} could be the run {' or '.join(run.name for run in runs)}. Name those of {label}.")
+        scored += [rescore(run, given, at_hand=at_hand[run.about["benchmark"]]) for run in runs]
+    if not scored:
+        raise InputError(f"{label} has no run. Give it one, or leave it out.")
+    return scored
+
+
+def _check_given(
+    every: list[Scored], ready: list[Scored], at_hand: Mapping[str, Benchmark | None], given: CompareParameters
+) -> None:
+    """`ready` are those of the runs that the user had scored already."""
+    if foreign := [repr(one) for one in every if one.benchmark.name not in at_hand]:
         raise InputError(f"{', '.join(foreign)} is no run of {given.benchmark}. Compare runs of one benchmark.")
-    if len({one.data.synthetic for one in scored}) > 1:
+    if len({one.data.synthetic for one in every}) > 1:
         raise InputError("Some of these runs are on synthetic data, and some on real data. Compare one kind only.")
-    for name in given.changed(*_OF_SCORING):
-        if any(getattr(one.scoring, name) != getattr(given, name) for one in scored):
-            raise InputError(f"{name} cannot change a run that is scored already. Give it to analysis.evaluate.")
-    for one in scored:
+    for one in ready:
+        unmet = [name for name in given.changed(*_OF_SCORING) if getattr(one.scoring, name) != getattr(given, name)]
+        if unmet := unmet + ([] if dataset.split(one.data, given) is one.data else ["split"]):
+            raise InputError(f"{unmet[0]} cannot change a run that is scored already. Give it to analysis.evaluate.")
         one.check_unedited()
         if cause := _outdated_by(one, at_hand[one.benchmark.name]):
             raise InputError(
                 f"{cause} has changed the scores of {one.run.name} since analysis.evaluate gave them. Evaluate again, "
                 "which asks no model, or give compare the runs' names."
             )
-    return scored
 
 
 def _outdated_by(scored: Scored, at_hand: Benchmark | None) -> str:
@@ -184,15 +227,14 @@ def _outdated_by(scored: Scored, at_hand: Benchmark | None) -> str:
     return "A correction of the table" if is_corrected and not is_chosen else ""
 
 
-def _labelled(scored: list[Scored], chosen: Mapping[int, str]) -> dict[str, Scored]:
-    usual = settings.labels([one.run for one in scored])
-    labels = [chosen.get(id(one), label) for one, label in zip(scored, usual, strict=True)]
+def _labelled(scored: list[Scored]) -> dict[str, list[Scored]]:
+    labels = settings.labels([one.run for one in scored])
     if repeated := [label for label, count in Counter(labels).items() if count > 1]:
         raise InputError(
             f"{', '.join(repeated)} stands twice. Give each scored run a name of its own, in a dict such as "
             '{"before": first, "after": second}.'
         )
-    return dict(zip(labels, scored, strict=True))
+    return {label: [one] for label, one in zip(labels, scored, strict=True)}
 
 
 def _named(runs: list[Run], names: list[str]) -> list[Run]:

@@ -157,9 +157,10 @@ class Spending:
     price: Price | None
 
     @classmethod
-    def of(cls, run: Run) -> "Spending":
-        """Over every request of the run, since failed and repeated ones are paid for too."""
-        usages = [reply["usage"] for reply in run.history() if reply.get("usage")]
+    def of(cls, run: Run, item_ids: set[str] | None = None) -> "Spending":
+        """Over every request of the run, or those for these items. Failed and repeated ones are paid for too."""
+        replies = [reply for reply in run.history() if item_ids is None or reply["item_id"] in item_ids]
+        usages = [reply["usage"] for reply in replies if reply.get("usage")]
         tokens: Counter[str] = Counter()
         for usage in usages:
             tokens.update(usage)

@@ -63,7 +63,7 @@ def small_sample(variance: np.ndarray, effective_clusters: np.ndarray) -> tuple[
 
 
 def intervals(sums: Sums, draws: np.ndarray) -> pd.DataFrame:
-    """`sums.table` with estimate, ci_low and ci_high in each metric's unit, and the interval's method.
+    """`sums.table` with estimate, ci_low, ci_high and se in each metric's unit, and the interval's method.
 
     `draws` is (S, B), from `resample`. The method is `percentile` where the data can carry it. Otherwise that interval
     is widened: for a share to hold Wilson's (`wilson`), and for any other metric Student's (`student`). It is `none`
@@ -93,6 +93,8 @@ def intervals(sums: Sums, draws: np.ndarray) -> pd.DataFrame:
         ci_low=np.where(no_interval, np.nan, sums.scale * np.clip(low, sums.bounds[:, 0], estimates)),
         ci_high=np.where(no_interval, np.nan, sums.scale * np.clip(high, estimates, sums.bounds[:, 1])),
         method=np.select([no_interval, thin & is_share, thin], ["none", "wilson", "student"], "percentile"),
+        se=sums.scale * np.sqrt(variance),
+        degrees_of_freedom=freedom,
     )
 
 

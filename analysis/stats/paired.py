@@ -97,7 +97,7 @@ def differences(sums: Sums, draws: np.ndarray, a: Sequence[int], b: Sequence[int
     untestable = (np.minimum(counts[first], counts[second]) < bootstrap.FEWEST_CLUSTERS) | undefined
     spread = {"ci_low": scale * low, "ci_high": scale * high, "se": scale * se, "p": p}
     spread = {name: np.where(untestable, np.nan, values) for name, values in spread.items()}
-    return pd.DataFrame({"difference": scale * gap} | spread)
+    return pd.DataFrame({"difference": scale * gap, "degrees_of_freedom": freedom} | spread)
 
 
 def turned(pairs: pd.DataFrame) -> pd.DataFrame:

@@ -75,6 +75,11 @@ class Metric:
         return (Ratio(self.of),) if isinstance(self.of, str) else self.of
 
     @property
+    def shown_bounds(self) -> tuple[float, float]:
+        """The least and the greatest value, in the unit."""
+        return (0, 100) if self.unit == PERCENT else self.bounds
+
+    @property
     def counted(self) -> str:
         """The column whose sum is reported as n."""
         return self.n or self.ratios[0].denominator

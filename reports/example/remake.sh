@@ -9,7 +9,7 @@ trap 'rm -r "$work"' EXIT
 
 cd "$work"
 ln -s "$logs" logs
-papermill "$root/notebooks/paper.ipynb" out.ipynb --no-progress-bar -f "$example/study.yml"
+papermill "$root/notebooks/paper.ipynb" out.ipynb --no-progress-bar -p study "$example/study.yml"
 
 cd reports/paper
 export SOURCE_DATE_EPOCH=0  # So that the same study gives the same PDF.
@@ -20,7 +20,7 @@ pdflatex -halt-on-error results >/dev/null
 cat >picture.tex <<'TEX'
 \documentclass{article}
 \usepackage[paperwidth=6.9in,paperheight=5.2in,margin=0.1in]{geometry}
-\usepackage{booktabs}
+\usepackage{booktabs,xcolor}
 \pagestyle{empty}
 \begin{document}\input{tables/actionlens.tex}\end{document}
 TEX
@@ -28,4 +28,4 @@ pdflatex -halt-on-error picture >/dev/null
 pdftoppm -r 160 -png -singlefile picture.pdf table
 
 rm -rf "$example/tables" "$example/figures"
-cp -r results.tex results.pdf numbers.tex references.bib metrics.csv pairs.csv table.png tables figures "$example/"
+cp -r results.tex section.tex results.pdf numbers.tex references.bib metrics.csv pairs.csv table.png tables figures "$example/"

@@ -33,7 +33,7 @@ def test_shared_headings_blocks_and_columns_of_one_name_keep_their_places():
         r"& \multicolumn{2}{c}{Left} & \multicolumn{2}{c}{Right} \\",
         r"\cmidrule(lr){2-3}\cmidrule(lr){4-5}Model & Avg. & Avg. & Avg. & Avg. \\",
         r"\midrule",
-        r"{[a]} & \textbf{1.0\rlap{$^{\uparrow}$}} & 2.0 & 3.0 & 4.0 \\",
+        r"{[a]} & \textbf{1.0}\rlap{$^{\uparrow}$} & 2.0 & 3.0 & 4.0 \\",
         r"\midrule \multicolumn{1}{l}{\rlap{\textit{Ours; new: 2}}} & & & & \\",
         r"{*b} & 5.0 & 6.0 & 7.0 & 8.0 \\",
         r"\midrule \underline{c {\&} {\ensuremath{<}}d{\ensuremath{>}}} & 9.0 & 0.5 & 0.6 & 0.7 \\",

@@ -23,7 +23,7 @@ def test_real_runs_match_the_known_differences(real_runs):
             values, abs=0.15
         )
         assert (pairs.at[pair, "p_holm"] < 0.05) == ("gemini" in pair)
-    table = score_tables.table(score_tables.main_cells(compared), ties=True)
+    table = score_tables.table(score_tables.main_cells(compared))
     assert {name: emphases(table)[row][1] for row, name in enumerate(shown(table)["Model"]) if name in real_runs} == {
         "gpt": ["b"],
         "qwen": ["u"],

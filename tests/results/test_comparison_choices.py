@@ -56,7 +56,7 @@ def test_one_name_means_a_run_on_each_benchmark():
     assert pairs[["benchmark", "model_a"]].to_numpy().tolist() == [["actionlens", "weak"], ["exact", "weak"]]
     analysis.evaluate("fitaqa", "baseline:A", data=releases.fitaqa("fitaqa", 5, 2), tasks="perception,judgement")
     table = score_tables.table(score_tables.main_cells(analysis.compare("all", n_boot=20)))
-    assert shown(table).iloc[0].tolist() == ["n", "33", "30", "5", "5"]
+    assert shown(table).iloc[0].tolist() == ["n", "33", "30", "5", "5", ""]
     with pytest.raises(analysis.InputError, match="Did you mean weak"):
         analysis.compare("all", "waek,strong")
 

@@ -16,7 +16,6 @@ from statsmodels.stats.multitest import multipletests
 
 import analysis
 from analysis.report import latex, score_tables, tables
-from analysis.report.paper import method
 from analysis.report.paper.macros import macros
 from analysis.report.words import labels, number
 from tests.judges.test_server import agreeing
@@ -53,16 +52,14 @@ def test_the_example_compiles_with_the_known_scores_although_a_model_fails(share
     log = subprocess.run(["pdflatex", "-halt-on-error", "results"], cwd=folder, capture_output=True, input=b"").stdout
     assert (folder / "results.pdf").exists() and b"Overfull" not in log and b"too large" not in log
     table, numbers = (folder / "tables/actionlens.tex").read_text(), (folder / "numbers.tex").read_text()
-    [row] = [line for line in table.split("\n") if line.startswith("Qwen3.5-27B &") and "textbf" in line]
+    [row] = [line for line in table.split("\n") if line.startswith("Qwen3.5-27B &")]  # And not its published row too.
     right, sizes = (126, 175, 196, 191, 99, 787), (194, 250, 250, 250, 250, 1194)  # By the authors' audit.
     assert re.findall(r"(?:& |\{)(\d+\.\d)", row) == [f"{100 * k / n:.1f}" for k, n in zip(right, sizes, strict=True)]
     assert r"\newcommand{\scoreActionLensGPTFiveTwo}{66.0}" in numbers and "Human (subset)" in table
     assert set(pd.read_csv(folder / "pairs.csv")["model_a"]) == {"GPT-5.2"}
     assert all(words in (folder / "results.tex").read_text() for words in ("finds a leak", "within the noise", "@misc"))
-    text, subset = (folder / "results.tex").read_text(), "1,194 of 6,701 items"
-    method, objected = text.partition("Findings.")[0], text.partition(r"\begin{itemize}")[2]
-    assert all(subset in part for part in (method, objected, table, (folder / "tables/main.tex").read_text()))
-    assert r"; corrected \pActionLens" in text
+    assert all("1,194 of 6,701 items" in part for part in (table, (folder / "tables/main.tex").read_text()))
+    assert r"; corrected \pActionLens" in (folder / "results.tex").read_text()
 
 
 def test_a_run_on_part_of_the_items_is_set_apart_and_holm_is_over_the_references_pairs():
@@ -75,10 +72,9 @@ def test_a_run_on_part_of_the_items_is_set_apart_and_holm_is_over_the_references
     assert pairs[["model_b", "n"]].to_numpy().tolist() == [["Ours 8B", 60], ["Far", 60]]
     assert pairs["p_holm"].tolist() == pytest.approx(multipletests(pairs["p"], method="holm")[1])
     table = table_of(done)
-    rows = {"n": "60", "Ours-8B": "83.3", "Ours 8B": "70.0↓", "Far": "50.0↓", "Trial (n = 12)": "100.0"}
-    assert shown(table).set_index("Model")["Avg."].head(5).to_dict() == rows and {
-        n for n, row in enumerate(emphases(table)) if any(row)
-    } == {1}
+    rows = {"n": "60", "Ours-8B": "83.3", "Ours 8B": "70.0", "Far": "50.0", "Trial (n = 12)": "100.0"}
+    assert shown(table).set_index("Model")["Avg."].head(5).to_dict() == rows
+    assert [row[-1] for row in emphases(table)[:5]] == [[], ["b"], ["u"], [], []]
     commands = [macro.name for macro in macros(done).values()]
     assert len(set(commands)) == len(commands) and all(name.isascii() and name.isalpha() for name in commands)
 
@@ -88,7 +84,7 @@ def test_a_significant_difference_that_unread_replies_could_explain_says_so_in_t
     store("mute", "?" * 40 + "A" * 20)
     done = analysis.run_study(**study(models=["ours", "mute"], reference="ours"))
     table = table_of(done)
-    assert shown(table).set_index("Model").at["mute", "Avg."] == "33.3↓†" and "†" in table.caption
+    assert shown(table).set_index("Model").at["mute", "Avg."] == "33.3†" and "†" in table.caption
     assert notes(done, "could_explain") == [(("ours",), {"names": "mute"})]
 
 
@@ -173,11 +169,11 @@ def test_a_run_has_one_score_in_its_report_in_compare_and_in_a_study():
         assert notes(result, "no_reply") == [(("lacking",), {"n": 10, "of": 100})]
         assert notes(result, "set_apart") == [(("people",), {"n": 10, "of": 100})]
         assert result.pairs[["difference", "n"]].abs().to_numpy().tolist() == [[pytest.approx(2), 100]]
-    rows = [["n", "100"], ["whole", "70.0"], ["lacking", "68.0"], ["people (n = 10)", "90.0"]]
+    rows = [["n", "100"], ["whole", "70.0"], ["lacking", "68.0≈"], ["people (n = 10)", "90.0"]]
     assert shown(table_of(done, "q")).iloc[:4, :2].to_numpy().tolist() == rows
     numbers = (written(benchmarks=["q.csv"], models=models) / "numbers.tex").read_text()
     assert r"\newcommand{\scoreQLacking}{68.0}" in numbers
-    for text in (table_of(done, "q").caption, " ".join(method.paragraphs(done)), numbers, done._repr_html_()):
+    for text in (table_of(done, "q").caption, numbers, done._repr_html_()):
         assert "lacking (10 of 100)" in text
 
 
@@ -267,7 +263,7 @@ def test_ablations_are_paired_differences_under_readable_names_and_a_dry_run_cou
     gold = done.runs["actionlens"]["Ours"].items["gold"]
     expected = {"No video": 100 * ((gold == "B").mean() - (gold == "A").mean()), "Shuffled frames": 0}
     assert done.ablations.set_index("ablation")["difference"].to_dict() == pytest.approx(expected)
-    assert done.frame_curve["frames"].tolist() == [0, 2] and len(server.requests) == 3 * n
+    assert done.curves("frames")["frames"].tolist() == [0, 2] and len(server.requests) == 3 * n
 
 
 @pytest.mark.parametrize(

@@ -89,7 +89,7 @@ def test_several_peoples_answers_import_as_repeats_with_their_agreement():
         var_name="Rater", value_name="response", ignore_index=False
     )
     table.drop(columns="Rater").to_csv("bare.csv")
-    with pytest.raises(analysis.InputError, match="repeats 3"):
+    with pytest.raises(analysis.InputError, match="`seed`, `repeat` or `rater`"):
         analysis.evaluate("actionlens", "people", predictions="bare.csv", **SMALL)
     table.to_csv("people.csv")
     scored = analysis.evaluate("actionlens", "people", predictions="people.csv", missing="skip", **SMALL)

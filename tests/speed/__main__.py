@@ -23,6 +23,7 @@ MEASURES = (
     pages.pages,
     pages.viewer,
     calibration.calibration,
+    calibration.seeds,
 )
 
 names = [measure.__name__ for measure in MEASURES]

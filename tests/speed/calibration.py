@@ -2,8 +2,10 @@
 
 from itertools import product
 
+import numpy as np
+
 from tests.speed import result
-from tests.support import simulation
+from tests.support import SHARED, simulation
 
 STUDIES = 2000
 
@@ -39,3 +41,29 @@ def _macro_means():
         detail = f"limit {limit}, {units['question'].nunique()} questions, correlation {correlation}"
         result("False question-macro differences, %", f"{detail}; {excluded:.2f} by the interval", rejected, 6.5, True)
         result("Question-macro intervals that cover the truth, %", detail, covered, 93)
+
+
+def seeds():
+    for count in (2, 3, 5):
+        for seed_sd in (0, 0.1, 0.3):  # About 0, 2 and 6 points.
+            found, covered = simulation.seed_rates(2000, count, seed_sd)
+            result(
+                f"Equal methods told apart, {count} seeds with SD {seed_sd}",
+                f"{covered:.1f}% covered",
+                found,
+                6.5,
+                True,
+            )
+        power = simulation.seed_rates(500, count, 0.1, gain=0.26)[0]
+        result(f"A gain of 5 points found, {count} seeds with SD 0.1", "500 studies", power)
+    for name in ("hans", "mnli") if (SHARED / "data").is_dir() else ():
+        runs, cluster = simulation.bert_seeds(SHARED / "data", name)
+        for count in (2, 3, 5):
+            p = [simulation.seeds_test(runs[a], runs[b], cluster)[1]["p"] for a, b in simulation.splits(count)]
+            result(
+                f"Splits of {name} told apart, {count} seeds",
+                f"{len(p)} splits",
+                100 * np.mean(np.less(p, 0.05)),
+                8,
+                True,
+            )

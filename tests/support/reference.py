@@ -16,6 +16,7 @@ from analysis.results.comparison import Comparison
 from analysis.results.errors import Errors
 from analysis.results.scored import Scored
 from analysis.results.study import Study
+from analysis.results.training import Training
 from tests.support import ROOT, parameter_tables
 
 PAGE = ROOT / "docs" / "reference.md"
@@ -32,9 +33,10 @@ RESULTS = [
     ("A scored run", "scored", Scored, {"check_unedited", "has_predictions"}),
     ("A comparison", "comparison", Comparison, {"notes_on", "selection"}),
     ("A study", "study", Study, set()),
+    ("Training runs", "training", Training, set()),
     ("An audit", "audited", Audit, set()),
     ("An error analysis", "errors", Errors, set()),
-    ("A report", "report", Report, {"csv"}),
+    ("A report", "report", Report, set()),
 ]
 
 

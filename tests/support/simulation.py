@@ -1,13 +1,17 @@
 """Simulated studies whose truth is known. The tests run a few, and `make bench` runs a grid of them."""
 
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import statsmodels.formula.api as smf
+from scipy.special import expit
 
 import analysis
-from analysis.kinds.choice import ACCURACY
+from analysis.kinds.base import ACCURACY
+from analysis.kinds.task import Task
+from analysis.results.estimates import estimate
 from analysis.stats import regression
 from analysis.stats.paired import scores_and_pairs
 from analysis.stats.sums import Metric
@@ -88,3 +92,45 @@ def gap(units, treated, within=None):
     formula = "score ~ treated" + (f" + C({within})" if within else "")
     fit = smf.ols(formula, units.assign(treated=treated.astype(float))).fit()
     return regression.effect(fit, "treated", units["cluster"])
+
+
+def seeds_test(first, second, cluster):
+    """The scores and the difference of two methods, each a list of its runs' scores on the same items."""
+
+    def task(scores, **more):
+        units = pd.DataFrame({"item_id": np.arange(len(cluster)), "cluster": cluster, "score": scores})
+        return Task(units, [ACCURACY], **more)
+
+    tasks = {name: task(np.mean(runs, 0), runs=list(map(task, runs))) for name, runs in (("a", first), ("b", second))}
+    scores, differences = estimate(tasks, [ACCURACY], (), 0, 20, [("a", "b")])
+    return scores, differences.iloc[0]
+
+
+def seed_rates(studies, seeds, seed_sd, gain=0.0, videos=100, size=10):
+    """How often two methods are told apart, and how often the first one's interval holds its true score of 50%.
+
+    In logits, videos and questions vary by 0.7 and 1 for every run alike, and a seed's skill by `seed_sd`.
+    """
+    rng, found, covered = np.random.default_rng(0), 0, 0
+    cluster = np.repeat(np.arange(videos), size)
+    for _ in range(studies):
+        ease = rng.normal(0, 0.7, videos)[cluster] + rng.normal(0, 1, len(cluster))
+        skills = rng.normal([[0], [gain]], seed_sd, (2, seeds))
+        first, second = 1.0 * (rng.random((2, seeds, len(cluster))) < expit(ease + skills[..., None]))
+        scores, difference = seeds_test(first, second, cluster)
+        found += difference["p"] < 0.05
+        covered += scores["ci_low"].iloc[0] <= 50 <= scores["ci_high"].iloc[0]
+    return 100 * found / studies, 100 * covered / studies
+
+
+def bert_seeds(folder, name):
+    """Each of ten seeds' scores, and the items' clusters."""
+    table = pd.read_csv(folder / "bert-seeds" / f"{name}.csv")
+    gold, cluster = ("gold_entailed", "id") if name == "hans" else ("gold", "premise_group")
+    return table.filter(like="seed").eq(table[gold], axis=0).to_numpy(float).T, table[cluster].to_numpy()
+
+
+def splits(seeds):
+    """Every way to take two groups of so many out of ten seeds."""
+    groups = list(map(list, combinations(range(10), seeds)))
+    return [(a, b) for a, b in combinations(groups, 2) if not set(a) & set(b)]

@@ -85,8 +85,9 @@ class ActionLens(Benchmark):
     def published_beside(self, items: pd.DataFrame, judge: str) -> Published:
         scope, size = nearest_set(items)
         note = (
-            f"Published models are on the {'full set' if scope == 'full' else 'subset'}, as the authors' audit of "
-            "their logs gives them, and the human reference is on the subset."
+            "Published rows are from the benchmark's authors, on the subset."
+            if scope == "subset"
+            else "Published rows are from the benchmark's authors. The human score is on a subset."
         )
         return Published(published_rows(items).rename(columns={"micro": "accuracy"}), size, "32", "", note)
 

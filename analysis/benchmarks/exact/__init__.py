@@ -86,7 +86,7 @@ class ExAct(Benchmark):
         rows = self.published().query("model != 'Random Choice'").rename(columns={"overall": "accuracy"})
         rows["kind"] = rows["model"].str.startswith("Human").map({True: "Human", False: "Published model"})
         note = "Published rows are from the benchmark's project page and abstract, with other orders of the options."
-        return Published(rows, SIZE, "32", "our wording of the prompt", note)
+        return Published(rows, SIZE, "32", "our wording of the prompt", note, digits=2)
 
     def read(self, release: Release, parameters: Parameters) -> list[Item]:
         items = []

@@ -12,14 +12,14 @@ import pandas as pd
 from analysis.core.files import digest
 from analysis.core.notes import lines
 from analysis.report.latex import running_text, tex
-from analysis.report.score_tables import KEYS, paper_columns
+from analysis.report.score_tables import AVERAGE, KEYS, main_cells, paper_columns, reported_scores
 from analysis.report.words import PERCENT, decimals, number, p_words, word
 from analysis.results.comparison import Comparison
 from analysis.results.study import Study
 
 _DIGITS = ("Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine")
 _HEADER = r"""% Every number of the study. This file is written anew with each run: \input it, and do not edit it.
-% score, ci: a score and its 95% interval. n, videos: what the scores are over.
+% score, ci, sd: a score, its 95% interval, and its standard deviation over runs. n, videos: what the scores are over.
 % diff, diffci, p: a paired difference, its interval, and its p after Holm's correction.
 """
 
@@ -57,9 +57,20 @@ def macros(study: Study) -> dict[Key, Macro]:
             found |= _of_row(row, [row[name] for name in names])
     for row in study.ablations.to_dict("records"):
         score = {"estimate": row["score"], "ci_low": row["score_low"], "ci_high": row["score_high"]}
-        found |= _of_row(row, ["Ablation", row["ablation"], ""]) | _of_row(
-            row | score, ["Ablation", row["ablation"], ""]
-        )
+        whose = [
+            "Ablation",
+            "" if row["model"] == study.parameters.ablated_models[0] else row["model"],
+            row["ablation"],
+        ]
+        found |= _of_row(row, whose) | _of_row(row | score, whose)
+    for row in study.gaps.to_dict("records"):
+        found |= _of_row(row, ["Gap", f"{row['model_a']} minus {row['model_b']}", row["ablation"]])
+    names = comparison.scores[[*KEYS, "title", "is_headline"]].drop_duplicates(KEYS)
+    for row in reported_scores(study).merge(names).to_dict("records"):
+        found |= _named(row, [row["model"]], {"score": row["text"]})
+    for row in main_cells(study).query("benchmark.isna() and estimate.notna() and is_ranked").to_dict("records"):
+        name = f"score{AVERAGE}{_letters(row['row'])}"
+        found["score", AVERAGE, row["row"]] = Macro(name, number(row["estimate"]), f"{AVERAGE}, {row['row']}")
     for top in (
         comparison.ranking.query("not set_apart")
         .sort_values("n", ascending=False, kind="stable")
@@ -82,8 +93,13 @@ def _of_row(row: dict[Any, Any], whose: list[str]) -> dict[Key, Macro]:
     interval = "–" if pd.isna(row["ci_low"]) else f"[{low}, {high}]"
     if value == "estimate":
         texts = {"score": middle, "ci": interval}
+        texts |= {"sd": number(row["run_sd"], digits=decimals(row))} if pd.notna(row["run_sd"]) else {}
     else:
         texts = {"diff": middle, "diffci": interval, "p": p_words(row["p_holm"]) or "–"}
+    return _named(row, whose, texts)
+
+
+def _named(row: dict[Any, Any], whose: list[str], texts: dict[str, str]) -> dict[Key, Macro]:
     words = [row["title"], " minus ".join(whose) if len(whose) == 2 else " ".join(whose)]
     if not row["is_headline"]:
         words.append(row["metric"])
@@ -130,11 +146,12 @@ def findings(comparison: Comparison, found: dict[Key, Macro]) -> list[str]:
         row = (of_reference if len(of_reference) else ranking).iloc[0]
         model, place, unit = row["model"], tuple(row[KEYS]), r"\%" if row["unit"] == PERCENT else ""
         score, interval = (found[kind, *place, model].command for kind in ("score", "ci"))
-        sentence = f"{running_text(f'On {task}, {model} scores')} {score}{unit} in {running_text(word(row['metric']))}"
-        sentence += "." if pd.isna(row["ci_low"]) else rf" (95\% interval {interval})."
+        opening = running_text(f"On {task}, the {word(row['metric'])} of {model} is")
+        sentence = f"{opening} {score}{unit}" + ("." if pd.isna(row["ci_low"]) else rf" (95\% CI {interval}).")
         for other in leads.loc[(leads["title"] == task) & (leads["model_a"] == model), "model_b"].head(1):
             pair = (model, other) if ("diff", *place, model, other) in found else (other, model)
             gap, interval, p = (found[kind, *place, *pair].command for kind in ("diff", "diffci", "p"))
-            sentence += rf" {running_text(' minus '.join(pair))} is {gap} (95\% interval {interval}; corrected {p})."
+            whose = running_text(f"The difference between {pair[0]} and {pair[1]} is")
+            sentence += rf" {whose} {gap}{' points' if unit else ''} (95\% CI {interval}; corrected {p})."
         sentences.append(sentence)
     return sentences

@@ -20,7 +20,7 @@ from analysis.results.errors import labels, shares, slices, tables, tags
 from analysis.results.review import usual_path
 from analysis.results.review_edits import add_rows
 from analysis.results.scored import Scored
-from analysis.results.selecting import names_of, select_runs
+from analysis.results.selecting import each_run, names_of, select_runs
 
 
 @dataclass(frozen=True, repr=False)
@@ -151,7 +151,7 @@ def analyse_errors(benchmark: BenchmarkLike, models: Models = None, **parameters
     if given.benchmark == "all":
         raise InputError("Errors are analysed for one benchmark at a time. Give `-p benchmark` its name.")
     by_benchmark, notes = select_runs(benchmark, models, CompareParameters.taken_from(parameters | names))
-    [runs] = by_benchmark.values()
+    [runs] = map(each_run, by_benchmark.values())
     known = {item_id for scored in runs.values() for item_id in scored.items["item_id"]}
     if unknown := [item_id for item_id in given.examples or () if item_id not in known]:
         raise InputError(f"No run has the item {some_of(unknown)}, or the review excludes it. Correct `-p examples`.")

@@ -11,20 +11,23 @@ from analysis.benchmarks.names import name_of
 from analysis.core import progress
 from analysis.core.display import Displayed
 from analysis.core.errors import InputError, MissingInputError, brief, some_of
-from analysis.core.notes import Note, lines, marked
+from analysis.core.notes import Note, caveat, lines, marked
 from analysis.parameters import CompareParameters
 from analysis.results.auditing import leaks_in
-from analysis.results.comparison import Comparison, Runs, compare_runs
+from analysis.results.comparison import Breakdowns, Comparison, Runs, compare_runs
 from analysis.results.evaluation import evaluate
 from analysis.results.scored import Scored
-from analysis.results.selecting import check_same_questions
+from analysis.results.selecting import Methods, check_comparable
 from analysis.results.study import stored
-from analysis.results.study.jobs import MIXED, Job, plan
+from analysis.results.study.jobs import AS_GIVEN, MIXED, Job, plan
 from analysis.results.study.study_file import StudyParameters
+from analysis.runs import settings
 from analysis.runs.costs import Estimate
-from analysis.stats.paired import LEVEL, merit, turned
+from analysis.stats.paired import LEVEL, holm, merit, turned
 from analysis.stats.stability import LEAVE_ONE_OUT
 from analysis.stats.sums import ENOUGH_CLUSTERS
+
+_STABLE = 90  # A leader that is kept in this percentage of cases is no cause for an objection.
 
 
 class StudyEstimate(str):
@@ -38,14 +41,16 @@ class StudyEstimate(str):
 
 @dataclass(frozen=True, repr=False)
 class Study(Displayed):
-    """`comparison` is of the models. `ablated` is of the reference and its ablations, where it has any.
+    """`comparison` is of the models. `ablated` has a comparison for each ablated model, of it with its ablations, and
+    `under` one for each ablation, of those models with each other.
 
     `parameters` has the study's settings, and `failures` the jobs that failed.
     """
 
     parameters: StudyParameters
     comparison: Comparison
-    ablated: Comparison | None
+    ablated: dict[str, Comparison]
+    under: dict[str, Comparison]
     failures: list[str]
 
     @property
@@ -65,31 +70,59 @@ class Study(Displayed):
 
     @cached_property
     def ablations(self) -> pd.DataFrame:
-        """Each ablation's `score`, and its `difference` from the reference, in each task's ranking metric."""
-        if self.ablated is None:
-            return pd.DataFrame(columns=["ablation", "title", "metric", "difference", "ci_low", "ci_high", "p_holm"])
+        """Each ablation's `score`, and its `difference` from the unchanged `model`, in each task's ranking metric."""
         names = {"model": "ablation", "estimate": "score", "ci_low": "score_low", "ci_high": "score_high"}
-        scores = self.ablated.ranking[["title", *names]].rename(columns=names)
-        gaps = turned(self.ablated.leads()).rename(columns={"model_a": "ablation"}).drop(columns="model_b")
-        order = list(dict.fromkeys(name for runs in self.ablated.runs.values() for name in runs))
-        table = gaps[~gaps["is_derived"]].merge(scores)
-        table = table.sort_values("ablation", key=lambda names: names.map(order.index), kind="stable")
-        return marked(table.reset_index(drop=True), self.ablated.synthetic, self.ablated.caveat)
+        parts = []
+        for compared in self.ablated.values():
+            changes = turned(compared.leads()).rename(columns={"model_a": "ablation", "model_b": "model"})
+            table = changes.merge(compared.ranking[["title", *names, "run_sd"]].rename(columns=names))
+            order = list(dict.fromkeys(name for methods in compared.methods.values() for name in methods))
+            parts.append(table.iloc[table["ablation"].map(order.index).argsort(kind="stable")])
+        return self._gathered(parts, ["model", "ablation", "score"])
 
-    @property
-    def frame_curve(self) -> pd.DataFrame:
-        """In each task, the scores of the reference and of the ablations that change only `frames`."""
-        if self.ablated is None:
-            return pd.DataFrame()
-        curves = self.ablated.frame_curves.query("not is_derived")
-        own = curves.loc[curves["model"] == self.parameters.reference, "curve"]
-        return curves[curves["curve"].isin(own)] if len(own) else curves
+    @cached_property
+    def gaps(self) -> pd.DataFrame:
+        """The first ablated model minus each other one, under each `ablation`. Holm's correction is within a task."""
+        parts = [compared.leads().assign(ablation=ablation) for ablation, compared in self.under.items()]
+        table = self._gathered(parts, ["model_a", "model_b", "ablation", "p"])
+        # The gap with no ablation has been tested already, unless another model is the reference.
+        pairs, keys = self.comparison.leads(), ["title", "model_a", "model_b"]
+        tested = table[keys].astype(str).merge(pd.concat([pairs, turned(pairs)])[[*keys, "p_holm"]], "left")["p_holm"]
+        is_ablated = table["ablation"] != AS_GIVEN
+        corrected = table["p"].where(is_ablated).groupby(table["title"]).transform(holm)
+        return table.assign(p_holm=corrected.where(is_ablated, tested.fillna(table["p_holm"])))
+
+    def curves(self, setting: str) -> pd.DataFrame:
+        """Each ablated `model`'s scores by `frames` or by `fps`, from the ablations that change nothing else."""
+        parts = []
+        for model, compared in self.ablated.items():
+            for row in compared.ranking.query("not set_apart").to_dict("records"):
+                own, other = (compared.methods[row["benchmark"]][name][0].run for name in (model, row["model"]))
+                changed = set(settings.differing(own, other)) - {"frames", "tag"}  # `frames` stands for `fps` too.
+                is_same_model = own.model == other.model or own.settings.get(setting) != other.settings.get(setting)
+                held = other.settings
+                value = (
+                    0 if held.get("frames") == 0 else None if "fps" in held and setting != "fps" else held.get(setting)
+                )
+                if value is not None and is_same_model and not changed:
+                    parts.append(pd.DataFrame([row | {"model": model, setting: value}]))
+        table = self._gathered(parts, ["model", setting]).drop_duplicates(["model", "title", setting])
+        has_curve = table.duplicated(["model", "title"], keep=False)
+        return table[has_curve].sort_values(setting, kind="stable", ignore_index=True)
+
+    def _gathered(self, parts: list[pd.DataFrame], first: list[str]) -> pd.DataFrame:
+        if not parts:
+            return pd.DataFrame(columns=[*first, "benchmark", "title", "metric", "difference", "p_holm"])
+        table = pd.concat(parts, ignore_index=True).query("not is_derived").reset_index(drop=True)
+        said = caveat(note for compared in self.ablated.values() for note in compared.notes)
+        return marked(table[[*first, *table.columns.drop(first)]], self.comparison.synthetic, said)
 
     @cached_property
     def notes(self) -> list[Note]:
         """The comparison's notes, the jobs that failed, and what a reviewer may object to."""
+        run_models = list(filter(self.parameters.is_run, self.parameters.models))
         failed = [Note("failed_job", {"text": failure}) for failure in self.failures]
-        return [*self.comparison.notes, *failed, *reviewer_notes(self.comparison, list(self.parameters.models))]
+        return [*self.comparison.notes, *failed, *reviewer_notes(self.comparison, run_models)]
 
     def _summary(self) -> tuple[list[str], pd.DataFrame]:
         return lines(self.notes), self.comparison.summary
@@ -114,25 +147,40 @@ def run_jobs(study: StudyParameters) -> Study:
     if len({scored.data.synthetic for scored in done.values()}) > 1:
         raise InputError(MIXED)
 
-    runs: Runs = {}
-    ablated: Runs = {}
-    for given in study.benchmarks:
-        name, its_jobs = name_of(given), [job for job in jobs if job.benchmark == given and job in done]
-        models = {job.name: done[job] for job in its_jobs if not job.is_ablation}
-        if not models:
-            continue
-        runs[name] = {model: models[model] for model in study.groups if model in models}
-        check_same_questions(runs[name])
-        if reference := models.get(study.reference or ""):
-            changed = {
-                job.name: done[job] for job in its_jobs if job.is_ablation and not _is_same(done[job], reference)
-            }
-            ablated |= {name: {str(study.reference): reference} | changed} if changed else {}
-    if not runs:
+    found: dict[tuple[str, str], dict[str, list[Scored]]] = {}  # By model and ablation, and then by benchmark.
+    for job in filter(done.__contains__, jobs):
+        found.setdefault((job.name, job.ablation), {}).setdefault(name_of(job.benchmark), []).append(done[job])
+
+    def compared(
+        keys: dict[str, tuple[str, str]], reference: str | None, breakdowns: Breakdowns, fewest: int = 2
+    ) -> Comparison | None:
+        """Of the runs with these keys, under these labels. An ablation needs its reference on the benchmark."""
+        methods: Methods = {}
+        for name in map(name_of, study.benchmarks):
+            held = {label: found[key][name] for label, key in keys.items() if name in found.get(key, {})}
+            if len(held) >= fewest and (fewest == 1 or reference in held):
+                check_comparable(held)
+                methods[name] = held
+        given = CompareParameters(benchmark="all", reference=reference, seed=study.seed, n_boot=study.n_boot)
+        return compare_runs(methods, given, breakdowns, test_all=fewest > 1) if methods else None
+
+    if not (main := compared({model: (model, "") for model in study.groups}, study.reference, "paper", fewest=1)):
         raise InputError(f"The study has no result. {' '.join(failures)}")
-    settings = CompareParameters(benchmark="all", reference=study.reference, seed=study.seed, n_boot=study.n_boot)
-    of_ablations = compare_runs(ablated, settings, "none", test_all=True) if ablated else None
-    return Study(study, compare_runs(runs, settings, "paper", test_all=False), of_ablations, failures)
+    models, ablations = study.ablated_models, dict.fromkeys(job.ablation for job in jobs if job.ablation)
+    under = {
+        ablation or AS_GIVEN: compared({model: (model, ablation) for model in models}, models[0], "none")
+        for ablation in (["", *ablations] if len(models) > 1 else [])
+    }
+    for (model, ablation), by_benchmark in found.items():  # An ablation may name the value that its model has anyway.
+        for name in list(by_benchmark) if ablation else ():
+            if _are_same(by_benchmark[name], found.get((model, ""), {}).get(name, [])):
+                del by_benchmark[name]
+    ablated = {
+        model: compared({ablation or model: (model, ablation) for ablation in ["", *ablations]}, model, "none")
+        for model in models
+    }
+    ablated_found, under_found = ({name: one for name, one in held.items() if one} for held in (ablated, under))
+    return Study(study, main, ablated_found, under_found, failures)
 
 
 def _scored(job: Job) -> Scored:
@@ -148,11 +196,9 @@ def _scored(job: Job) -> Scored:
     return scored
 
 
-def _is_same(ablated: Scored, reference: Scored) -> bool:
-    """An ablation may name the value that the reference has anyway."""
-    return all(getattr(ablated, name) == getattr(reference, name) for name in ("scoring", "selection")) and (
-        ablated.run.folder == reference.run.folder
-    )
+def _are_same(first: list[Scored], second: list[Scored]) -> bool:
+    ours, theirs = ([(one.run.folder, one.scoring, one.selection) for one in runs] for runs in (first, second))
+    return ours == theirs
 
 
 def price(study: StudyParameters) -> StudyEstimate:
@@ -196,13 +242,14 @@ def _total(estimates: list[Estimate]) -> str:
 def reviewer_notes(comparison: Comparison, models: list[str]) -> list[Note]:
     """`models` are all that the study names."""
     notes, given = [], comparison.parameters
-    for runs in comparison.runs.values():
+    for name, methods in comparison.methods.items():
+        runs = comparison.runs[name]
         fullest = max(runs.values(), key=lambda scored: len(scored.items))
         found = leaks_in(fullest.data, given.seed, given.n_boot)
-        if absent := tuple(model for model in models if model not in runs):
+        if absent := tuple(model for model in models if model not in methods):
             found.append(Note("no_result", runs=absent))
-        if imported := tuple(model for model, scored in runs.items() if "imported" in scored.run.settings):
-            found.append(Note("unchecked_settings", runs=imported))
+        if imported := tuple(model for model, held in methods.items() if "imported" in held[0].run.settings):
+            found.append(Note("unchecked_settings", runs=imported if len(imported) < len(methods) else ()))
         notes += [replace(note, where=fullest.benchmark.title) for note in found]
     for title, ranking in comparison.ranking.query("not is_derived").groupby("title", sort=False):
         notes += [replace(note, where=str(title)) for note in _of_task(comparison, ranking)]
@@ -211,7 +258,7 @@ def reviewer_notes(comparison: Comparison, models: list[str]) -> list[Note]:
 
 def _of_task(comparison: Comparison, ranking: pd.DataFrame) -> Iterator[Note]:
     top = ranking.iloc[0]
-    scored = comparison.runs[top["benchmark"]][top["model"]]
+    scored = comparison.methods[top["benchmark"]][top["model"]][0]
     if scored.benchmark.has_clusters and top["n_clusters"] < ENOUGH_CLUSTERS:
         yield Note("few_videos", {"n": top["n_clusters"]})
 
@@ -225,9 +272,10 @@ def _of_task(comparison: Comparison, ranking: pd.DataFrame) -> Iterator[Note]:
 
     checks = comparison.stability
     for kept in checks.loc[(checks["title"] == top["title"]) & (checks["check"] == LEAVE_ONE_OUT), "leader_kept"]:
-        if kept < 100:
+        if kept < _STABLE:
             yield Note("unstable_leader", {"kept": kept}, (top["model"],))
 
     own = scored.breakdown(task=top["task"], metric=top["metric"])
+    own = own.assign(ci_low=top["ci_low"], ci_high=top["ci_high"])  # Of all the model's runs.
     if (merit(own, "constant") >= pd.concat([merit(own, "ci_low"), merit(own, "ci_high")]).min()).any():
         yield Note("constant_matches", {"answer": own["constant_answer"].iloc[0]}, (top["model"],))

@@ -19,10 +19,11 @@ from analysis.parameters import CHANGE_REPLIES, ONLY_FOR_IMPORTS, check_names
 from analysis.results import evaluation
 from analysis.results.accepted import EvaluationParameters, defaults_of, foreign_to
 from analysis.results.study import stored
-from analysis.results.study.study_file import StudyParameters, ablation_changes
+from analysis.results.study.study_file import OF_THE_ROW, StudyParameters, ablation_changes, change_for
 from analysis.runs import definitions, importers, store
 
 MIXED = "Some of the study's runs are on synthetic data, and some on real data. Keep one kind."
+AS_GIVEN = "Default"  # In the place of an ablation's name, where there is none.
 _OF_THE_STUDY = ("runs_dir", "out_dir", "n_boot", "dry_run")
 _HOW_TO_IMPORT = set(ONLY_FOR_IMPORTS) - {"predictions"}
 _MOST_MISTAKES = 8
@@ -30,28 +31,32 @@ _MOST_MISTAKES = 8
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """One model, or one ablation of the reference, on one benchmark. `benchmark` is as the study writes it."""
+    """One run of a model, or of an ablation of it, on one benchmark. `benchmark` is as the study writes it."""
 
     name: str
+    ablation: str
     benchmark: str
     parameters: dict[str, Any]
-    is_ablation: bool
 
     def __str__(self) -> str:
-        return f"{self.name} on {name_of(self.benchmark)}"
+        return f"{_label(self.name, self.ablation)} on {name_of(self.benchmark)}"
+
+
+def _label(name: str, ablation: str) -> str:
+    return f"{name} ({ablation})" if ablation else name
 
 
 def plan(study: StudyParameters) -> list[Job]:
     """The study's jobs, in the file's order."""
     planner = _Planner(study)
     jobs, mistakes = [], dict[str, list[str]]()
-    wanted = [(name, entry, dict[str, Any]()) for name, entry in study.models.items()]
-    wanted += [(name, study.models[str(study.reference)], change) for name, change in planner.ablations.items()]
-    for name, entry, change in wanted:
+    wanted = [(name, "") for name in study.models if study.is_run(name)]
+    wanted += [(name, ablation) for name in study.ablated_models for ablation in planner.ablations]
+    for name, ablation in wanted:
         try:
-            jobs += planner.jobs(name, entry, change)
+            jobs += planner.jobs(name, ablation)
         except InputError as error:
-            mistakes.setdefault(str(error), []).append(name)
+            mistakes.setdefault(str(error), []).append(_label(name, ablation))
     if mistakes:
         listed = [f"{', '.join(names)}: {mistake}" for mistake, names in mistakes.items()]
         raise InputError(f"The study has a mistake, and nothing was run. {' '.join(listed[:_MOST_MISTAKES])}")
@@ -71,14 +76,16 @@ class _Planner:
         self.known = self.taken | {name for one in self.benchmarks.values() for name in foreign_to(one)}
         check_names(study.shared, (self.known | StudyParameters.model_fields.keys()) - {"model", "shared"})
         self.ablations = ablation_changes(study.ablations, self.known)
-        if study.reference in self.ablations:
-            raise InputError(f"An ablation has the reference's own name, {study.reference}. Rename it.")
+        if taken := [name for name in (*study.ablated_models, AS_GIVEN) if name in self.ablations]:
+            raise InputError(f"An ablation cannot be called {taken[0]}, which names its unchanged model. Rename it.")
 
     def _find(self, given: str) -> Benchmark:
         values = self._on(given, self.study.shared) | {"runs_dir": self.study.runs_dir}
-        logs = [self._on(given, entry).get("predictions") for entry in self.study.models.values()]
+        logs = [self._on(given, {"predictions": entry.get("predictions")}) for entry in self.study.models.values()]
         try:
-            return definitions.find(given, values | {"predictions": next(filter(None, logs), None)})
+            return definitions.find(
+                given, values | {"predictions": next((log["predictions"] for log in logs if any(log.values())), None)}
+            )
         except MissingInputError:  # The runs keep the questions of a table that is gone.
             if not (runs := store.stored(self.study.store, name_of(given))):
                 raise
@@ -99,11 +106,27 @@ class _Planner:
                 chosen[name] = value
         return chosen
 
-    def jobs(self, name: str, entry: dict[str, Any], change: dict[str, Any]) -> list[Job]:
-        """The jobs of one entry under `models`, or with a `change`, of one ablation of it."""
+    def jobs(self, name: str, ablation: str) -> list[Job]:
+        """The jobs of one entry under `models`, or of one ablation of it."""
+        check_names(map(str, self.study.models[name]), {*self.known, *OF_THE_ROW})
+        entries = _each_seed({key: one for key, one in self.study.models[name].items() if key not in OF_THE_ROW}, name)
+        if not ablation:
+            pairs = [(entry, dict[str, Any]()) for entry in entries]
+        elif not (change := change_for(name, self.ablations[ablation], self.study.ablated_models)):
+            return []
+        elif change.keys() & {"model", "predictions"}:  # It has runs of its own, however many the model has.
+            stored_as = ablation if name == self.study.ablated_models[0] else f"{name} {ablation}"
+            pairs = [(entries[0], one) for one in _each_seed(change, stored_as)]
+        else:
+            pairs = [(entry, change) for entry in entries]
+        return [
+            Job(name, ablation, given, values) for pair in pairs for given, values in self._of_one_run(*pair).items()
+        ]
+
+    def _of_one_run(self, entry: dict[str, Any], change: dict[str, Any]) -> dict[str, dict[str, Any]]:
+        """The arguments of `evaluate`, by benchmark."""
         stated = {str(key): value for key, value in (entry | change).items()}
-        check_names(stated, {*self.known, "group"})
-        stated.pop("group", None)
+        check_names(stated, self.known)
         if refused := [key for key in stated if key in _OF_THE_STUDY]:
             raise InputError(f"{refused[0]} is for the whole study. Move it to the file's top level.")
         if refused := [key for key in stated if key not in self.taken]:
@@ -113,15 +136,14 @@ class _Planner:
             raise InputError(f"Take out {refused[0]}, and list {variants[refused[0]].name} among the benchmarks.")
         source = change if "predictions" in change else entry
         if isinstance(path := source.get("predictions"), str) and len(self.benchmarks) > 1:
-            by_benchmark = {"predictions": {self._benchmark_of(path, source.get("model", name)): path}}
+            by_benchmark = {"predictions": {self._benchmark_of(path, source["model"]): path}}
             entry, change = (entry, change | by_benchmark) if source is change else (entry | by_benchmark, change)
 
-        made = (self._job(name, given, entry, change) for given in self.benchmarks)
-        if jobs := [job for job in made if job]:
-            return jobs
+        if found := {given: values for given in self.benchmarks if (values := self._values(given, entry, change))}:
+            return found
         if change:
-            raise InputError("The reference has no run on a benchmark that this ablation applies to. Take it out.")
-        raise stored.unknown(str(entry.get("model", name)), self.study.store, self.names)
+            raise InputError("The model has no run on a benchmark that this ablation applies to. Take it out.")
+        raise stored.unknown(str(entry["model"]), self.study.store, self.names)
 
     def _benchmark_of(self, predictions: str, name: str) -> str:
         """The one benchmark whose ids the predictions have, or that has their import where they are gone."""
@@ -136,7 +158,7 @@ class _Planner:
             raise InputError(f"Say which benchmark the predictions are for, as in predictions: {{{self.names[0]}: …}}.")
         return fitting[0]
 
-    def _job(self, name: str, given: str, entry: dict[str, Any], change: dict[str, Any]) -> Job | None:
+    def _values(self, given: str, entry: dict[str, Any], change: dict[str, Any]) -> dict[str, Any] | None:
         """None where the model has nothing on this benchmark, or the ablation does not apply to it."""
         benchmark = self.benchmarks[given]
         takes = {*OF_A_TABLE, *defaults_of(benchmark)}
@@ -144,19 +166,17 @@ class _Planner:
             {key: value for key, value in self._on(given, values).items() if key in takes}
             for values in (self.study.shared, entry, change)
         )
-        is_left_out = "model" in entry and "model" not in stated
-        if is_left_out or changed.keys() != change.keys():
+        if "model" not in stated or changed.keys() != change.keys():
             return None
-        stated.setdefault("model", self.study.reference if change else name)
         if not isinstance(model := (stated | changed)["model"], str):
             raise InputError(f"model must be text, and is {model!r}. Put it in quotes.")
         shared |= {"seed": self.study.seed, "n_boot": self.study.n_boot, "runs_dir": self.study.runs_dir}
         for_replies = {key: value for key, value in shared.items() if key not in (*CHANGE_REPLIES, *benchmark.parts)}
 
         parts = {key: shared[key] for key in benchmark.parts if key in shared}
-        if changed.get("predictions"):  # Other replies, for which the reference's way of asking does not hold.
+        if changed.get("predictions"):  # Other replies, for which the model's way of asking does not hold.
             of_replies = {key: value for key, value in stated.items() if key not in CHANGE_REPLIES}
-            values = for_replies | parts | of_replies | {"model": name} | changed
+            values = for_replies | parts | of_replies | changed
         elif stated.get("predictions") and not change:
             values = for_replies | parts | stated
         elif stored.is_model(model):
@@ -177,7 +197,29 @@ class _Planner:
         except MissingInputError:
             if not stored.recorded(given, values):
                 raise
-        return Job(name, given, values, bool(change))
+        return values
+
+
+def _each_seed(entry: dict[str, Any], name: str) -> list[dict[str, Any]]:
+    """An entry for each run, where `model` or `predictions` is a list. The default `model` is `name`."""
+    entry = {"model": name} | entry
+    sources = {key: entry[key] for key in ("model", "predictions") if key in entry}
+    values = [one for held in sources.values() for one in (held.values() if isinstance(held, Mapping) else [held])]
+    if not (counts := {len(one) for one in values if isinstance(one, list)}):
+        return [entry]
+    if len(counts) > 1 or 0 in counts:
+        raise InputError("Its lists under model and predictions must have one entry for each run. Make them as long.")
+
+    def of_run(held: Any, place: int, key: str) -> Any:
+        if isinstance(held, Mapping):
+            return {benchmark: of_run(one, place, key) for benchmark, one in held.items()}
+        if isinstance(held, list):
+            return held[place]
+        if key == "model" and "predictions" in entry:  # The name under which each import is stored.
+            return f"{held}-{place + 1}"
+        raise InputError(f"Its {key} is a list of runs in one place, and the single {held} in another. Use lists.")
+
+    return [entry | {key: of_run(held, place, key) for key, held in sources.items()} for place in range(counts.pop())]
 
 
 def _has_any(benchmark: Benchmark, ids: list[str]) -> bool:

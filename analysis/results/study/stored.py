@@ -55,7 +55,7 @@ def find(folder: Path, benchmark: str, name: str, stated: Mapping[str, Any], cha
     others = [one for one in others if set(settings.differing(run, one)) <= changed.keys()]
     if not others:
         raise InputError(
-            f"The reference is the stored run {run.name}, which cannot be asked again, and {benchmark} has no run of "
+            f"The stored run {run.name} cannot be asked again, and {benchmark} has no run of "
             f"it that differs only by {_in_words(changed)}. Name its model instead, or import such a run."
         )
     return _only(others, name)
@@ -91,7 +91,7 @@ def reopened(benchmark: str, parameters: Mapping[str, Any]) -> Scored | None:
     data = stored_data(run, scoring)
     if entry["item_ids"]:
         data = replace(data, items=data.where(item_id=entry["item_ids"]).items.reset_index(drop=True))
-    return score(run, data, scoring, entry["selection"])
+    return score(run, replace(data, selection=entry["selection"]), scoring)
 
 
 def _entries(path: Path) -> dict[str, dict[str, Any]]:

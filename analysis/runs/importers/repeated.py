@@ -1,4 +1,4 @@
-"""Several rows for one question that are repeats of it: a model's samples, or several people's answers."""
+"""Several rows for one question that are repeats of it: a model's samples, seeds, or several people's answers."""
 
 import re
 from dataclasses import replace
@@ -9,7 +9,7 @@ from analysis.runs.importers import plain
 
 # A table's column that says whose answer a row is, or which sample.
 WHO_COLUMNS = (
-    *("repeat", "epoch", "rater", "rater_id", "annotator", "annotator_id"),
+    *("repeat", "epoch", "seed", "rater", "rater_id", "annotator", "annotator_id"),
     *("participant", "participant_id", "person", "worker", "worker_id", "workerid", "by"),
 )
 

@@ -194,7 +194,7 @@ def _check_same(first: Row, second: Row) -> None:
     raise InputError(
         f"The id {second.id} has two different {what}, in {first.where} and in {second.where}. Keep one, or "
         "give `-p predictions` one run's files, with a pattern such as 'logs/20260417*'. If they are several "
-        "samples or people's answers, add a column `rater`, or type `-p repeats 3` with their number."
+        "seeds, samples or people's answers, add a column `seed`, `repeat` or `rater` that tells them apart."
     )
 
 
