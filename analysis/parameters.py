@@ -346,6 +346,14 @@ class ErrorParameters(RunsParameters, SplitParameters, ScoringParameters):
         shown_as="three wrong answers, drawn by the seed",
     )
     video_root: Text | None = setting(None, "Where the videos are", shown_as="where each run found them")
+    reviewer: Text | None = setting(None, "Whose tags the viewer writes", shown_as="the login name")
+    tagger: Text | None = setting(None, "An `openai:` model that [tags the wrong answers](errors.md#a-model-tags)")
+    tagger_base_url: Text | None = setting(None, "The tagger's server", shown_as="`OPENAI_BASE_URL`")
+    categories: Text | list[Any] | dict[Any, Any] | None = setting(
+        None, "A file of categories with their meanings", shown_as="`reviews/<benchmark>-categories.csv`, if it exists"
+    )
+    frames: Count = setting(0, "Frames per clip to show the tagger")
+    dry_run: bool = setting(False, "Estimate the tagger's requests, tokens and price, and ask nothing")
 
 
 class AuditParameters(RunsParameters, ReportParameters):
@@ -353,6 +361,7 @@ class AuditParameters(RunsParameters, ReportParameters):
 
     data: Text | None = setting(None, "The release whose questions are audited, or `demo`")
     predictions: Text | None = setting(None, "A log that carries its questions, in place of `data`")
+    video_root: Text | None = setting(None, "Where the videos are, to check the clips", shown_as="with the data")
 
 
 GROUPS = (Parameters, ModelParameters, AskingParameters, ImportParameters, ScoringParameters)  # Those of `evaluate`.

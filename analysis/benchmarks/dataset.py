@@ -96,15 +96,18 @@ class Dataset(Displayed):
         wanted = self.items["task"].isin(self.benchmark.tasks_with_durations) & known.isna()
         if not wanted.any():
             return self
-        paths = replace(self, items=self.items[wanted].drop(columns="sha256", errors="ignore")).videos()["path"]
-        videos = self.items["video"][wanted]
-        part = self.items[wanted].reindex(columns=["start", "end", "folder_fps"]).astype(float)
-        is_folder = videos.isin([video for video, path in paths.dropna().items() if path.is_dir()])
-        found = videos.map(locate.durations(paths, self.runs_dir)).astype(float)
-        found = (found / part["folder_fps"].where(is_folder).fillna(1)).round(4)
-        found = found.clip(upper=part["end"]) - part["start"].fillna(0)
+        part = self.items[wanted].reindex(columns=["start", "end"]).astype(float)
+        found = self.clip_lengths(wanted).clip(upper=part["end"]) - part["start"].fillna(0)
         found = found.where(found > 0)
         return replace(self, items=self.items.assign(duration=known.fillna(found)))
+
+    def clip_lengths(self, wanted: pd.Series) -> pd.Series:
+        """For the `wanted` items, the seconds of the whole video. NaN where its file is not at hand."""
+        items = self.items[wanted]
+        paths = replace(self, items=items.drop(columns="sha256", errors="ignore")).videos()["path"]
+        is_folder = items["video"].isin([video for video, path in paths.dropna().items() if path.is_dir()])
+        rates = items.reindex(columns=["folder_fps"])["folder_fps"].astype(float).where(is_folder).fillna(1)
+        return (items["video"].map(locate.durations(paths, self.runs_dir)).astype(float) / rates).round(4)
 
     def _summary(self) -> tuple[list[str], pd.DataFrame]:
         sizes = self.items.groupby("task", sort=False).agg(items=("item_id", "size"), videos=("cluster", "nunique"))
@@ -265,7 +268,10 @@ def split(data: Dataset, parameters: SplitParameters) -> Dataset:
     """The items of the validation or the test part, if the parameters name one."""
     if parameters.split == "all":
         return data
-    keep = in_split(data.benchmark.described(data.items), parameters.split, parameters.val_share)
+    items = data.benchmark.described(data.items)
+    keep = in_split(items, parameters.split, parameters.val_share)
+    leaks = Note.counted("split_leaks", len(set(items["cluster"][keep]) & set(items["cluster"][~keep])))
+    data = replace(data, changes=(*data.changes, *leaks)) if leaks else data
     return _part(data, data.items[keep].reset_index(drop=True), _as_set(parameters, "split", "val_share"))
 
 

@@ -5,11 +5,12 @@ import hashlib
 import json
 import os
 import re
+import shutil
 import sqlite3
 import threading
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -74,6 +75,10 @@ def replacing(path: Path, sync: bool = True) -> Iterator[Path]:
         if sync:
             with scratch.open("rb+") as file:
                 os.fsync(file.fileno())
+        if path.exists():  # Whoever could change the file still can.
+            shutil.copymode(path, scratch)
+            with suppress(OSError, AttributeError):  # We may not be in its group, and Windows has none.
+                os.chown(scratch, -1, path.stat().st_gid)
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)

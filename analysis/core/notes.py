@@ -30,7 +30,9 @@ WORDINGS = {
     "synthetic": Wording(SYNTHETIC.rstrip("."), is_caveat=True),
     "benchmark": Wording("", "{text}", True),  # In the words of whoever defined it.
     "scope": Wording("Covers part of the items", "{scope}", True),
-    "two_parts": Wording("Checkpoints are picked on a validation part, and tested on the rest", "{scope}", True),
+    "two_parts": Wording("Checkpoints are picked on a validation part, and tested on the rest", "{size}"),
+    "trial_of_two_parts": Wording("The validation and the test part are each limited to a sample", is_caveat=True),
+    "split_leaks": Wording("Source videos that the table's own split has in another part too", _N, True),
     "subset": Wording("On a subset of the release", _N_OF + " items"),
     "rows_left_out": Wording("Rows with no usable question or answer are left out", _N, True),
     "assumed_fps": Wording("Questions on a folder of frames, taken as one frame a second (see `folder_fps`)", _N, True),
@@ -64,6 +66,7 @@ WORDINGS = {
     ),
     "warning": Wording("Warnings", "{text} ({n:,} of {of:,} items)"),
     "repeats": Wording("An item's score is the mean over its repeats", "up to {n:,}"),
+    "uneven_repeats": Wording("Items with fewer repeats than the others", _N_OF),
     "repeat_spread": Wording("The spread between repeats", "{metric} from {low:.1f} to {high:.1f}, SD {sd:.1f}"),
     "repeat_agreement": Wording("Two answers to one item agree", "{agreement:.1f}%, Fleiss's kappa {kappa:.2f}"),
     # How they were made
@@ -121,6 +124,14 @@ WORDINGS = {
     "shortened": Wording("Long replies are scored whole, and shortened in items.csv"),
     "could_explain": Wording("Unread, cut-off or failed replies could explain a lead", "over {names}"),
     "first_reply_only": Wording("The errors are those of the first of each question's replies"),
+    "model_labelled": Wording(
+        "The categories' shares are model-labelled, and no person has checked them", "{by}", True
+    ),
+    "corrected_tags": Wording("The categories' shares are a model's tags, corrected by people's", "{by}"),
+    "untagged": Wording("Wrong answers that the tagger has not tagged, such as those with no reply", _N_OF),
+    "tagged_without_frames": Wording("Wrong answers whose clip is not at hand were tagged without frames", _N_OF),
+    "categories_proposed": Wording("Nothing is tagged yet. Edit the proposed categories, and run again", "{file}"),
+    "unlike_categories": Wording("People and the tagger use other names, so their agreement is too low", "{names}"),
     "not_a_sample": Wording("The tagged answers are not the viewer's random sample, so their shares may be biased"),
     "label_errors": Wording("Items whose gold answer is worth a look", _N),
     # What a reviewer may object to
@@ -130,6 +141,8 @@ WORDINGS = {
     "unchecked_settings": Wording("Equal settings cannot be checked for imported runs"),
     "leak": Wording("The audit finds a leak: with no video, the options' text beats chance", "{places}"),
     "no_leak": Wording("No leak was found: after Holm's correction no probe beats chance, overall or in any group"),
+    "no_options": Wording("No question has options, so there are no blind probes"),
+    "faulty": Wording("Questions to look at", "{n:,} {fault}", most_details=8),
     "few_videos": Wording("The intervals are wide, since the source videos are few", _N),
     "not_significant": Wording("The gap is within the noise", "against {names}"),
     "reaches_zero": Wording("The test finds a gap, but its interval reaches zero", "against {names}"),
@@ -143,6 +156,7 @@ FOR_A_PAPER = {
     "subset": Wording("Evaluated on a subset", _N_OF + " items", True),
     "rows_left_out": Wording("Items without a usable question or answer are excluded", _N, True),
     "assumed_fps": Wording("Items whose frames are assumed to be one second apart", _N, True),
+    "split_leaks": Wording("Videos that are in another split too", _N, True),
     "corrected_answers": Wording("Items whose ground truth we corrected", _N, True),
     "no_reply": Wording("Missing responses count as wrong", _N_OF, True),
     "skipped": Wording("Items without a response are excluded", _N_OF, True),

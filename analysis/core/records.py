@@ -15,6 +15,7 @@ class Item(TypedDict, total=False):
     question: str
     labels: list[str]  # Empty where there are no options.
     options: list[str]
+    option_roles: dict[str, str]  # What an option stands for, such as a reversal, by its text.
     gold: Any  # A label, intervals or actions. A log's failed row may not know it.
     video: str  # Relative to the video root. A log may not know it.
     start: float  # With `end`, the seconds of the video that are shown. Other times count from `start`.

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from analysis.judges.asking import address_of, ask_each, backend_of
+from analysis.judges.asking import Prompt, address_of, ask_each, backend_of
 from analysis.judges.embedded import Reference, Verdict
 from analysis.parameters import ScoringParameters
 from analysis.parsing.reasoning import final_text
@@ -43,7 +43,7 @@ class ServerJudge:
 
     def verdicts(self, pairs: Sequence[tuple[Reference, str]]) -> list[Verdict]:
         """A verdict for each pair, all NaN where the call failed."""
-        prompts = [_prompt(*pair) for pair in pairs]
+        prompts = [Prompt(_prompt(*pair)) for pair in pairs]
         found = ask_each(self.backend, prompts, lambda at, text: self._read(text, *pairs[at]), self.scoring)
         self.failures = len(pairs) - len(found)
         return [found.get(place, _FAILED) for place in range(len(pairs))]

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 from analysis.core import public
 from analysis.core.records import Item
-from analysis.judges.asking import address_of, ask_each, backend_of
+from analysis.judges.asking import Prompt, address_of, ask_each, backend_of
 from analysis.models.backend import Backend
 from analysis.parameters import ScoringParameters
 from analysis.parsing.quotes import names_only
@@ -89,7 +89,7 @@ def read_replies(unread: Sequence[tuple[Item, str, Readable]], scoring: ScoringP
     cases = [_Case(item, final_text(reply).strip(), kind) for item, reply, kind in unread]
     distinct = {case.prompt: case for case in cases}
     prompts = list(distinct)
-    verdicts = ask_each(backend, prompts, lambda place, text: _verdict(text), scoring)
+    verdicts = ask_each(backend, list(map(Prompt, prompts)), lambda place, text: _verdict(text), scoring)
     claimed = {prompts[place]: verdict for place, verdict in verdicts.items() if verdict["answer"] is not None}
     proven = {prompt: _proven(verdict, distinct[prompt]) for prompt, verdict in claimed.items()}
     # No rule can prove a paraphrase. So before one counts, the reader must find no answer in a reply that has none.
@@ -116,7 +116,9 @@ def _is_paraphrase(reading: Reading | None, case: _Case) -> bool:
 
 def _answers_itself(case: _Case, backend: Backend, scoring: ScoringParameters) -> bool:
     """Whether the reader finds an answer to this question in a reply that holds none."""
-    verdicts = ask_each(backend, [replace(case, reply=CONTROL).prompt], lambda place, text: _verdict(text), scoring)
+    verdicts = ask_each(
+        backend, [Prompt(replace(case, reply=CONTROL).prompt)], lambda place, text: _verdict(text), scoring
+    )
     return verdicts[0]["answer"] is not None
 
 

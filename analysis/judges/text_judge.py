@@ -13,7 +13,7 @@ from analysis.core.errors import InputError
 from analysis.core.records import Item
 from analysis.core.row import as_verdict
 from analysis.core.workspace import located
-from analysis.judges.asking import address_of, ask_each, backend_of
+from analysis.judges.asking import Prompt, address_of, ask_each, backend_of
 from analysis.parameters import ScoringParameters
 from analysis.parsing.reasoning import final_text
 
@@ -49,7 +49,7 @@ def ask_judge(cases: Sequence[tuple[Item, str]], scoring: ScoringParameters) -> 
     backend, template = backend_of("judge", scoring), prompt_of(scoring)
     prompts = [_filled(template, item, reply) for item, reply in cases]
     distinct = list(dict.fromkeys(prompts))
-    found = ask_each(backend, distinct, lambda place, text: _verdict(text), scoring)
+    found = ask_each(backend, list(map(Prompt, distinct)), lambda place, text: _verdict(text), scoring)
     by_prompt = {distinct[place]: verdict for place, verdict in found.items()}
     table = pd.DataFrame([by_prompt.get(prompt, (math.nan, math.nan, None)) for prompt in prompts], columns=COLUMNS)
     return table, {"judge": public.name(scoring.judge), "judge_base_url": address_of(backend), "judge_prompt": template}

@@ -15,6 +15,7 @@ from analysis.parameters import ScoringParameters
 from analysis.parsing import parse_choice, supports_choice
 from analysis.stats.sums import Metric
 
+CORRECT = "correct"  # The role of a right option that has been given none.
 PLACES = {label: place for labels in (ascii_uppercase[:9], "123456789") for place, label in enumerate(labels)}
 
 
@@ -70,6 +71,26 @@ def picked(items: pd.DataFrame) -> pd.Series:
     rows = zip(items["labels"], items["options"], items["answer"], strict=True)
     texts = [dict(zip(labels, options or labels, strict=True)).get(str(answer)) for labels, options, answer in rows]
     return pd.Series(texts, items.index, "str")
+
+
+def picked_roles(items: pd.DataFrame) -> pd.Series:
+    """What the option that each reply picks stands for. `option_roles` is by text, and so holds in any order."""
+    rows = zip(items["option_roles"], picked(items), items["answer"] == items["gold"], strict=True)
+    roles = [
+        (held.get(text) or (CORRECT if is_right else None)) if isinstance(held, dict) else None
+        for held, text, is_right in rows
+    ]
+    return pd.Series(roles, items.index, "str")
+
+
+def wrong_roles(items: pd.DataFrame) -> pd.Series:
+    """For each item that has `option_roles`, the role of each of its wrong options. None stands for no role."""
+    rows = items[["option_roles", "labels", "options", "gold"]].itertuples(index=False)
+    roles = [
+        [held.get(text) for label, text in zip(labels, options, strict=True) if label not in right_labels(gold)]
+        for held, labels, options, gold in rows
+    ]
+    return pd.Series(roles, items.index, object)
 
 
 def right_answers(items: pd.DataFrame) -> pd.Series:

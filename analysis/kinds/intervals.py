@@ -33,6 +33,7 @@ Pairs = Sequence[Sequence[float]] | np.ndarray
 
 THRESHOLDS = (0.3, 0.5, 0.7)
 ENOUGH_IOU = 0.5
+PAST_THE_END = 0.05  # Seconds. The prompt gives the duration to two decimals, and models round further.
 MATCHED = (share("miou", "iou", "is_gold"), *(share(f"recall@{t}", f"hit@{t}", "is_gold") for t in THRESHOLDS))
 # What papers call R@1: how often the first interval of a reply reaches this IoU with any of the right ones.
 _FIRST_HITS = tuple(share(f"r1@{t}", f"first_hit@{t}", "is_question") for t in THRESHOLDS)
@@ -211,8 +212,7 @@ def irregularities(predicted: Pairs, duration: float) -> dict[str, int]:
     return {
         "reversed": sum(end < start for start, end in predicted),
         "overlapping": sum(start < end for (start, _), end in zip(ordered[1:], reached, strict=False)),
-        # The prompt gives the duration to two decimals, and models round further.
-        "out_of_range": sum(start < 0 or end > duration + 0.05 for start, end in ordered),
+        "out_of_range": sum(start < 0 or end > duration + PAST_THE_END for start, end in ordered),
     }
 
 

@@ -81,7 +81,7 @@ class Backend(ABC):
     batch_size = 1  # How many questions `ask` would like at once.
 
     def __init__(self, parameters: ModelParameters, role: str = "model") -> None:
-        """`role` is model, judge or reader: the parameter that named it."""
+        """`role` is model, judge, reader or tagger: the parameter that named it."""
         if given := parameters.changed(*self.refuses):
             raise InputError(f"{' and '.join(given)} cannot reach {parameters.model}. Leave out `-p {given[0]}`.")
         self.parameters, self.role, self.identity = parameters, role, {}

@@ -18,6 +18,7 @@ from analysis.report.theme import COLOURS, GREY
 from analysis.report.writer import Report
 from analysis.results.auditing import Audit
 from analysis.results.comparison import Comparison
+from analysis.results.faults import RECURS
 from analysis.results.scored import STATUSES, Scored
 from analysis.stats.paired import scores_and_pairs
 from analysis.stats.sums import share
@@ -157,33 +158,19 @@ def outcome_timelines(scored: Scored) -> Figure | None:
     return tracks.best_to_worst(scored, scored.items, 3, gold_colour=colour, legend=legend)
 
 
-def _repeats(audit: Audit) -> pd.DataFrame:
-    items = audit.items
-    options = items["options"].map(
-        lambda texts: sorted(" ".join(text.casefold().split()).rstrip(".") for text in texts)
-    )
-    text = items["task"] + items["question"] + options.map(str)
-    clips = items.reindex(columns=["start", "end"]).assign(video=items["video"].fillna(items["item_id"]))
-    return pd.DataFrame(
-        {
-            "with two identical options": options.map(lambda texts: len(set(texts)) < len(texts)),
-            "with another question's text and options": text.duplicated(keep=False),
-            "with those on the same clip too": clips.assign(text=text).duplicated(keep=False),
-        }
-    )
-
-
 def duplicates(report: Report, audit: Audit) -> None:
-    """Add how often the right answer stands at each position, and the questions that repeat something."""
-    table = label_shares(audit.items, {"": "gold"}, audit.parameters.seed, audit.parameters.n_boot)
-    order = " The order is this workspace's own shuffle, or the log's." if audit.data.benchmark.shuffles else ""
-    report.add(plots.intervals(table, zoom=True), "answer-position", f"Where the right answer stands.{order}")
-    flags = _repeats(audit)
-    counts = flags.sum().rename_axis("kind").reset_index(name="questions")
-    report.add(counts, "duplicates", f"Questions that repeat something, of {len(flags):,}.")
-    # A templated question that recurs on other clips is no mistake.
-    listed = audit.items.loc[flags.iloc[:, 0] | flags.iloc[:, 2], ["item_id", "question", "options"]]
-    report.rows(listed, "duplicate-items", "Questions with a repeated option, or asked twice.")
+    """Add how often the right answer stands at each position, and the questions that have a fault."""
+    if len(audit.items):
+        table = label_shares(audit.items, {"": "gold"}, audit.parameters.seed, audit.parameters.n_boot)
+        order = " The order is this workspace's own shuffle, or the log's." if audit.data.benchmark.shuffles else ""
+        report.add(plots.intervals(table, zoom=True), "answer-position", f"Where the right answer stands.{order}")
+    counts = audit.faults.agg(["sum", "count"]).T.set_axis(["questions", "checked"], axis=1).astype(int)
+    caption = "Questions with each fault. One whose clip is not at hand cannot be checked for all."
+    report.add(counts.reset_index(names="kind"), "duplicates", caption)
+    flags = audit.faults.drop(columns=RECURS).fillna(False)
+    listed = audit.questions.filter(["item_id", "video", "question", "options", "gold"])[flags.any(axis=1)]
+    listed.insert(1, "fault", ["; ".join(flags.columns[row]) for row in flags.loc[listed.index].to_numpy(bool)])
+    report.rows(listed, "duplicate-items", "The questions to look at.")
 
 
 def label_shares(items: pd.DataFrame, columns: dict[str, str], seed: int, n_boot: int) -> pd.DataFrame:

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from analysis.benchmarks.spelling import known_spelling
 from analysis.core.errors import InputError
 from analysis.core.records import Item, items_of
 from analysis.report import tracks
@@ -32,11 +34,17 @@ _RIGHT, _WRONG, _FAINT = "#007a5a", "#b03a00", "#555555"
 def example_ids(errors: Errors) -> list[str]:
     """Three ids by the seed: of reviewed errors of different categories first, and then of any wrong answers."""
     seed, items = errors.parameters.seed, errors.items
-    tagged = errors.tags.drop_duplicates("item_id").set_index("item_id")["category"]
+    tagged = _own_tags(errors).drop_duplicates("item_id").set_index("item_id")["category"]
     of_each = tagged.loc[in_random_order(tagged.index, seed)].drop_duplicates().index
     read = set(items.loc[items["wrong"] & (items["status"] == "answered"), "item_id"])
     others = in_random_order(read or set(items.loc[items["wrong"], "item_id"]), seed)
     return list(dict.fromkeys([*of_each, *others]))[:_DRAWN]
+
+
+def _own_tags(errors: Errors) -> pd.DataFrame:
+    """The reviewer's, and unsigned ones. A second reviewer must not see the first's."""
+    by = known_spelling(errors.reviewer, errors.tags["by"].unique())
+    return errors.tags[errors.tags["by"].isin([by, ""])]
 
 
 @dataclass(frozen=True)
@@ -47,7 +55,9 @@ class _Example:
 
 
 def examples(errors: Errors, item_ids: Sequence[str], models: Sequence[str] = ()) -> dict[str, Figure]:
-    """The items with their frames, question and replies, three to a figure. `models` is by default the first four."""
+    """The items with their frames, question and replies, three to a figure, for `models` or four that erred."""
+    excluded = {name for scored in errors.runs.values() for name in scored.reviewed.excluded}
+    item_ids = [name for name in item_ids if name not in excluded - set(errors.items["item_id"])]
     starts = range(0, len(item_ids), _PER_FIGURE)
     parts = [_figure(errors, item_ids[start : start + _PER_FIGURE], models) for start in starts]
     return {str(number) if number > 1 else "": figure for number, figure in enumerate(parts, 1)}
@@ -73,7 +83,7 @@ def _figure(errors: Errors, item_ids: Sequence[str], models: Sequence[str]) -> F
     if not all(example.clip for example in shown):
         notes.append("An item without frames has no video at hand.")
     if not models and len(errors.runs) > _MOST_MODELS:
-        notes.append(f"{_MOST_MODELS} of the {len(errors.runs)} models are shown.")
+        notes.append(f"{_MOST_MODELS} of the {len(errors.runs)} models are shown, those that erred first.")
     return finished(panels, [], errors.caveat, " ".join(notes))
 
 
@@ -81,7 +91,10 @@ def _example(errors: Errors, item_id: str, models: Sequence[str], width: int) ->
     holders = [model for model in models or errors.runs if (errors.runs[model].items["item_id"] == item_id).any()]
     if not holders:
         raise InputError(f"None of these runs has the item {item_id}. Choose ids from errors.items.")
-    runs = {model: errors.runs[model] for model in holders[: len(models) or _MOST_MODELS]}
+    tags = _own_tags(errors).loc[lambda rows: rows["item_id"] == item_id]
+    erred = set(errors.items.loc[(errors.items["item_id"] == item_id) & errors.items["wrong"], "model"])
+    first = sorted(holders, key=lambda model: (model not in set(tags["model"]), model not in erred))
+    runs = {model: errors.runs[model] for model in holders if models or model in first[:_MOST_MODELS]}
     rows = {model: by_first_reply(run.items[run.items["item_id"] == item_id]) for model, run in runs.items()}
     record = item_records(errors.benchmark, rows.items())[item_id]
 
@@ -92,9 +105,9 @@ def _example(errors: Errors, item_id: str, models: Sequence[str], width: int) ->
     if not record.options and not record.gold.spans:
         lines += _wrapped(f"{record.gold.text} (gold)", width, 4, color=_RIGHT)
     for reply in record.replies:
-        tags = errors.tags.loc[(errors.tags["model"] == reply.model) & (errors.tags["item_id"] == item_id), "category"]
+        categories = tags.loc[tags["model"] == reply.model, "category"]
         mark, colour = ("✓", _RIGHT) if reply.verdict == "right" else ("✗", _WRONG)
-        about = ", ".join([reply.outcome, label(reply.reading, 60), *tags.unique()])
+        about = ", ".join([reply.outcome, label(reply.reading, 60), *categories.unique()])
         said = label(reply.text, int(1.4 * width))
         lines += _wrapped(
             " ".join([f"{mark} {label(reply.model)} ({about}): “{said}”", *reply.remarks]), width, 4, color=colour

@@ -129,6 +129,9 @@ def save(figure: Figure, caveat: str, png: Path, pdf: Path) -> float:
     if lines:
         box = Bbox.union([box, stamp.get_window_extent().transformed(figure.dpi_scale_trans.inverted()).padded(0.02)])
     layout = figure.get_layout_engine()
+    legends = [legend for legend in figure.legends if legend.get_bbox_to_anchor() is figure.bbox]
+    for legend in legends:  # Else it would follow the edge of the larger box, into the stamp.
+        legend.set_bbox_to_anchor((0, 0, 1, 1), figure.transFigure)
     try:
         with mpl.rc_context({"pdf.fonttype": 42, "figure.constrained_layout.use": False, "figure.autolayout": False}):
             figure.set_layout_engine(None)  # Both files keep the layout that the box was measured on.
@@ -136,6 +139,8 @@ def save(figure: Figure, caveat: str, png: Path, pdf: Path) -> float:
             figure.savefig(png, dpi=_PRINT_DPI, bbox_inches=box)
     finally:
         stamp.remove()
+        for legend in legends:
+            legend.set_bbox_to_anchor(None)
         figure.set_layout_engine(layout)
     return box.width
 

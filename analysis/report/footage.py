@@ -82,6 +82,8 @@ def _plays_as_it_is(footage: Footage) -> bool:
     if is_part or not codecs or not path.is_file() or path.stat().st_size > _MOST_BYTES:
         return False
     with opened(path) as stream:
+        if (stream.start_time or 0) > 0:  # A browser counts from 0, and we count from the first frame.
+            return False
         return stream.codec_context.name in codecs and stream.codec_context.pix_fmt in ("yuv420p", "yuvj420p")
 
 

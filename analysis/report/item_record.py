@@ -9,6 +9,7 @@ import pandas as pd
 from analysis.benchmarks.base import Benchmark
 from analysis.core.records import Grade, Item, items_of, right_labels
 from analysis.kinds.base import Span
+from analysis.kinds.intervals import PAST_THE_END
 
 LONGEST_REPLY = 1000  # Characters, on the page and in `show`.
 _READERS = {"reader": ", by the reader", "review": ", by the review"}
@@ -130,11 +131,14 @@ def _record(benchmark: Benchmark, row: Grade) -> ItemRecord:
 def _reply(benchmark: Benchmark, model: str, row: Grade, record: ItemRecord) -> ReplyRecord:
     answer, score = describe(benchmark, row, row.get("answer")), row.get("score")
     reading = _UNREAD.get(row["status"], f"read as {answer.text}" if answer.text else "answered")
+    last = max((span.end for span in answer.spans), default=0)
+    is_late = record.duration is not None and last > record.duration + PAST_THE_END
     is_reordered = list(row["options"]) != [option.text for option in record.options]
     remarks = [
         f"The reader's quote: “{row['reader_quote']}”" if "reader_quote" in row else "",
         f"The judge: “{row['judge_reason']}”" if "judge_reason" in row else "",
         f"This is the first of {len(row['repeat_scores'])} replies." if "repeat_scores" in row else "",
+        f"It runs to {last:g} s, past the clip's end at {record.duration:.1f} s." if is_late else "",
         "The reply was cut off." if row.get("cut_off") else "",
         "This model saw the options in another order." if is_reordered else "",
         row.get("warning", ""),

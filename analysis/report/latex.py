@@ -109,16 +109,19 @@ class _Layout:
     rows: list[range]
 
 
-def table(styler: Styler, caption: str, name: str) -> str:
-    """A float with the label `tab:<name>`. What one float cannot hold goes on in `tab:<name>:2`, and so on."""
+def table(styler: Styler, caption: str, name: str, opening: str = "") -> str:
+    """A float with the label `tab:<name>`. What one float cannot hold goes on in `tab:<name>:2`, and so on.
+
+    `opening` is LaTeX to stand before the `caption`, which is text.
+    """
     cells, label = cells_of(styler), f"tab:{label_of(name)}"
-    layout = _fit(cells, caption, present_venue())
+    layout = _fit(cells, opening + caption, present_venue())
     continued = rf"Table~\ref{{{label}}}, continued." + (f" {SYNTHETIC}" if SYNTHETIC in caption else "")
     floats = []
     for number, (columns, rows) in enumerate(product(layout.columns, layout.rows), 1):
         part = _part(cells, layout, columns, rows)
         if number == 1:
-            floats.append(_float(part, layout, running_text(caption), label))
+            floats.append(_float(part, layout, f"{opening} {running_text(caption)}".strip(), label))
         else:
             floats.append(_float(part, layout, continued, f"{label}:{number}"))
         if number % _FLOATS_IN_WAITING == 0:
@@ -163,7 +166,7 @@ def _headings(cells: Cells, layout: _Layout, columns: list[int], sides: list[str
 def _rows(cells: Cells, layout: _Layout, columns: list[int], rows: range) -> Iterator[list[str]]:
     """Each line's cells: the rows, a rule and a heading above each group, and the second lines."""
     are_numeric, starts_group, empty = cells.are_numeric, cells.starts_group, [""] * (len(columns) - 1)
-    spreads = [max((_parts_of(text)[1] for text in texts), key=len) for _, texts in cells.text.items()]
+    tails = [max(map(_tail, texts)) for _, texts in cells.text.items()]
     for row in rows:
         rule = _RULE_ABOVE if starts_group[row] and row != rows.start else ""
         # A float that starts inside a group repeats its heading.
@@ -177,10 +180,14 @@ def _rows(cells: Cells, layout: _Layout, columns: list[int], rows: range) -> Ite
             first, _, second = cells.text.iat[row, place].partition("\n")
             css, width = cells.css.iat[row, place], layout.widths[place]
             if are_numeric[place]:
-                texts.append(_number(first, emphases(css), spreads[place]))
+                texts.append(_number(first, emphases(css), tails[place]))
             else:
-                lines = _wrapped(first, width - _cited(css, layout.venue), "b" in emphases(css))
-                cite = rf"~\cite{{{css[CITE]}}}" if CITE in css else ""
+                lines = _wrapped(first, width, "b" in emphases(css))
+                cite = rf"\cite{{{css[CITE]}}}" if CITE in css else ""
+                if cite and _width_of(lines[-1]) + _cited(css, layout.venue) > width + 0.01:
+                    lines.append("")
+                elif cite:
+                    cite = f"~{cite}"
                 texts.append(_emphasised(_wrapped_cell(lines, cite), emphases(css)))
                 height = max(height, len(lines))
             below.append(_wrapped_cell(_wrapped(second, width / _SMALLER)))
@@ -214,13 +221,19 @@ def _parts_of(text: str) -> tuple[str, str, str]:
     return number, sign + spread, first[len(bare) :]
 
 
-def _number(text: str, tags: list[str], widest_spread: str) -> str:
-    """Its marks take no room, and a lacking spread does, so that the digits of a column stay in line."""
+def _tail(text: str) -> int:
+    """About how many digits' room follows a cell's decimal point. A digit is half an em."""
+    number, spread, _ = _parts_of(text)
+    return len(number.partition(".")[2]) + max(0, len(spread) - 1)
+
+
+def _number(text: str, tags: list[str], longest_tail: int) -> str:
+    """Its marks take no room, and a lacking spread or decimal does, so that a column's points stay in line."""
     number, spread, marks = _parts_of(text)
+    shown = r"\," + _line(spread).replace(" ", r"\,") if spread else ""
     hanging = rf"\rlap{{$^{{{''.join(_SIGNS[mark] for mark in marks)}}}$}}" if marks else ""
-    shown, widest = (_line(part).replace(" ", r"\,") for part in (spread, widest_spread))
-    after = rf"\,{shown}{hanging}" if spread else hanging + (rf"\phantom{{\,{widest}}}" if widest else "")
-    return _emphasised(_line(number), tags) + after
+    lacking = longest_tail - (_tail(text) if "." in number else 1)
+    return _emphasised(_line(number), tags) + shown + hanging + r"\enspace" * lacking + "{}" * (lacking > 0)
 
 
 def _stacked(lines: list[str], side: str) -> str:
@@ -247,7 +260,7 @@ def _fit(cells: Cells, caption: str, venue: Venue) -> _Layout:
     for is_wide, size, gap, most in _TRIES:
         size = max(size, int(venue.smallest_type))
         widths = [
-            width if are_numeric[place] else min(width, most + cited[place]) for place, width in enumerate(needed)
+            width if are_numeric[place] else min(width, max(most, cited[place])) for place, width in enumerate(needed)
         ]
         points = [width * size * _WIDER[size] + gap for width in widths]
         room = 72 * (venue.page if is_wide else venue.column)
@@ -265,13 +278,17 @@ def _fit(cells: Cells, caption: str, venue: Venue) -> _Layout:
 def _needed(cells: Cells, place: int, is_numeric: bool, venue: Venue) -> float:
     """A long heading is stacked above its column, and widens it only by its longest word."""
     span, name = cells.text.columns[place]
+    longest_tail = max(map(_tail, cells.text.iloc[:, place]))
     shared = sum(other == span for other, _ in cells.text.columns)
     widths = [min(_width_of(word), 9) for word in name.split()]
     widths.append(min(_width_of(name) * 0.6, 4.5))
     widths += [min(_width_of(word), 9) / shared for word in span.split()]
     for text, css in zip(cells.text.iloc[:, place], cells.css.iloc[:, place], strict=True):
         first, _, second = text.partition("\n")
-        plain = _width_of(first.rstrip(_MARKS).replace(" ", "") if is_numeric else first)
+        plain = _width_of(first)
+        if is_numeric:
+            number = _parts_of(text)[0]
+            plain = _width_of(number) + (longest_tail - (len(number.partition(".")[2]) or 1)) / 2 * bool(longest_tail)
         widths.append(plain * (_BOLD if "b" in emphases(css) else 1) + _cited(css, venue))
         widths.append(_width_of(second) * (1 if venue.smallest_type else _SMALLER * 1.1))
     return max(widths)
@@ -297,12 +314,14 @@ def _split_columns(cells: Cells, points: list[float], room: float) -> list[list[
 
 
 def _split_rows(cells: Cells, widths: list[float], most_lines: float) -> list[range]:
+    cited = [any(CITE in css for css in styles) for styles in cells.css.to_numpy()]  # That may take a line more.
+
     def lines_of(text: str, width: float) -> int:
         return sum(len(_wrapped(line.rstrip(_MARKS), width)) for line in text.split("\n", 1))
 
     starts, used = [0], 0.0
     for row, (texts, starts_group) in enumerate(zip(cells.text.to_numpy(), cells.starts_group, strict=True)):
-        needed = max(map(lines_of, texts, widths)) + 1.5 * starts_group
+        needed = max(map(lines_of, texts, widths)) + 1.5 * starts_group + cited[row] / 2
         if used and used + needed > most_lines:
             starts.append(row)
             used = 0

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from analysis.benchmarks.base import Benchmark
-from analysis.core import progress
+from analysis.core import progress, public
 from analysis.core.errors import InputError
 from analysis.core.notes import Note, joined, lines
 from analysis.core.workspace import workspace
@@ -68,7 +68,7 @@ def _of_run(scored: Scored) -> Report:
         names += ["gold", "options"]
     if (of_kinds := scored.outcome.item_columns) is not None:
         names += ["gold", *map(str, of_kinds)]
-    names += ["read_by", "question", *scored.assigned]
+    names += ["read_by", "question", *scored.items.columns.intersection(["picked_role"]), *scored.assigned]
     if "repeats" in scored.outcome.provenance:
         names += ["repeat_answers", "repeat_scores", "agreement"]
     report.csv(_flat(scored.items[list(dict.fromkeys(names))]), "items.csv")
@@ -106,12 +106,15 @@ def _of_errors(errors: Errors) -> Report:
         "runs": [scored.provenance for scored in runs],
         "missing": given.missing or "wrong",
     } | _statistics(given)
-    folder = _folder(given, benchmark.name, "errors", synthetic)
-    coverage = errors.coverage
+    folder = _folder(given, benchmark.name, "errors", synthetic, runs[0].selection if given.changed("split") else "")
     notes = [*errors.notes, *Note.counted("label_errors", len(errors.label_errors))]
-    if biased := tuple(coverage.loc[coverage["which"] == "chosen otherwise", "model"]):
-        notes.append(Note("not_a_sample", runs=biased))
-    report = Report(folder, f"Errors on {benchmark.title}", coverage, notes, provenance)
+    if given.tagger:
+        provenance |= {
+            "tagger": public.name(given.tagger),
+            "tagger_frames": given.frames,
+            "categories": errors.categories,
+        }
+    report = Report(folder, f"Errors on {benchmark.title}", errors.coverage, notes, provenance)
     report.csv(errors.taxonomy, "taxonomy.csv")
     report.csv(errors.metrics, "metrics.csv")
     report.csv(pd.concat(map(_items_beside_others, runs)), "items.csv")
@@ -128,8 +131,10 @@ def _of_audit(audited: Audit) -> Report:
     report = Report(folder, f"Audit of {benchmark.title}", audited.summary, audited.notes, provenance)
     report.csv(audited.metrics, "metrics.csv")
     names = ["item_id", "task", *PROBES, "chance", "probes", *benchmark.facets_of(audited.items)]
-    report.csv(_flat(audited.items[[*names, "question", *audited.reviewed.facets]]), "items.csv")
-    report.terms, report.listings = _terms([benchmark]), listings.of_audit(audited)
+    items = audited.items if len(audited.items) else audited.questions
+    names += ["question", *audited.reviewed.facets, "difficulty", "n_runs"]
+    report.csv(_flat(items.reindex(columns=names)), "items.csv")
+    report.terms, report.listings = _terms([benchmark]), listings.of_audit(audited) if len(audited.items) else []
     return report
 
 

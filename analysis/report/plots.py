@@ -262,7 +262,9 @@ def intervals(
         if not zoom and _is_percent(table.loc[part.index], x):
             axis.set_xlim(-2, 102)
         first = part.iloc[0]
-        axis.set_xlabel(_axis_label(first["col"], xlabel or first["axis"], first["size"], len(axes)), parse_math=False)
+        axis.set_xlabel(
+            _axis_label(first["col"], xlabel or first["axis"], first["size"], len(axes)), parse_math=False, wrap=True
+        )
         axis.xaxis.set_major_locator(MaxNLocator(5 if len(axes) < 3 else 3, steps=[1, 2, 2.5, 5, 10]))
         _name_rows(axis, names if place % _PANELS_ACROSS == 0 else [], len(rows))
         if highlight in rows:

@@ -209,7 +209,11 @@ def reported_scores(study: Study) -> pd.DataFrame:
     table = pd.DataFrame(rows, columns=["model", *KEYS, "estimate", "text"]).astype({"estimate": float})
     if len(twice := table[table.duplicated(["model", *KEYS])]):
         raise InputError(f"Two of {twice['model'].iloc[0]}'s scores are for one column. Keep one of them.")
-    return table.assign(is_ranked=True, is_reported=True, set_apart=False)
+    # Our judge of captions has a scale of its own.
+    unlike = [
+        name for name in comparison.methods for note in comparison.notes_on(name) if note.type == "embedded_judge"
+    ]
+    return table.assign(is_ranked=~table["benchmark"].isin(unlike), is_reported=True, set_apart=False)
 
 
 def _column_meant(heading: str, columns: list[dict[Any, Any]], ranking: pd.DataFrame, whose: str) -> dict[Any, Any]:
@@ -222,7 +226,8 @@ def _column_meant(heading: str, columns: list[dict[Any, Any]], ranking: pd.DataF
             return found[0]
     if len(ranking) == 1 and _plain(heading) in ("", "overall", "all", "avg", "average"):
         return ranking.to_dict("records")[0]
-    raise InputError(f"{whose} needs one column's heading, and has {heading!r}. Choose from: {', '.join(headings)}.")
+    cause = f"has the heading {heading}, which is no single column's" if heading else "could be that of several tasks"
+    raise InputError(f"{whose} {cause}. Write it as {{HEADING: 41.6}}, with one of: {', '.join(headings)}.")
 
 
 def _plain(name: str) -> str:
@@ -240,7 +245,9 @@ def _average_cells(cells: pd.DataFrame, columns: pd.DataFrame) -> pd.DataFrame:
     weights = 1 / scores["benchmark"].map(usable["benchmark"].value_counts()) / usable["benchmark"].nunique()
     flags = {name: scores[name].eq(True) for name in ("is_ranked", "is_reported", "is_reference")}
     parts = scores[["block", "row"]].assign(estimate=scores["estimate"] * weights, **flags)
-    means = parts.groupby(["block", "row"], sort=False).agg({"estimate": "sum"} | dict.fromkeys(flags, "any"))
+    means = parts.groupby(["block", "row"], sort=False).agg(
+        {"estimate": "sum"} | dict.fromkeys(flags, "any") | {"is_ranked": "all"}
+    )
     over = listed(list(usable["span"].unique())) if len(usable) < len(columns) else "the benchmarks"
     note = f"{AVERAGE}: mean over {over}" + (", each as the mean of its tasks." if weights.nunique() > 1 else ".")
     return means.reset_index().assign(column=AVERAGE, place=len(columns), note=note)

@@ -3,6 +3,7 @@
 import math
 import textwrap
 from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from analysis.kinds.base import Span
+from analysis.kinds.intervals import PAST_THE_END
 from analysis.report.figures import finished, new_panels
 from analysis.report.item_record import ItemRecord, item_records
 from analysis.report.theme import COLOURS, fine_print, scale, themed
@@ -38,6 +40,9 @@ def draw(ax: Axes, record: ItemRecord, length: float | None = None, gold_colour:
             colours = [gold_colour(record.id, span) for span in spans]
         bars = [(span.start, span.end - span.start) for span in spans]
         ax.broken_barh(bars, (place - 0.42, 0.84), facecolors=colours, edgecolor="white", linewidth=0.5)
+        if (last := max((span.end for span in spans), default=0)) > length + PAST_THE_END:
+            beyond: dict[str, Any] = {"ha": "right", "va": "center", "size": fine_print(), "in_layout": False}
+            ax.text(length, place, f"→ {last:g} s", bbox={"facecolor": "white", "linewidth": 0, "pad": 0.5}, **beyond)
         # A later span covers an earlier one, so a text gets only the part that stays in view.
         for span, colour, limit in zip(spans, colours, [*(later.start for later in spans[1:]), length], strict=False):
             start = max(span.start, 0)

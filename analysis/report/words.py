@@ -31,6 +31,7 @@ _SPELLED = {
     "model_b": "Model B",
     "n_clusters": "Videos",
     "n_runs": "Runs",
+    "tagger_share": "By the tagger alone",
     "cost_usd": "Cost (US$)",
     "constant": "Best constant",
     "constant_answer": "Which is",

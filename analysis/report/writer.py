@@ -77,6 +77,7 @@ class Report:
         self.listings: list[Listing] = []  # The items that the page can search.
         self.colours: dict[str, str] = {}  # Each model's, for `palette=` in our plots and in seaborn's.
         self._files: dict[str, None] = {}
+        self._latex_captions: dict[str, str] = {}  # By name: what the user wrote in LaTeX, in place of our words.
         self._scores, self._notes, self._has_findings = scores, notes, False
         self._sections: dict[str, dict[str, Block]] = {}
         self._cells: dict[str, _Cell] = {}  # By the id that JupyterLab gives a cell.
@@ -259,9 +260,13 @@ class Report:
         # The run's upper bound is not that of a table on other items, which its own caveat gives away.
         bound = "" if self._published or "if_right" in tidy or said != self._caveat else self.upper_bound
         note = table.caption if isinstance(table.caption, str) else ""
-        rest = joined([note, bound, said])
+        # A table shows no column that has one value. Among several models, it must still say whose it is.
+        models = tidy["model"].unique() if "model" in tidy and len(self.colours) > 1 else []
+        whose = f"Model: {models[0]}." if len(models) == 1 and str(models[0]) not in text.to_numpy() else ""
+        rest = joined([whose, note, bound, said])
         caption = f"{caption.rstrip('.')}. {rest}" if rest else caption
-        self._write(f"tables/{name}.tex", latex.table(table, caption, name))
+        opening = self._latex_captions.get(name, "")
+        self._write(f"tables/{name}.tex", latex.table(table, rest if opening else caption, name, opening))
         html = self._first_rows(table, len(text), _SHOWN_ROWS, caption, name)
         self._show(f"table {name}", html, on_page=Block(html, [f"tables/{name}.tex", f"tables/{name}.csv"]))
 

@@ -1,12 +1,11 @@
-"""Whether a multiple-choice benchmark can be passed without the video."""
+"""Whether a benchmark can be passed without the video, and which of its questions are faulty or hard."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 
-from analysis import benchmarks
 from analysis.benchmarks import BenchmarkLike, dataset
 from analysis.benchmarks.base import Benchmark
 from analysis.benchmarks.dataset import Dataset
@@ -22,6 +21,7 @@ from analysis.parameters import AuditParameters, Parameters, ScoringParameters, 
 from analysis.results.accepted import without_foreign
 from analysis.results.estimates import estimate
 from analysis.results.evaluation import rescore, stored_data, take_table
+from analysis.results.faults import RECURS, faults
 from analysis.results.review import Review, Reviewed, doubtful_rows, facets_among, further_columns, kept
 from analysis.results.scored import METRIC_COLUMNS
 from analysis.runs import definitions, importers, settings, store
@@ -37,12 +37,15 @@ class Audit(Displayed):
     """`items` has each probe's score on each question, and `leaks` each probe's lead over chance in each group.
 
     `probes` has the probes' scores by group, and `runs` the stored runs' accuracy where the probes fail and where one
-    passes. `data` is the dataset.
+    passes. `data` is the dataset. `questions` has every question, also those with no options, with its `difficulty`:
+    the percentage of the score that the `n_runs` stored runs lose on it. `faults` has a column of booleans for each.
     """
 
     data: Dataset
     parameters: AuditParameters
     items: pd.DataFrame
+    questions: pd.DataFrame
+    faults: pd.DataFrame
     probes: pd.DataFrame
     leaks: pd.DataFrame
     runs: pd.DataFrame  # The stored runs' accuracy where the probes fail, and where one passes.
@@ -70,11 +73,11 @@ class Audit(Displayed):
         return lines(self.notes), self.summary
 
     def __repr__(self) -> str:
-        return f"<Audit of {self.data.benchmark.title}: {len(self.items):,} items>"
+        return f"<Audit of {self.data.benchmark.title}: {len(self.questions):,} items>"
 
 
 def audit(benchmark: BenchmarkLike, **parameters: Any) -> Audit:
-    """Probe a benchmark's options, from `data` or from a log with its own questions. No model, no video."""
+    """Probe a benchmark's options and check its questions, from `data` or from a log. It asks no model."""
     definition = definitions.find(benchmark, parameters)
     parameters = {name: value for name, value in parameters.items() if name not in OF_A_TABLE}
     table = take_table(parameters)
@@ -82,18 +85,29 @@ def audit(benchmark: BenchmarkLike, **parameters: Any) -> Audit:
     check_names(values, [*AuditParameters.model_fields, *definition.parts])
     checked, selection = AuditParameters.taken_from(values), definition.data_parameters.taken_from(values)
     data = _questions(definition, selection, checked.predictions if table is None else table)
-    items = data.items[data.items["options"].map(len) > 1].sort_values("item_id", ignore_index=True)
-    items, reviewed = _reviewed_and_probed(items, data, checked)
+    data = replace(data, video_root=dataset.video_root(definition, selection) or data.video_root)
+    questions, reviewed = _reviewed(data, checked)
+    stored = _stored_runs(data, questions, checked)
+    answers = pd.concat(
+        [pd.DataFrame(columns=["item_id", "score"]), *(rows.query("doubt != 'failed'") for _, rows in stored.values())]
+    )
+    by_item = answers.astype({"score": float}).groupby("item_id")["score"]
+    questions["difficulty"] = questions["item_id"].map(100 * (1 - by_item.mean()))
+    questions["n_runs"] = questions["item_id"].map(by_item.count()).fillna(0).astype(int)
 
+    items = _with_probes(questions, data, checked.seed)
     probed, found = _beside_chance(items, data.benchmark, reviewed.facets, checked.seed, checked.n_boot)
     scope = " and ".join(definition.parts[switch] for switch in selection.changed(*definition.parts))
-    runs, of_runs = _runs(data, items, checked)
+    runs = _where_probes_fail(stored, items, checked)
+    of_runs = gathered({label: of_review for label, (of_review, _) in stored.items()})
     notes = [*data.notes, *([Note("scope", {"scope": scope})] if scope else []), *reviewed.notes, *of_runs]
     if len(data.items) < data.benchmark.paper.size and not (scope or data.synthetic):
         notes += Note.counted("subset", len(data.items), of=data.benchmark.paper.size)
-    notes += _leak_notes(found) or [Note("no_leak")]
+    notes += _leak_notes(found) or [Note("no_leak" if len(items) else "no_options")]
+    flags = faults(replace(data, items=questions))
+    notes += [Note("faulty", {"n": int(n), "fault": fault}) for fault, n in flags.sum().drop(RECURS).items() if n]
     probed, found, runs = (marked(table, data.synthetic, caveat(notes)) for table in (probed, found, runs))
-    return Audit(data, checked, items, probed, found, runs, scope, reviewed, notes)
+    return Audit(data, checked, items, questions, flags, probed, found, runs, scope, reviewed, notes)
 
 
 def leaks_in(data: Dataset, seed: int, n_boot: int) -> list[Note]:
@@ -120,6 +134,9 @@ def _beside_chance(
     items: pd.DataFrame, benchmark: Benchmark, further_facets: Sequence[str], seed: int, n_boot: int
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Each probe's score in each group, and its lead over chance."""
+    if items.empty:
+        names = [*METRIC_COLUMNS, "method", "chance", "unit"]
+        return pd.DataFrame(columns=names), pd.DataFrame(columns=[*names, "difference", "p_holm"]).assign(leak=False)
     scores, leaks = [], []
     for task, rows in items.groupby("task", sort=False):
         units = {name: rows.assign(score=rows[name]) for name in (*PROBES, "chance")}
@@ -142,27 +159,27 @@ def _beside_chance(
     return pd.concat(scores, ignore_index=True), found
 
 
-def _reviewed_and_probed(items: pd.DataFrame, data: Dataset, checked: AuditParameters) -> tuple[pd.DataFrame, Reviewed]:
-    """The questions that the review keeps, with its further columns and each probe's score."""
-
-    def probed(questions: pd.DataFrame) -> pd.DataFrame:
-        if questions["cluster"].nunique() < 2:
-            raise InputError(
-                "An audit needs questions on two or more source videos. Give `-p data` more of the benchmark."
-            )
-        by_task = questions.groupby("task", sort=False)
-        return pd.concat([_probed(rows, data.benchmark.stratum, checked.seed) for _, rows in by_task])
-
+def _reviewed(data: Dataset, checked: AuditParameters) -> tuple[pd.DataFrame, Reviewed]:
+    """The questions that the review keeps, with its further columns."""
+    every = data.items.sort_values("item_id", ignore_index=True)
     whole = Review.named(checked.review, data.benchmark.name).for_every_model(data.synthetic)
-    review = whole.on(items["item_id"])
+    review = whole.on(every["item_id"])
     excluded = review.excluded()
-    left = probed(kept(items, excluded, review))
-    columns = further_columns(left, review)
-    without = _probe_scores(probed(items)) if excluded else []
-    warnings = doubtful_rows(whole, data.items["item_id"])
-    facets = facets_among(columns)
-    reviewed = Reviewed(review, items, excluded, (), facets, without, warnings)
-    return left.assign(**columns), reviewed
+    left = kept(every, excluded, review)
+    columns = further_columns(left, review, (*PROBES, "chance", "probes", "difficulty", "n_runs"))
+    without = _probe_scores(_with_probes(every, data, checked.seed)) if excluded else []
+    warnings = doubtful_rows(whole, every["item_id"])
+    return left.assign(**columns), Reviewed(review, every, excluded, (), facets_among(columns), without, warnings)
+
+
+def _with_probes(questions: pd.DataFrame, data: Dataset, seed: int) -> pd.DataFrame:
+    """Those of the questions that have options, with each probe's score."""
+    items = questions[questions["options"].map(len) > 1].reset_index(drop=True)
+    if items.empty:
+        return items.reindex(columns=[*items, *PROBES, "chance", "probes"])
+    if items["cluster"].nunique() < 2:
+        raise InputError("An audit needs questions on two or more source videos. Give `-p data` more of the benchmark.")
+    return pd.concat([_probed(rows, data.benchmark.stratum, seed) for _, rows in items.groupby("task", sort=False)])
 
 
 def _probe_scores(items: pd.DataFrame) -> list[dict[str, Any]]:
@@ -180,9 +197,6 @@ def _probe_scores(items: pd.DataFrame) -> list[dict[str, Any]]:
 
 
 def _questions(benchmark: Benchmark, selection: Parameters, predictions: Any) -> Dataset:
-    if not benchmark.has_options:
-        choices = [name for name, other in benchmarks.all_benchmarks().items() if other.has_options]
-        raise InputError(f"{benchmark.title} has no options to audit. Give `-p benchmark` one of {', '.join(choices)}.")
     if predictions is None:
         return _of_stored_runs(benchmark, selection) or dataset.load_all(benchmark, selection)
     data, rows, _ = joining.joined(benchmark, importers.read(predictions, needs_ids=False).rows, selection)
@@ -216,25 +230,34 @@ def _probed(items: pd.DataFrame, kind: str, seed: int) -> pd.DataFrame:
     )
 
 
-def _runs(data: Dataset, items: pd.DataFrame, checked: AuditParameters) -> tuple[pd.DataFrame, list[Note]]:
+def _stored_runs(
+    data: Dataset, questions: pd.DataFrame, checked: AuditParameters
+) -> dict[str, tuple[list[Note], pd.DataFrame]]:
+    """By label, the notes on each stored run's review, and its `score` and `doubt` wherever it has a reply."""
     runs = [run for run in store.stored(checked.store, data.benchmark.name) if run.synthetic == data.synthetic]
     runs = store.choose(runs, checked.models) if checked.models else runs
-    tables = [pd.DataFrame(columns=[*METRIC_COLUMNS, "method", "unit"])]
-    notes = {}
+    scoring, found = ScoringParameters(runs_dir=checked.runs_dir, review=checked.review), {}
     for label, run in zip(settings.labels(runs), runs, strict=True):
-        scored = rescore(
-            run, ScoringParameters(runs_dir=checked.runs_dir, review=checked.review), at_hand=data.benchmark
-        )
-        notes[label] = scored.reviewed.notes
+        scored = rescore(run, scoring, abridged=True, at_hand=data.benchmark)
         answered = scored.items.query("status != 'missing'")
         if isinstance(data.benchmark, DeclaredBenchmark):  # An earlier table may have had other questions.
-            now = right_answers(items).reindex(answered["item_id"])
+            now = right_answers(questions).reindex(answered["item_id"])
             answered = answered[right_answers(answered).to_numpy() == now.to_numpy()]
-        for task, rows in items.merge(answered[["item_id", "score", "doubt"]]).groupby("task", sort=False):
+        found[label] = scored.reviewed.notes, answered[["item_id", "score", "doubt"]]
+    return found
+
+
+def _where_probes_fail(
+    stored: dict[str, tuple[list[Note], pd.DataFrame]], items: pd.DataFrame, checked: AuditParameters
+) -> pd.DataFrame:
+    tables = [pd.DataFrame(columns=[*METRIC_COLUMNS, "method", "unit"])]
+    for label, (_, answered) in stored.items():
+        for task, rows in items.merge(answered).groupby("task", sort=False):
             if_right = Task(rows.assign(score=rows["score"].where(rows["doubt"].isna(), 1.0)), [ACCURACY])
             doubts = rows[["item_id", "doubt"]].dropna()
             whole = Task(rows, [ACCURACY], doubts=doubts, alternatives={"if_right": if_right})
             table = estimate({label: whole}, [ACCURACY], ["probes"], checked.seed, checked.n_boot)[0]
             chance = 100 * rows.groupby("probes")["chance"].mean()
+            table = table.drop(columns=["n_runs", "run_sd"])
             tables.append(table.assign(task=task, chance=table["group"].map(chance)))
-    return pd.concat(tables[1:] or tables, ignore_index=True), gathered(notes)
+    return pd.concat(tables[1:] or tables, ignore_index=True)

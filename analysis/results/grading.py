@@ -13,6 +13,7 @@ from analysis.core.errors import InputError, some_of
 from analysis.core.records import Grade, Item, Replies, Reply, extended, items_of
 from analysis.core.row import as_reply
 from analysis.kinds.base import PEOPLE
+from analysis.kinds.choice import picked_roles
 from analysis.parameters import ScoringParameters
 from analysis.results.columns import with_composed
 from analysis.results.review import NO_ANSWER, WAY_OUT, Review
@@ -62,7 +63,9 @@ def grade_correction(benchmark: Benchmark, item: Item, answer: str) -> Grade:
     """What a reply says if a review reads it as `answer`. An answer that cannot be read itself is an error."""
     text = "" if answer.lower() == NO_ANSWER else as_reply(answer)
     labels = {label.casefold(): label for label in item["labels"]}
-    grade = benchmark.grade(Item(gold=None) | item | {"cut_off": False}, labels.get(text.casefold(), text))
+    grade = benchmark.grade(
+        Item(gold=None) | item | Item(cut_off=False, percent_of=None), labels.get(text.casefold(), text)
+    )
     if text and grade["answer"] is None:
         example = (
             f"one of {', '.join(item['labels'])}"
@@ -208,7 +211,8 @@ def _table(rows: list[Grade], data: Dataset, abridged: bool) -> pd.DataFrame:
     rows = list(map(_abridged, rows)) if abridged else rows
     items = with_composed(pd.DataFrame(rows), ["cluster", *data.benchmark.facets, *data.benchmark.columns])
     absent = [name for name in (*data.items, *_FROM_REPLY, *_FROM_LOG, *_ADDED) if name not in items]
-    return data.benchmark.described(items.assign(**dict.fromkeys(absent)).astype({"duration": float}))
+    items = data.benchmark.described(items.assign(**dict.fromkeys(absent)).astype({"duration": float}))
+    return items.assign(picked_role=picked_roles(items)) if "option_roles" in items else items
 
 
 def _abridged(row: Grade) -> Grade:

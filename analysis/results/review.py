@@ -4,6 +4,7 @@ A corrected reading means nothing for any other reply. So the viewer writes the 
 row that was typed without one, the store is the witness.
 """
 
+import getpass
 import glob
 import json
 import re
@@ -26,7 +27,7 @@ from analysis.core.row import as_verdict
 from analysis.core.workspace import located, workspace
 from analysis.kinds.task import Task
 from analysis.results import repeats
-from analysis.results.review_file import CHECKSUM, COLUMNS, MARKS, Sheet, read_sheet
+from analysis.results.review_file import CHECKSUM, COLUMNS, MARKS, Sheet, read_sheet, record_of, recorded
 from analysis.runs import store
 from analysis.runs.importing.save_import import SET_ASIDE
 from analysis.runs.store import Run
@@ -55,6 +56,20 @@ def review_path(review: str | None, benchmark: str) -> Path | None:
     if not (path := located(review)).is_file():
         raise InputError(f"There is no review file {path}. Correct `-p review`, {WAY_OUT}.")
     return path.absolute()
+
+
+def usual_reviewer(path: Path) -> str:
+    """The name that was last typed into the viewer under this login, for this file; or else the login's own."""
+    signed = [entry["by"] for entry in recorded(path, "login") if entry["login"] == login_name()]
+    return signed[-1] if signed else login_name()
+
+
+def login_name() -> str:
+    """The user's name on this machine."""
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # A container's user may have no name.
+        return ""
 
 
 def in_random_order(item_ids: Iterable[str], seed: int) -> list[str]:
@@ -92,6 +107,11 @@ class Review:
         switches = {name: _yes_or_no(rows[name], path) for name in ("exclude", "synthetic")}
         spelled = {name: one_spelling(rows[name]) for name in ("category", "by")}
         warnings = jsonfiles.encoding_warnings(path and Path(path.name), sheet.encoding)
+        if path and sheet.restored:
+            warnings.append(
+                f"Warning: {path.name} was saved from an older copy, so the viewer's later changes are taken from "
+                f"{record_of(path).name}. Open the file anew before you edit it. To drop them, delete that record."
+            )
         return cls(path, rows.assign(**switches, **spelled, model=rows["model"].map(public.name)), tuple(warnings))
 
     def of_judged_replies(self) -> "Review":
@@ -99,7 +119,7 @@ class Review:
         rows = self.rows.rename(columns=lambda name: VERDICT if name.lower() == VERDICT else name)
         if VERDICT not in rows:
             return self
-        verdicts = _yes_or_no(rows[VERDICT].mask(rows["by"].str.lower().str.startswith(BY_A_MODEL), ""), self.path)
+        verdicts = _yes_or_no(rows[VERDICT].mask(is_by_a_model(rows), ""), self.path)
         warnings = list(self.warnings)
         if for_all := list(rows.index[(verdicts != "") & (rows["model"] == "")]):
             warnings.append(
@@ -216,12 +236,17 @@ class Review:
         named = [f"{key[0]} (rows {' and '.join(map(str, rows.index))})" for key, rows in rivals]
         return f"In {self.name}, rows conflict on {column} for {some_of(named, 20)}." if named else ""
 
-    def tags(self) -> pd.DataFrame:
-        """`item_id`, `model`, `by` and `category`. A person's row for the model outranks theirs for every model."""
-        rows = self.rows[self.rows["category"] != ""]
+    def tags(self, of_models: bool = False) -> pd.DataFrame:
+        """People's or models' `item_id`, `model`, `by` and `category`. A row for one model outranks one for all."""
+        rows = self.rows[(self.rows["category"] != "") & (is_by_a_model(self.rows) == of_models)]
         names_model = rows["model"] != ""
         stands = names_model == names_model.groupby([rows["item_id"], rows["by"]]).transform("max")
         return rows.loc[stands, ["item_id", "model", "by", "category"]].drop_duplicates(["item_id", "by", "category"])
+
+
+def is_by_a_model(rows: pd.DataFrame) -> pd.Series:
+    """Which of a review's rows no person wrote."""
+    return rows["by"].astype(str).str.lower().str.startswith(BY_A_MODEL)
 
 
 def _yes_or_no(cells: pd.Series, path: Path | None) -> pd.Series:

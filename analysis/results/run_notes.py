@@ -24,6 +24,9 @@ def notes_of(
     for facet in benchmark.facets_of(items) if isinstance(benchmark, DeclaredBenchmark) else ():
         notes += Note.counted("blank_facet", items[facet].isna().sum(), of=len(items), facet=facet)
     notes += _of_replies(items, scoring) + _of_settings(run) + _of_import(items, run)
+    if "repeat_scores" in items:
+        counts = items["repeat_scores"].map(len)
+        notes += Note.counted("uneven_repeats", (counts < counts.max()).sum(), of=len(items))
     return notes + _of_reader(items, provenance, scoring) + _of_repeats(provenance)
 
 

@@ -205,7 +205,7 @@ def _check_given(
         raise InputError("Some of these runs are on synthetic data, and some on real data. Compare one kind only.")
     for one in ready:
         unmet = [name for name in given.changed(*_OF_SCORING) if getattr(one.scoring, name) != getattr(given, name)]
-        if unmet := unmet + ([] if dataset.split(one.data, given) is one.data else ["split"]):
+        if unmet := unmet + ([] if len(dataset.split(one.data, given).items) == len(one.data.items) else ["split"]):
             raise InputError(f"{unmet[0]} cannot change a run that is scored already. Give it to analysis.evaluate.")
         one.check_unedited()
         if cause := _outdated_by(one, at_hand[one.benchmark.name]):

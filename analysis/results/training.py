@@ -11,7 +11,7 @@ from analysis.benchmarks import BenchmarkLike
 from analysis.benchmarks.tabular import cells
 from analysis.core import table_reader
 from analysis.core.column_names import column_name
-from analysis.core.errors import InputError, MissingInputError, suggest
+from analysis.core.errors import InputError, MissingInputError, some_of, suggest
 from analysis.core.notes import joined, marked
 from analysis.core.workspace import located
 from analysis.parameters import GROUPS
@@ -47,8 +47,18 @@ class Training:
 
         The score is that of the first task that has the `metric`, by default that task's first.
         """
-        runs = (self.evaluate(row, split) for row in checkpoints.to_dict("records"))
-        found = pd.concat(run.breakdown(metric=self.metric).head(1) for run in runs).set_axis(checkpoints.index)
+        rows, holders = [], dict[frozenset[str], str]()
+        for checkpoint in checkpoints.to_dict("records"):
+            scored = self.evaluate(checkpoint, split)
+            rows.append(scored.breakdown(metric=self.metric).head(1))
+            holders.setdefault(frozenset(scored.items["item_id"]), scored.model)
+        if len(holders) > 1:
+            sizes = some_of([f"{model} on {len(ids):,}" for ids, model in holders.items()])
+            raise InputError(
+                f"The checkpoints are scored on different items of the {split} part: {sizes}. Complete their "
+                "predictions, or type `-p missing wrong` to count the lacking ones as wrong."
+            )
+        found = pd.concat(rows).set_axis(checkpoints.index)
         names = ["task", "metric", "n", "n_clusters", "estimate", "ci_low", "ci_high", "unit"]
         table = checkpoints.assign(**found[names], merit=merit(found))
         return marked(table, found["synthetic"].any(), joined(found.get("caveat", pd.Series()).dropna()))
@@ -65,7 +75,8 @@ class Training:
         given = {name: value for name, value in self.parameters.items() if name in _OF_THE_COMPARISON}
         compared = compare(scored.benchmark, models, metric=self.metric, reference=self.reference, **given)
         # A report's caveats also stand on the figures of the validation part.
-        notes = [replace(note, type="two_parts") if note.type == "scope" else note for note in compared.notes]
+        scope = "trial_of_two_parts" if self.parameters.get("limit") else "two_parts"
+        notes = [replace(note, type=scope) if note.type == "scope" else note for note in compared.notes]
         return replace(compared, name="training", notes=notes)
 
     def __repr__(self) -> str:

@@ -24,6 +24,7 @@ _CHARACTERS_A_TOKEN = 4
 _PATCH = 28  # Pixels a side. Most open models spend a token on a patch of about this size.
 # Tokens for a small frame, where a provider's way of counting is far from that. The first match counts.
 _TOKENS_A_FRAME = {"gemini-3": 1120, "gemini": 258, "gpt-4o-mini": 8500, "gpt-4o": 255}
+_SHORT_VERDICT = 60  # Tokens.
 _ASSUMED_SECONDS = 30  # For a clip whose length nothing tells.
 
 
@@ -101,6 +102,18 @@ def estimate(data: Dataset, backend: Backend, parameters: AskingParameters) -> E
     )
 
 
+def estimate_prompts(backend: Backend, prompts: list[tuple[str, int]], stored: int) -> Estimate:
+    """For a tagger: each prompt's text and its number of frames, which are taken to be of the usual size."""
+    model = backend.parameters.model
+    frame = _tokens_of_a_frame(model, 448, 252)
+    usages = [{"input": n * frame + len(text) // _CHARACTERS_A_TOKEN, "output": _SHORT_VERDICT} for text, n in prompts]
+    price = price_of(model, backend.identity.get("base_url"), usages)
+    read, written = (sum(usage[name] for usage in usages) for name in ("input", "output"))
+    notes = (_price_note(price), "The tokens are a rough count with no reasoning, which can add thousands a request.")
+    images = sum(n for _, n in prompts)
+    return Estimate(model, stored, len(prompts), images, read, written, price.dollars if price else None, notes, "")
+
+
 def _price_note(price: Price | None) -> str:
     return f"That is {price}." if price else "No price is known for this model."
 
@@ -126,16 +139,19 @@ def _frame_count(plan: Plan, item: Item, timeline: Timeline | None) -> int | Non
 
 
 def _frame_tokens(plan: Plan) -> int:
-    sampling, model = plan.asker.sampling, plan.parameters.model.lower()
+    sampling = plan.asker.sampling
     if sampling is None or plan.videos is None:
         return 0
-    if fixed := next((tokens for name, tokens in _TOKENS_A_FRAME.items() if name in model), None):
-        return fixed
     width, height = sampling.fit(1280, 720)
     for path in plan.videos["path"].dropna().head(1):
         with suppress(VideoError):
             width, height = read_clip(path, Sampling(frames=1, size=sampling.size)).frames[0].size
-    return math.ceil(width / _PATCH) * math.ceil(height / _PATCH)
+    return _tokens_of_a_frame(plan.parameters.model, width, height)
+
+
+def _tokens_of_a_frame(model: str, width: int, height: int) -> int:
+    fixed = next((tokens for name, tokens in _TOKENS_A_FRAME.items() if name in model.lower()), None)
+    return fixed or math.ceil(width / _PATCH) * math.ceil(height / _PATCH)
 
 
 def _measured(replies: Replies, data: Dataset) -> Mapping[str, Mapping[str, float]]:

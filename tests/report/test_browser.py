@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 import analysis
-from tests.support import Recorder, browser, papermill
+from tests.support import Recorder, browser, papermill, releases
 from tests.support.episodes import act, episode
 from tests.support.falls import SCRIPT, falls
 from tests.support.outputs import check_report
@@ -91,6 +91,83 @@ def test_watching_and_tagging_in_jupyterlab(shared, chromium):
         expect(viewer.locator(".gold .span")).to_have_count(len(timed.items["gold"][0]))
         viewer.locator(".track:not(.gold) .span").click()
         assert viewer.locator("video").evaluate("video => video.currentTime") == pytest.approx(2, abs=0.1)
+        page.close()
+
+
+def test_two_viewers_and_a_spreadsheet_lose_nothing(chromium):
+    data = analysis.load("actionlens", data=releases.actionlens("release", 0.01))
+    analysis.evaluate("actionlens", "a", data="release", predictions=releases.predictions("a.jsonl", data, 0.3))
+    ids, review = data.items["item_id"].tolist(), Path("reviews/actionlens.csv")
+    opening = "import analysis\nanalysis.browse(analysis.evaluate('actionlens', 'a', n_boot=20)"
+    browser.write_notebook(".", f"{opening})", f"{opening}, by='cy')")
+
+    def rows(place, *columns):
+        table = pd.read_csv(review).fillna("")
+        return table.loc[table["item_id"] == ids[place], list(columns)].to_numpy().tolist()
+
+    def type_in_the_spreadsheet(place, **cells):
+        row = pd.DataFrame([{"item_id": ids[place], "model": "a"} | cells])
+        pd.concat([pd.read_csv(review), row]).to_csv(review, index=False)
+
+    def saved(viewer):
+        expect(viewer.locator(".status")).to_contain_text("Saved")
+
+    def go(viewer, place):
+        viewer.locator(".list li").nth(place).click()
+        expect(viewer.locator(".id")).to_have_text(ids[place])
+
+    with browser.jupyterlab(".") as address:
+        page = browser.open_notebook(chromium, address, height=2400)
+        first, other, keys = browser.run_cell(page, 0), browser.run_cell(page, 1), page.keyboard
+        login = first.get_by_label("Reviewer").input_value()
+
+        # Both see an item that is not excluded, and both exclude it.
+        for viewer in (other, first):
+            viewer.get_by_role("button", name="Exclude").click()
+            saved(viewer)
+        assert rows(0, "exclude", "by") == [["yes", "cy"]]
+
+        # An unsigned row stays unsigned, and a note keeps its line breaks.
+        type_in_the_spreadsheet(1, category="theirs")
+        type_in_the_spreadsheet(1, note="one\ntwo", by=login)
+        go(first, 1)
+        keys.type("cblur\n")
+        expect(first.get_by_label("Note (n)")).to_have_value("one\ntwo")
+        keys.type("n")
+        keys.press("Control+End")
+        keys.type("!\n")
+        expect(first.locator(".status")).not_to_have_text("…")
+        assert rows(1, "category", "note", "by") == [["theirs", "", ""], ["blur", "one\ntwo!", login]]
+
+        # A note that the viewer has not shown is not replaced, and a slow click just after typing counts.
+        go(first, 2)
+        older = review.read_bytes()
+        type_in_the_spreadsheet(2, note="unseen", by=login)
+        keys.type("nmine")
+        first.locator(".categories button", has_text="blur").click(delay=800)
+        expect(first.get_by_label("Category (c)")).to_have_value("blur")
+        assert rows(2, "category", "note") == [["blur", "unseen"], ["", "mine"]]
+
+        # The spreadsheet saves an older copy.
+        review.write_bytes(older)
+        go(first, 1)
+        assert sorted(filter(None, sum(rows(2, "category", "note"), []))) == ["blur", "mine"]
+
+        # A refusal outlasts the next key.
+        keys.type("rZ\nj")
+        expect(first.locator(".id")).to_have_text(ids[2])
+        expect(first.locator(".refusal")).to_contain_text(ids[1])
+
+        # The second reviewer is still the second when the cell has run again.
+        first.get_by_label("Reviewer").fill("bob")
+        keys.press("Enter")
+        expect(first.locator(".place")).to_contain_text("0 reviewed")
+        browser.restart_kernel(page)
+        again = browser.run_cell(page, 0)
+        go(again, 1)
+        keys.type("cdark\n")
+        saved(again)
+        assert rows(1, "category", "by") == [["theirs", ""], ["blur", login], ["dark", "bob"]]
         page.close()
 
 

@@ -33,7 +33,7 @@ models:
   Ours: {predictions: {one: [70.csv, 80.csv], two: [60.csv, 80.csv]}, columns: {Size: 8B}, frames: 8}
   Base: {predictions: {one: 20.csv}, scores: {one: 99.9, two: 30.25}, cite: "a:1", columns: {Size: 72B}, frames: 8}
   Theirs: {scores: {one: {Accuracy: 90.10, golf: 88}, two: 50}, cite: their_key}
-captions: {main: "100% ours & theirs."}
+captions: {main: "100% ours & theirs.", one: {latex: '$T=8$.'}, one-groups: Mine.}
 """
 
 
@@ -166,5 +166,6 @@ def test_aaais_rules_hold_in_every_table_and_figure():
     assert not any(b"/BaseFont" in data for data in figures.values())
     assert r"\caption{100{\%} ours {\&} theirs. " in (folder / "tables/main.tex").read_text()
     section, numbers = ((folder / name).read_text() for name in ("section.tex", "numbers.tex"))
-    assert re.findall(r"tables/(\w+)", section) == ["main", "one", "two", "ablations"]
+    assert r"\caption{$T=8$. Best in bold" in (folder / "tables/one.tex").read_text() and "{Mine. Error bars" in section
+    assert "figure*" not in section and re.findall(r"tables/(\w+)", section) == ["main", "one", "two", "ablations"]
     assert r"{\scoreAverageOurs}{72.5}" in numbers and r"{\sdOneOurs}{7.1}" in numbers

@@ -1,10 +1,13 @@
 """The viewer's Python side, driven by the messages that the browser sends. test_browser.py has the real thing."""
 
 import io
+import json
 import queue
+import subprocess
 from itertools import count
 from pathlib import Path
 
+import av
 import pandas as pd
 import pytest
 from PIL import Image
@@ -12,6 +15,7 @@ from PIL import Image
 import analysis
 from analysis import InputError
 from tests.support import Recorder, clips, releases
+from tests.support.outputs import without_stamp
 
 REVIEW = Path("reviews/actionlens.csv")
 _turns = count()
@@ -74,7 +78,8 @@ def test_what_is_saved_counts_and_can_be_taken_back(runs):
     assert analysis.evaluate("actionlens", "b").reviewed.corrected == set()
 
     viewer = analysis.browse(again, by="bob")
-    assert listed(viewer, state="excluded") == [second] and not press(viewer, "exclude")["card"]["is_excluded"]
+    assert listed(viewer, state="excluded") == [second]
+    assert not press(viewer, "exclude", is_excluded=False)["card"]["is_excluded"]
     assert listed(viewer, state="corrected") == [first]
     assert press(viewer, "answer", text="")["card"]["replies"][0]["verdict"] == "wrong"
     assert REVIEW.read_text().count("\n") == 1
@@ -88,7 +93,7 @@ def test_a_spreadsheets_edits_and_another_persons_tags_are_kept(runs):
     REVIEW.write_bytes(held.encode())
     assert press(viewer, "category", text="Blur ")["card"]["others"] == ["bob: blur"]
     assert press(viewer, "note", text="=1+1")["card"]["note"] == "=1+1"
-    assert REVIEW.read_bytes().decode().split("\r\n") == [
+    assert without_stamp(REVIEW.read_bytes().decode(), ";").split("\r\n") == [
         "\ufeffOur review",
         "Light;Item ID;Model;Category;By;synthetic;note",
         f";{first};a;blur;bob;;",
@@ -123,3 +128,83 @@ def test_only_the_part_of_a_video_that_a_question_is_about_is_sent_and_only_on_r
     assert sorted(set(clips.indices_in("sent.webm"))) == list(range(25, 75))
     frames = [Image.open(io.BytesIO(data)) for data in sent.get(timeout=60)]
     assert list(map(clips.index_of, frames)) == list(map(clips.index_of, model.seen[0][0])) == [25, 49, 74]
+
+
+def tags_in_file():
+    return pd.read_csv(REVIEW).fillna("")[["category", "note", "by"]].to_numpy().tolist()
+
+
+def test_an_older_copy_loses_no_later_change_and_a_deletion_from_a_fresh_one_stays(runs):
+    viewer = analysis.browse(runs[0], by="ann")
+    listed(viewer, pattern="wrong")
+    press(viewer, "category", text="blur")
+    older = REVIEW.read_text()
+    for action, text in [("category", "dark"), ("step", ""), ("category", "hands"), ("note", "a"), ("note", "ab")]:
+        press(viewer, action, text=text, by=1)
+    for _ in range(2):  # The spreadsheet is still open, and is saved again.
+        REVIEW.write_text(older + "D9/other,,,,,typed there,bob,,\n")
+        errors = analysis.analyse_errors("actionlens", "a", n_boot=20)
+        assert sorted(errors.tags["category"]) == ["dark", "hands"]
+        press(viewer, "step", by=0)
+        assert tags_in_file() == [["dark", "", "ann"], ["", "typed there", "bob"], ["hands", "ab", "ann"]]
+
+    pd.read_csv(REVIEW).head(2).to_csv(REVIEW, index=False)
+    assert press(viewer, "step", by=0)["card"]["category"] == "" and len(tags_in_file()) == 2
+
+
+def test_keys_places_progress_and_permissions_stay(runs):
+    viewer = analysis.browse(*runs, by="ann")
+    sample = listed(viewer, sample=8)
+    for category in ("zoom", "blur"):
+        press(viewer, "category", text=category)
+        press(viewer, "step", by=1)
+    REVIEW.chmod(0o664)
+    pd.read_csv(REVIEW).sort_values("category").to_csv(REVIEW, index=False)
+    for model in "ba":
+        page = press(viewer, "filter", filters={"model": model, "sample": 8})
+    assert page["card"]["id"] == sample[2] and page["reviewed"] == 2
+
+    second = analysis.browse(*runs, by="bob")
+    listed(second, sample=8)
+    assert second.page["categories"] == ["zoom", "blur"] and second.page["reviewed"] == 0
+    assert press(second, "numbered", number=1)["card"]["category"] == "zoom" and REVIEW.stat().st_mode & 0o777 == 0o664
+
+
+def test_a_models_tag_shows_only_after_the_persons(runs):
+    first = runs[0].items["item_id"][0]
+    REVIEW.parent.mkdir()
+    REVIEW.write_text(f"item_id,model,category,note,by\n{first},a,blur,its reason,model:m\n")
+    viewer = analysis.browse(runs[0], by="ann")
+    assert "blur" not in str(viewer.page["card"]) and first in listed(viewer, state="open")
+    assert press(viewer, "category", text="dark")["card"]["of_models"] == ["model:m: blur. its reason"]
+
+
+def test_a_reading_is_stored_in_a_form_that_no_spreadsheet_changes_and_a_late_span_is_marked():
+    clips.write(Path("clip.mp4"))  # 4 s.
+    table = pd.DataFrame([{"id": "q", "question": "When?", "video": "clip.mp4", "answer": [[1, 3]]}])
+    viewer = analysis.browse(analysis.evaluate(analysis.from_table(table, "spans"), Recorder("[[1, 30]]"), frames=1))
+    assert "30 s" in viewer.page["card"]["replies"][0]["remarks"][0]
+    assert press(viewer, "answer", text="1-3")["card"]["replies"][0]["verdict"] == "right"
+    assert pd.read_csv("reviews/spans.csv")["answer"].item() == "[[1.0, 3.0]]"
+
+
+def test_a_corrected_episode_gets_the_score_that_evaluate_gives():
+    scored = analysis.evaluate("egoactionbench", data="demo", limit=1, n_boot=20)
+    viewer, item = analysis.browse(scored), scored.items.iloc[0]
+    shown = press(viewer, "answer", text=json.dumps(releases.by_hand(item["gold"][:-1])))["card"]["replies"][0]
+    again = analysis.evaluate("egoactionbench", scored.run.name, n_boot=20).items["score"].iloc[0]
+    assert shown["score"] == pytest.approx(again) != item["score"]
+
+
+@pytest.mark.needs("ffmpeg")
+def test_a_clip_whose_times_start_late_is_sent_in_step_with_its_frames():
+    clips.write(Path("early.mp4"))
+    subprocess.run(["ffmpeg", "-v", "error", "-i", "early.mp4", "-c", "copy", "-output_ts_offset", "5", "late.mp4"])
+    table = pd.DataFrame([{"id": "q", "question": "When?", "video": "late.mp4", "answer": [[1, 3]]}])
+    viewer = analysis.browse(analysis.evaluate(analysis.from_table(table, "late"), Recorder("[]"), frames=1))
+    sent = queue.Queue()
+    viewer.send = lambda message, buffers=(): sent.put(buffers)
+    press(viewer, "media", key="", item_id="q", model="recorder", convert=False)
+    with av.open(io.BytesIO(sent.get(timeout=60)[0])) as container:
+        at = {clips.index_of(frame.to_image()): frame.time for frame in container.decode(video=0)}
+    assert (at[0], at[50]) == pytest.approx((0, 2), abs=0.01)

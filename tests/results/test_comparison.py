@@ -136,4 +136,4 @@ def test_the_audit_counts_duplicates():
     audited = analysis.audit("actionlens", data="own", n_boot=50)
     diagnostics.duplicates(report := analysis.open_report(audited, "out"), audited)
     report.finish()
-    assert pd.read_csv("out/tables/duplicates.csv")["questions"].tolist() == [1, 2, 0]
+    assert pd.read_csv("out/tables/duplicates.csv")["questions"].tolist() == [1, 2, 0, 0, 0, 0, 0]

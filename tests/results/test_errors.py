@@ -45,7 +45,8 @@ def test_the_kinds_that_need_no_reviewer_and_the_worst_slice(quiz):
     errors = analyse_errors(quiz, **QUICK)
     kinds = ["unread", "tied_to_a_position", "wrong_for_all", "same_wrong_option_for_all"]
     table = errors.shares(errors.items[errors.items["wrong"]], kinds)
-    assert table["count"].tolist() == [2, 18, 4, 2, 0, 0, 4, 2] and table["n"].tolist() == [20] * 4 + [4] * 4
+    # With no bias, half of the 18 wrong picks would have been B too.
+    assert table["count"].tolist() == [2, 9, 4, 2, 0, 0, 4, 2] and table["n"].tolist() == [20] * 4 + [4] * 4
     worst = errors.slices.iloc[0]
     assert worst[["model", "slice", "estimate", "elsewhere", "searched"]].tolist() == [
         "a",
@@ -85,6 +86,7 @@ def test_a_likely_label_error_is_accepted_into_the_review_once(quiz):
     assert errors.label_errors["item_id"].tolist() == ["q0", "q1"]
     errors.accept(["q1"])
     errors.accept("q1")
+    analyse_errors(quiz, **QUICK).accept(["q1"])  # As when the notebook runs again.
     assert len(pd.read_csv("reviews/quiz.csv")) == 1
     assert analysis.evaluate(quiz, "b", **QUICK).reviewed.excluded == {"q1"}
 

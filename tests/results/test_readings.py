@@ -10,6 +10,7 @@ import analysis
 from analysis.core.notes import lines
 from tests.report.test_viewer import press
 from tests.support import Recorder, clips
+from tests.support.outputs import without_stamp
 
 REVIEW = Path("reviews/q.csv")
 
@@ -107,7 +108,7 @@ def test_the_viewer_keeps_a_file_that_excel_saved(encoding, note, saved_as):
     REVIEW.write_bytes("Révision\r\nitem_id\tcategory\r\n2\t“flou”\r\n".encode(encoding))
     press(analysis.browse(imported("A", "A"), by="Zoë"), "note", text=note)
     lines = ["Révision", "item_id\tcategory\tmodel\tnote\tby", "2\t“flou”\t\t\t", f"1\t\tgpt\t{note}\tZoë", ""]
-    assert REVIEW.read_bytes() == "\r\n".join(lines).encode(saved_as)
+    assert without_stamp(REVIEW.read_bytes().decode(saved_as), "\t") == "\r\n".join(lines)
 
 
 def test_the_viewer_leaves_a_workbook_as_it_is():

@@ -11,6 +11,7 @@ from scipy import stats
 import analysis
 from analysis import InputError
 from tests.support import Recorder, papermill, releases, simulation
+from tests.support.outputs import notes
 
 N = 400
 
@@ -112,6 +113,7 @@ def test_a_tables_own_split_wins_and_a_log_of_one_part_counts_its_gaps(table):
     assert [len(analysis.load(table, split=name).items) for name in ("val", "train", "test")] == [10, 90, 300]
     scored = analysis.evaluate(table, "log", predictions=replies([True] * N).head(8), split="val", n_boot=20)
     assert scored.breakdown()[["n", "estimate"]].to_numpy().tolist() == [[10, 80]]
+    assert notes(scored, "split_leaks") == [((), {"n": 1})]  # The items 8 to 11 are of one video.
     with pytest.raises(InputError, match="Validation, train, test"):
         analysis.load(table, split="tset")
 
@@ -172,3 +174,17 @@ def test_a_mistake_in_the_table_of_runs_is_named(row, words):
     Path("runs.csv").write_text(f"method,seed,step,model\nm,0,1,baseline:A\n{row}\n")
     with pytest.raises(InputError, match=words):
         analysis.load_training("exact", "runs.csv", data="demo")
+
+
+def test_what_is_not_several_whole_runs_of_one_method_is_refused(table):
+    whole, short = replies([True] * N), replies([False] * N).head(100)
+    with pytest.raises(InputError, match="seed 2 has 100 of the 400"):
+        analysis.evaluate(table, "a", predictions=pd.concat([whole.assign(seed=1), short.assign(seed=2)]))
+    with pytest.raises(InputError, match="differ in `model`"):
+        analysis.evaluate(table, "b", predictions=pd.concat(whole.assign(seed=n, model=n) for n in (1, 2)))
+    for name, rows in {"whole": whole, "short": short}.items():
+        rows.to_csv(f"{name}.csv")
+    rows = pd.DataFrame({"method": "m", "seed": 0, "step": [1, 2], "predictions": ["whole.csv", "short.csv"]})
+    training = analysis.load_training(table, rows, n_boot=20)
+    with pytest.raises(InputError, match="different items"):
+        training.scores(training.checkpoints, "val")

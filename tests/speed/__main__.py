@@ -24,6 +24,7 @@ MEASURES = (
     pages.viewer,
     calibration.calibration,
     calibration.seeds,
+    calibration.tagger,
 )
 
 names = [measure.__name__ for measure in MEASURES]

@@ -67,3 +67,10 @@ def seeds():
                 8,
                 True,
             )
+
+
+def tagger():
+    for wrong_share in (1 / 3, 0.05):
+        covered, width, alone = simulation.tagger_rates(1000, wrong_share)
+        detail = f"up to {covered.max():.1f}; {width:.1f} points wide, against {alone:.1f} from people's tags alone"
+        result(f"The least coverage of a category, with {wrong_share:.0%} wrong tags", detail, covered.min(), 93)

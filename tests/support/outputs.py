@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -81,3 +82,8 @@ def emphases(table):
 def notes(result, type):
     """The runs and the values of each of a result's notes of one type."""
     return [(note.runs, dict(note.values)) for note in result.notes if note.type == type]
+
+
+def without_stamp(text, separator):
+    """A review file's text without its last column, which is empty and says when it was saved."""
+    return re.sub(rf"{separator}(saved [^\r]+ UTC)?\r\n", "\r\n", text)

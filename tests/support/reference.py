@@ -29,7 +29,7 @@ These names keep working in later versions, and the rest of the package is inter
 """
 # A section's heading, the variable that the manual uses, the class, and the members that only the package calls.
 RESULTS = [
-    ("A dataset", "dataset", Dataset, {"about", "timed"}),
+    ("A dataset", "dataset", Dataset, {"about", "timed", "clip_lengths"}),
     ("A scored run", "scored", Scored, {"check_unedited", "has_predictions"}),
     ("A comparison", "comparison", Comparison, {"notes_on", "selection"}),
     ("A study", "study", Study, set()),

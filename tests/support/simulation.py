@@ -11,11 +11,15 @@ from scipy.special import expit
 import analysis
 from analysis.kinds.base import ACCURACY
 from analysis.kinds.task import Task
+from analysis.parameters import ReportParameters
+from analysis.results.errors import tags
 from analysis.results.estimates import estimate
 from analysis.stats import regression
 from analysis.stats.paired import scores_and_pairs
 from analysis.stats.sums import Metric
 from tests.support import releases
+
+TRUE_SHARES = pd.Series({"a": 50.0, "b": 26.0, "c": 19.0, "d": 5.0})
 
 
 def clustered(rng, clusters, sizes=None):
@@ -134,3 +138,31 @@ def splits(seeds):
     """Every way to take two groups of so many out of ten seeds."""
     groups = list(map(list, combinations(range(10), seeds)))
     return [(a, b) for a, b in combinations(groups, 2) if not set(a) & set(b)]
+
+
+def tagged_errors(rng, wrong_share, n_wrong=1500, n_checked=100, videos=150):
+    """Wrong answers, people's tags on a sample, and a tagger's on all, whose mistakes lean to one category.
+
+    Each video has its own mix of the categories, whose true shares are TRUE_SHARES.
+    """
+    cluster = rng.integers(videos, size=n_wrong)
+    mixes = rng.dirichlet(10 * TRUE_SHARES.to_numpy() / 100, videos)
+    truth = (rng.random(n_wrong)[:, None] > mixes.cumsum(1)[cluster]).sum(1)
+    mistake = np.where((truth != 2) & (rng.random(n_wrong) < 0.8), 2, (truth + rng.integers(1, 4, n_wrong)) % 4)
+    said = np.where(rng.random(n_wrong) < wrong_share, mistake, truth)
+    wrong = pd.DataFrame({"model": "m", "item_id": np.arange(n_wrong), "cluster": cluster, "weight": 1.0})
+    people = wrong.assign(category=TRUE_SHARES.index[truth]).sample(n_checked, random_state=rng)
+    return wrong, people, wrong.assign(category=TRUE_SHARES.index[said])
+
+
+def tagger_rates(studies, wrong_share):
+    """Each category's coverage, and the intervals' mean width beside that from people's tags alone."""
+    rng, given, covered, widths = np.random.default_rng(0), ReportParameters(n_boot=500), [], []
+    for _ in range(studies):
+        wrong, people, tagger = tagged_errors(rng, wrong_share)
+        both, alone = (
+            tags.taxonomy(wrong, people, theirs, (), given).set_index("category") for theirs in (tagger, tagger.head(0))
+        )
+        covered.append(both["ci_low"].le(TRUE_SHARES) & both["ci_high"].ge(TRUE_SHARES))
+        widths.append([(table["ci_high"] - table["ci_low"]).mean() for table in (both, alone)])
+    return 100 * pd.DataFrame(covered).mean(), *np.mean(widths, 0)

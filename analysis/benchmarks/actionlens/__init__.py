@@ -12,6 +12,7 @@ from typing import Any
 
 import pandas as pd
 
+from analysis.benchmarks.actionlens.roles import roles_of
 from analysis.benchmarks.base import MOST_GROUPS, PREFIX, Benchmark
 from analysis.benchmarks.paper import Citation, Column, Paper, Published
 from analysis.benchmarks.release import Release
@@ -114,7 +115,9 @@ class ActionLens(Benchmark):
         return extended(item, video=row.fields.get("video_path"), gold=row.gold_label(item["labels"]))
 
     def described(self, items: pd.DataFrame) -> pd.DataFrame:
-        """White space around a further field's value makes no group of its own."""
+        """With the options' roles. White space around a further field's value makes no group of its own."""
+        rows = items[["diagnostic", "labels", "options", "gold"]].to_numpy(object)
+        items = items.assign(option_roles=[roles_of(*row) for row in rows])
         extra = [str(name) for name in items if str(name).startswith(PREFIX)]
         return items.assign(**{name: items[name].str.strip() for name in extra if items[name].notna().any()})
 

@@ -4,6 +4,7 @@
 """
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -20,6 +21,7 @@ from analysis.core import public
 from analysis.core.column_names import ID_COLUMNS, composed, id_column
 from analysis.core.errors import InputError
 from analysis.core.files import digest
+from analysis.core.options import structure, unpadded
 from analysis.core.records import Item, extended
 from analysis.core.row import Row, as_text, positive_number
 from analysis.core.workspace import located, workspace
@@ -46,6 +48,7 @@ class Layout:
     video_root: Path | None = None
     macro_by: str | None = None
     folder_fps: float | str | None = None
+    roles: str | None = None
 
 
 class TableBenchmark(DeclaredBenchmark):
@@ -56,7 +59,8 @@ class TableBenchmark(DeclaredBenchmark):
         reader = ItemReader(table, offered, found, layout.answer_is)
         items = reader.read()
         kinds = [kind for kind in offered if any(item["task"] == kind.name for item in items)]
-        values, facets = further_columns(table, found.used, layout.facets)
+        with_roles = _add_roles(items, table, layout.roles)
+        values, facets = further_columns(table, {*found.used, *with_roles}, layout.facets)
         items = [extended(item, **{name: values[name][row] for name in values}) for row, item in enumerate(items)]
         _add_folder_fps(items, table, layout.folder_fps)
         ids = [item["item_id"] for item in items]
@@ -81,7 +85,8 @@ class TableBenchmark(DeclaredBenchmark):
             path = located(table.origin)
             stored = (Path(public.path(path.parent)) / path.name).as_posix()
             task = ",".join(kind.name for kind in offered)
-            definition["table"] = {"path": stored, "answer_is": layout.answer_is, "task": task} | asdict(found)
+            how = {"path": stored, "answer_is": layout.answer_is, "task": task, "roles": layout.roles}
+            definition["table"] = how | asdict(found)
         super().__init__(names.new_name(title), definition, questions)
         self.layout, self.id_columns, self.kinds = layout, found.id, {kind.name: kind for kind in kinds}
         with_ids = [name for name in (*ID_COLUMNS, *found.id) if name in table.columns]
@@ -128,6 +133,7 @@ def from_table(
     video_root: str | os.PathLike[str] | None = None,
     macro_by: str | None = None,
     folder_fps: float | str | None = None,
+    roles: str | None = None,
 ) -> TableBenchmark:
     """A benchmark from a DataFrame, a `datasets.Dataset` or a file. It goes wherever a benchmark's name does.
 
@@ -142,6 +148,7 @@ def from_table(
 
     For intervals, `answer_is="clip_seconds"` says that they count from `start`. With `macro_by`, the headline is the
     mean of the scores of that column's groups. `folder_fps` is the rate of folders of frames, as a number or a column.
+    `roles` is a column, by default `option_roles`, that says what each option stands for, as in docs/errors.md.
 
     Rows with no usable answer are left out and counted, up to 1% of the table. Beyond that they are refused, like
     other faulty rows, when the benchmark is used, together with any missing clips.
@@ -153,10 +160,32 @@ def from_table(
         raise InputError(f"name must be a text, and is {name!r}. Runs are stored under it.")
     if macro_by is not None:
         checked(read, macro_by, "macro_by")
-    layout = Layout(named, task, answer_is, facets, macro_by=macro_by, folder_fps=folder_fps)
+    layout = Layout(named, task, answer_is, facets, macro_by=macro_by, folder_fps=folder_fps, roles=roles)
     if video_root is not None:
         layout = replace(layout, video_root=located(os.fspath(video_root)).absolute())
     return TableBenchmark(name or read.name, read, layout)
+
+
+def _add_roles(items: list[Item], table: Table, given: str | None) -> list[str]:
+    """Give the items their `option_roles`, and return the column that has them, if any does."""
+    columns = checked(table, given, "roles") if given else [name for name in table.columns if name == "option_roles"]
+    for item, place, cell in zip(items, table.places, table.cells(*columns), strict=True) if columns else ():
+        listed = structure(cell)
+        if isinstance(listed, dict):
+            listed = [
+                listed.get(label, listed.get(text))
+                for label, text in zip(item["labels"], item["options"], strict=False)
+            ]
+        roles = list(map(cells.text, listed if isinstance(listed, list) else re.split(r"[|\n]", as_text(cell))))
+        if not any(roles) or not item["labels"]:
+            continue
+        if not len(unpadded(roles)) <= len(item["options"]) <= len(roles):
+            raise InputError(
+                f"{table.origin}, {place}: {columns[0]} has {len(roles)} roles for {len(item['options'])} options. "
+                "Give one for each, in their order and separated by |. That of the right option may be empty."
+            )
+        item["option_roles"] = {text: role for text, role in zip(item["options"], roles, strict=False) if role}
+    return columns
 
 
 def _add_folder_fps(items: list[Item], table: Table, given: float | str | None) -> None:

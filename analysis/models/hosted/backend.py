@@ -85,7 +85,7 @@ class Hosted(Backend):
     def ask(self, questions: Sequence[Question]) -> Iterator[Answer]:
         assert self.chat
         for question in questions:
-            yield self.chat.ask(question, _parts(question.clip) if self.role == "model" else None)
+            yield self.chat.ask(question, _parts(question.clip) if self.role == "model" or question.clip else None)
 
 
 def _parts(clip: Clip | None) -> list[dict[str, Any]]:

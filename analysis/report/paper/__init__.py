@@ -91,6 +91,7 @@ class PaperReport(Report):
         self.caveat = SYNTHETIC if compared.synthetic else ""
         self._study, self._venue = study, VENUES[given.venue.lower()]
         self._floats: dict[str, tuple[str, str]] = {}  # The section and the LaTeX, by the file that it shows.
+        self._latex_captions = {name: own["latex"] for name, own in given.captions.items() if isinstance(own, dict)}
         self.colours = colours_for(list(given.groups), given.reference)
         self.csv(study.metrics, "metrics.csv")
         self.csv(study.pairs, "pairs.csv")
@@ -98,19 +99,20 @@ class PaperReport(Report):
             if len(table):
                 self.csv(table, name)
 
-    def add(self, thing: Any, name: str, caption: str = "") -> None:
-        """As in any report, but the study's `captions` win, and a figure's note moves into its caption."""
-        notes, caption = self._notes_for(caption), self._study.parameters.captions.get(slug(name), caption)
-        if isinstance(thing, Figure):
-            caption = joined([caption, take_note(thing)])
+    def add(self, thing: Any, name: str, caption: str = "", key: str = "") -> None:
+        """As in any report. The study's `captions` replace `caption`, and not the `key` that explains a figure."""
+        notes, own = self._notes_for(caption), self._study.parameters.captions.get(slug(name), caption)
+        caption = own if isinstance(own, str) else caption
+        key = joined([key, take_note(thing) if isinstance(thing, Figure) else ""])
         settings: dict[Any, Any] = {"figure.figsize": (self._venue.column, 2)}  # By which a table finds the venue.
         with mpl.rc_context(settings if tables.is_table(thing) else {}):
-            super().add(thing, name, caption)
+            super().add(thing, name, joined([caption, key]))
         name = slug(name)
         if thing is None or isinstance(thing, Mapping | Markup):
             return
         if not tables.is_table(thing):
-            latex = self._figure_float(name, joined([caption, notes]))
+            opening = self._latex_captions.get(name) or running_text(caption or name)
+            latex = self._figure_float(name, f"{opening} {running_text(joined([key, notes]))}".strip())
             self._floats[f"figures/{name}.pdf"] = self._heading, latex
         elif f"tables/{name}.tex" in self._files and (name != "main" or len(self._study.runs) > 1):
             # With one benchmark, that benchmark's table holds all that the main one does.
@@ -134,7 +136,7 @@ class PaperReport(Report):
                 rf"\begin{{{environment}}}[tp]",
                 r"\centering",
                 rf"\includegraphics[width={width},height=0.8\textheight,keepaspectratio]{{figures/{name}.pdf}}",
-                rf"\caption{{{running_text(caption or name)}}}",
+                rf"\caption{{{caption}}}",
                 rf"\label{{fig:{label_of(name)}}}",
                 rf"\end{{{environment}}}",
             ]

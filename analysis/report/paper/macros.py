@@ -148,7 +148,8 @@ def findings(comparison: Comparison, found: dict[Key, Macro]) -> list[str]:
         score, interval = (found[kind, *place, model].command for kind in ("score", "ci"))
         opening = running_text(f"On {task}, the {word(row['metric'])} of {model} is")
         sentence = f"{opening} {score}{unit}" + ("." if pd.isna(row["ci_low"]) else rf" (95\% CI {interval}).")
-        for other in leads.loc[(leads["title"] == task) & (leads["model_a"] == model), "model_b"].head(1):
+        nearest = leads[(leads["title"] == task) & (leads["model_a"] == model)].head(1)
+        for other in nearest.dropna(subset=["ci_low", "p_holm"])["model_b"]:
             pair = (model, other) if ("diff", *place, model, other) in found else (other, model)
             gap, interval, p = (found[kind, *place, *pair].command for kind in ("diff", "diffci", "p"))
             whose = running_text(f"The difference between {pair[0]} and {pair[1]} is")

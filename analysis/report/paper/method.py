@@ -45,8 +45,8 @@ def _of_benchmarks(study: Study) -> str:
             videos = f" from {count(units['cluster'].nunique(), 'video')}" if benchmark.has_clusters else ""
             sizes.append(count(units["item_id"].nunique(), noun) + videos)
         stand_in = "a synthetic stand-in for " if comparison.synthetic else ""
-        each.append(f"{stand_in}{benchmark.title}, with {listed(sizes)}")
-    return f"We evaluate {count(comparison.ranking['model'].nunique(), 'model')} on {', and on '.join(each)}."
+        each.append(f"{count(len(runs), 'model')} on {stand_in}{benchmark.title}, with {listed(sizes)}")
+    return f"We evaluate {', and '.join(each)}."
 
 
 def _of_replies(study: Study) -> str:

@@ -3,7 +3,6 @@
 Python holds the state and does the filtering. The browser is sent one item at a time, and sends back what was pressed.
 """
 
-import getpass
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
@@ -13,6 +12,7 @@ import anywidget
 import pandas as pd
 import traitlets
 
+from analysis.benchmarks.spelling import known_spelling
 from analysis.core.errors import InputError, brief
 from analysis.core.notes import SYNTHETIC
 from analysis.core.records import Grade
@@ -23,7 +23,9 @@ from analysis.report.item_record import describe, item_records, verdicts
 from analysis.report.viewer.state import PATTERNS, REVIEW_STATES, Filters, ViewerState, reviewed_rows
 from analysis.report.words import word
 from analysis.results.comparison import Comparison
-from analysis.results.review import NO_ANSWER, OFF, usual_path
+from analysis.results.errors import Errors
+from analysis.results.errors.tagger import read_categories
+from analysis.results.review import NO_ANSWER, OFF, is_by_a_model, usual_path, usual_reviewer
 from analysis.results.scored import Scored
 from analysis.runs import settings
 from analysis.video.clip import VideoError
@@ -33,11 +35,13 @@ _FRAME_SIZE = 224
 _LISTED = 25
 
 
-def browse(*runs: Scored | Comparison, review: str | Path | None = None, by: str = "", seed: int = 0) -> "Viewer":
-    """The item viewer for scored runs of one benchmark, or for a comparison's runs. See docs/errors.md.
+def browse(
+    *runs: Scored | Comparison | Errors, review: str | Path | None = None, by: str = "", seed: int | None = None
+) -> "Viewer":
+    """The item viewer for scored runs of one benchmark, or those of a comparison or an error analysis.
 
     What you tag is saved to `review`, by default the file that the runs were scored with, and signed with `by`, by
-    default your login name. `seed` draws the random sample.
+    default your login name or the one that you last typed in. `seed` draws the random sample. See docs/errors.md.
     """
     scored = [one for given in runs for one in _scored_runs(given)]
     if not scored:
@@ -47,20 +51,19 @@ def browse(*runs: Scored | Comparison, review: str | Path | None = None, by: str
     by_label = dict(zip(settings.labels([one.run for one in scored]), scored, strict=True))
     if len(by_label) < len(scored):
         raise InputError("One of these runs stands twice. Give each run once.")
-    seed = Group.checked({"seed": seed}).seed
-    return Viewer(ViewerState(by_label, _review_file(review, scored), str(by).strip() or _login_name(), seed))
-
-
-def _login_name() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # A container's user may have no name.
-        return ""
+    path = _review_file(review, scored)
+    if errors := next((given for given in runs if isinstance(given, Errors)), None):
+        by, seed = by or errors.parameters.reviewer or "", errors.parameters.seed if seed is None else seed
+    categories = list(errors.categories if errors else read_categories(None, path))
+    seed, by = Group.checked({"seed": seed or 0}).seed, str(by).strip()
+    return Viewer(ViewerState(by_label, path, by or usual_reviewer(path), seed, categories), given_name=by)
 
 
 def _scored_runs(given: Any) -> list[Scored]:
     if isinstance(given, Comparison):
         return given.every_run
+    if isinstance(given, Errors):
+        return list(given.runs.values())
     if isinstance(given, list | tuple):
         return [one for part in given for one in _scored_runs(part)]
     if not isinstance(given, Scored):
@@ -89,9 +92,9 @@ class Viewer(anywidget.AnyWidget):
     _css = (_HERE / "viewer.css").read_text(encoding="utf-8")
     page = traitlets.Dict().tag(sync=True)
 
-    def __init__(self, state: ViewerState) -> None:
+    def __init__(self, state: ViewerState, given_name: str) -> None:
         super().__init__(page=_page(state) | {"turn": "", "message": "", "is_fault": False})
-        self._state = state
+        self._state, self._given_name = state, given_name
         self._background = ThreadPoolExecutor(1)  # Converting a clip must not hold up the next key.
         self.on_msg(self._receive)
 
@@ -107,7 +110,7 @@ class Viewer(anywidget.AnyWidget):
             outcome = {"message": self._act(request), "is_fault": False}
         except InputError as error:
             outcome = {"message": f"Not done: {error}", "is_fault": True}
-        self.page = _page(self._state) | outcome | {"turn": request["turn"]}
+        self.page = _page(self._state) | outcome | {"turn": request["turn"], "action": request["action"]}
 
     def _act(self, request: dict[str, Any]) -> str:
         """Do what was asked, and say what was saved."""
@@ -120,15 +123,18 @@ class Viewer(anywidget.AnyWidget):
             case "go":
                 state.go_to(request["to"])
             case "sign":
-                state.by = request["text"].strip()
+                state.sign(request["text"].strip())
+                if self._given_name not in ("", state.by):
+                    return f"This cell signs as {self._given_name} when it runs again. Change the name there too."
             case "exclude":
-                state.toggle_exclusion()
+                state.exclude(request.get("is_excluded", True))
                 return f"Saved to {state.path}"
             case "numbered" if request["number"] <= len(state.categories):
                 state.write("category", state.categories[request["number"] - 1])
                 return f"Saved to {state.path}"
             case "category" | "answer" | "note" as column:
-                state.write(column, request["text"].strip())
+                on_page = (self.page["card"] or {}).get(column, "")
+                state.write(column, request["text"].strip(), request.get("seen", on_page))
                 return f"Saved to {state.path}"
         return ""
 
@@ -156,7 +162,8 @@ def _page(state: ViewerState) -> dict[str, Any]:
     run, data = state.run, state.run.scored.data
     facets = run.facets()
     first = state.position // _LISTED * _LISTED
-    reviewed = set(reviewed_rows(run)["item_id"])
+    rows = reviewed_rows(run)
+    reviewed = set(rows.loc[rows["by"] == known_spelling(state.by, rows["by"].unique()), "item_id"])
     outcomes = verdicts(data.benchmark, run.outcomes.loc[state.ids[first : first + _LISTED]])
     outcomes = outcomes.mask(outcomes.index.isin(run.excluded), "excluded")
     several = len(state.runs) > 1
@@ -215,13 +222,16 @@ def _card(state: ViewerState, item_id: str, facets: dict[str, pd.Series]) -> dic
 def _review(state: ViewerState, item_id: str) -> dict[str, Any]:
     rows = state.run.review.on([item_id]).rows
     mine = state.reviewer.rows_among(rows)
-    others = []
-    for row in rows.drop(mine.index).to_dict("records"):
-        if said := ". ".join(filter(None, [row["category"], row["note"]])):
+    own = {name: next(filter(None, mine[name][::-1]), "") for name in ("category", "note")}
+    others, of_models = list[str](), list[str]()
+    for number, row, is_a_models in zip(rows.index, rows.to_dict("records"), is_by_a_model(rows), strict=True):
+        texts = [row[name] for name in own if number not in mine.index or row[name] != own[name]]
+        if said := ". ".join(filter(None, texts)):
             whom = "" if row["model"] else ", for every model"
-            others.append(f"{row['by'] or 'Unsigned'}{whom}: {said}")
-    filled = {name: next(filter(None, mine[name]), "") for name in ("category", "note")}
-    return filled | {"answer": next(filter(None, rows["answer"]), ""), "others": others}
+            (of_models if is_a_models else others).append(f"{row['by'] or 'Unsigned'}{whom}: {said}")
+    if of_models and not own["category"]:  # People's tags correct the model's only if they do not follow them.
+        of_models = ["A model has tagged this. Its tag shows once you have given yours."]
+    return own | {"answer": next(filter(None, rows["answer"]), ""), "others": others, "of_models": of_models}
 
 
 def _stored_replies(state: ViewerState, item_id: str) -> dict[str, dict[str, Any]]:

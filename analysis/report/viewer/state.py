@@ -1,6 +1,7 @@
 """The viewer's state: the runs under the review file as it is now, the filters, and the place in the list."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -12,10 +13,19 @@ from analysis.benchmarks.spelling import known_spelling
 from analysis.core.column_names import composed
 from analysis.core.errors import InputError
 from analysis.core.records import Grade, Item, items_of
+from analysis.report.viewer.reviewer import Reviewer
 from analysis.results.grading import ABRIDGED, grade_correction
-from analysis.results.review import Review, by_first_reply, checksum, checksums, in_random_order
-from analysis.results.review_edits import Reviewer
-from analysis.results.review_file import read_sheet
+from analysis.results.review import (
+    NO_ANSWER,
+    Review,
+    by_first_reply,
+    checksum,
+    checksums,
+    in_random_order,
+    is_by_a_model,
+    login_name,
+)
+from analysis.results.review_file import editing, read_sheet, record, recorded
 from analysis.results.scored import Scored
 
 _MOST_VALUES = 300  # A column with more is no facet to choose from.
@@ -53,7 +63,7 @@ class ShownRun:
         self.review = review.for_run(self.scored.run).on(self.items.index)
         rows = self.review.rows
         self.excluded = set(rows.loc[rows["exclude"] == "yes", "item_id"])
-        self.tags = self.review.tags()
+        self.tags, self.model_tags = self.review.tags(), self.review.tags(of_models=True)
         self.corrections: dict[str, Grade] = {}
         self.faults = [self.review.conflicts("exclude"), self.review.conflicts("answer"), *self.review.warnings]
         answers = self.review.values("answer")
@@ -73,9 +83,22 @@ class ShownRun:
         if not row.get("response", "").strip():
             raise InputError(f"There is no reply to {item['item_id']}, and so no reading to correct.")
         grade = grade_correction(self.scored.benchmark, item, answer)
-        needs_judge = self.scored.outcome.item_scores is not None  # Then only `evaluate` can give the new score.
-        status = "unparsed" if grade["answer"] is None else "answered"
-        return {"answer": grade["answer"], "status": status, "score": (row if needs_judge else grade).get("score")}
+        status, score = "unparsed" if grade["answer"] is None else "answered", grade["score"]
+        if self.scored.outcome.item_scores is not None:  # Its score is known only once a judge has seen it.
+            alone = pd.DataFrame([row | grade]).reindex(columns=self.items.columns.union(list(grade), sort=False))
+            scores = self.scored.benchmark.score(alone, self.scored.scoring).item_scores
+            score = score if scores is None else scores.iloc[0]
+        return {"answer": grade["answer"], "status": status, "score": None if pd.isna(score) else float(score)}
+
+    def as_stored(self, item: Item, typed: str) -> str:
+        """A reading in its kind's own form, such as [[1, 3]], since a spreadsheet would turn 1-3 into a date."""
+        benchmark = self.scored.benchmark
+        if (answer := grade_correction(benchmark, item, typed)["answer"]) is None:
+            return NO_ANSWER
+        written = benchmark.kind_of(item["task"]).write(answer)
+        with suppress(InputError):  # A benchmark's own `grade` may not read that form.
+            return written if grade_correction(benchmark, item, written)["answer"] == answer else typed
+        return typed
 
     def item(self, item_id: str) -> Item:
         """An item with its reply, before any review."""
@@ -189,9 +212,9 @@ def _across(flags: list[pd.Series], ids: pd.Index) -> pd.DataFrame:
 
 
 def reviewed_rows(run: ShownRun) -> pd.DataFrame:
-    """The rows in which somebody has judged an item. One that only gives a further column is not among them."""
+    """The rows in which a person has judged an item. One that only gives a further column is not among them."""
     rows = run.review.rows
-    return rows[(rows[["exclude", "category", "answer", "note"]] != "").any(axis=1)]
+    return rows[(rows[["exclude", "category", "answer", "note"]] != "").any(axis=1) & ~is_by_a_model(rows)]
 
 
 def _in_state(ids: pd.Index, run: ShownRun, state: str, by: str) -> pd.Index:
@@ -216,13 +239,17 @@ def _in_state(ids: pd.Index, run: ShownRun, state: str, by: str) -> pd.Index:
 class ViewerState:
     """The list changes only with the filters, so an item stays in sight after it is tagged."""
 
-    def __init__(self, runs: Mapping[str, Scored], path: Path, by: str, seed: int) -> None:
+    def __init__(self, runs: Mapping[str, Scored], path: Path, by: str, seed: int, categories: Sequence[str]) -> None:
         self.path, self.by, self.seed = path, by, seed
-        self.categories: list[str] = []  # It only grows, so that a category keeps its key.
+        # It only grows, and is kept in the record, so that a category keeps its key.
+        self.categories: list[str] = list(dict.fromkeys(entry["category"] for entry in recorded(path, "category")))
+        self._learn(categories)
+        self._places: dict[str, str | None] = {}  # The item that each model's list was left at.
+        self._chosen: str | None = None  # The item that the user last went to.
         self._sheet = read_sheet(path)
         review = Review.of(path, self._sheet)
         self.runs = {label: ShownRun(scored, review) for label, scored in runs.items()}
-        self._learn_categories(review)
+        self._follow(review)
         self.ids: list[str] = []
         self.position = 0
         self.filters = Filters(model=next(iter(runs)))
@@ -250,42 +277,64 @@ class ViewerState:
             self._sheet = sheet
             for run in self.runs.values():
                 run.follow(review)
-            self._learn_categories(review)
+            self._follow(review)
 
-    def _learn_categories(self, review: Review) -> None:
-        for name in review.for_data(next(iter(self.runs.values())).scored.run.synthetic).rows["category"].unique():
-            if name and known_spelling(name, self.categories) not in self.categories:
-                self.categories.append(name)
+    def _follow(self, review: Review) -> None:
+        rows = review.for_data(next(iter(self.runs.values())).scored.run.synthetic).rows
+        self._learn(sorted(rows["category"].unique(), key=str.casefold))
+        if self._sheet.restored:
+            with suppress(InputError), editing(self.path):  # Saving puts those changes back into the file itself.
+                pass
+
+    def _learn(self, categories: Sequence[str]) -> None:
+        if new := [
+            name for name in categories if name and known_spelling(name, self.categories) not in self.categories
+        ]:
+            self.categories += new
+            with suppress(OSError):  # The folder may be read-only.
+                record(self.path, [{"category": name} for name in new])
+
+    def sign(self, by: str) -> None:
+        """Go on under another name, which this login's next viewer starts with too."""
+        self.by = by
+        with suppress(OSError):
+            record(self.path, [{"login": login_name(), "by": by}])
 
     def choose(self, filters: Filters) -> None:
-        """List other items. On turning to another model, the item stays on show if it is listed."""
+        """List other items. Another model's list opens at the same item, or else where it was left."""
         if filters.other in ("", filters.model):
             filters = replace(filters, other=next((label for label in self.runs if label != filters.model), ""))
-        stays = self.item_id if filters.model != self.filters.model else None
-        self.ids, self.position, self.filters = _listed(self.runs, filters, self.by, self.seed), 0, filters
-        if stays in self.ids:
-            self.position = self.ids.index(stays)
+        if filters.model == self.filters.model:
+            self._places, self._chosen = {}, None
+        else:
+            self._places[self.filters.model], self._chosen = self.item_id, self._chosen or self.item_id
+        self.ids, self.filters = _listed(self.runs, filters, self.by, self.seed), filters
+        wanted = (self._chosen, self._places.get(filters.model))
+        self.position = next((self.ids.index(item_id) for item_id in wanted if item_id in self.ids), 0)
 
     def go_to(self, position: int) -> None:
         """Show the item at that place in the list, or the nearest."""
         self.position = max(0, min(position, len(self.ids) - 1))
+        self._chosen = self.item_id
 
-    def write(self, column: str, text: str) -> None:
-        """Save the category, the corrected answer or the note for the item on show."""
-        item_id, of_reply = self._on_show(), ""
-        if column == "answer" and text:
-            self.run.corrected(self.run.item(item_id), text)  # It refuses what `evaluate` would refuse.
-            reply = str(self.run.items.at[item_id, "response"])
-            is_whole = ABRIDGED not in reply
-            of_reply = checksum(reply) if is_whole else checksums(self.run.scored.run)[item_id]
-        text = known_spelling(text, self.categories) if column == "category" else text
-        self.reviewer.write(item_id, column, text, of_reply)
+    def write(self, column: str, text: str, seen: str = "") -> None:
+        """Save the category, the corrected answer or the note for the item on show, in place of the text `seen`."""
+        item_id = self._on_show()
+        if column == "category":
+            self.reviewer.tag(item_id, known_spelling(text, self.categories))
+        elif column == "note":
+            self.reviewer.note(item_id, text, seen)
+        else:
+            item, reply = self.run.item(item_id), str(self.run.items.at[item_id, "response"])
+            if text:
+                self.run.corrected(item, text)  # It refuses what `evaluate` would refuse.
+            of_reply = checksum(reply) if ABRIDGED not in reply else checksums(self.run.scored.run)[item_id]
+            self.reviewer.read_as(item_id, text and self.run.as_stored(item, text), text and of_reply, seen)
         self.read_review()
 
-    def toggle_exclusion(self) -> None:
+    def exclude(self, is_excluded: bool) -> None:
         """Leave the item on show out of every score, or take it back in."""
-        item_id = self._on_show()
-        self.reviewer.exclude(item_id, item_id not in self.run.excluded)
+        self.reviewer.exclude(self._on_show(), is_excluded)
         self.read_review()
 
     def _on_show(self) -> str:

@@ -4,6 +4,7 @@
 const WAIT_TO_SAVE = 300; // Milliseconds after the last letter of a note or a search.
 const WAIT_FOR_CLIP = 120; // So that skimming through items sends no clips.
 const WAIT_FOR_KERNEL = 4000;
+const PAST_THE_END = 0.05; // Seconds.
 
 /** An element. `name` is a tag with optional classes, as in "div.row". Strings among `children` become text. */
 function element(name, properties = {}, ...children) {
@@ -21,6 +22,17 @@ function labelled(text, control) {
 
 function button(text, key, onclick) {
   return element("button", { type: "button", onclick }, key && element("kbd", {}, key), text);
+}
+
+/** Give `parent` a child for each of `values`. The children stay, so that a click on one outlasts a new page. */
+function refill(parent, values, make, update) {
+  while (parent.children.length > values.length) parent.lastChild.remove();
+  while (parent.children.length < values.length) parent.append(make());
+  values.forEach((value, place) => update(parent.children[place], value, place));
+}
+
+function setText(node, text) {
+  if (node.textContent !== text) node.textContent = text;
 }
 
 function seconds(time) {
@@ -192,6 +204,8 @@ class Player {
       bar.style.width = this.percent(end - Math.max(0, start));
       track.append(bar);
     }
+    const last = Math.max(0, ...spans.map(([, end]) => end));
+    if (last > this.length + PAST_THE_END) track.append(element("b.beyond", {}, `past the end, to ${seconds(last)} →`));
     track.style.setProperty("--levels", Math.max(1, ends.length));
     track.onclick = (event) => {
       const box = track.getBoundingClientRect();
@@ -206,14 +220,17 @@ class TagBar {
   categories = element("div.categories");
   known = element("datalist", { id: `categories-${Math.random()}` });
   others = element("details.others");
+  ofModels = element("p.remark.of-models");
+  seen = {}; // What each field last showed or saved. A save replaces only that, and not what others wrote meanwhile.
 
   constructor(viewer) {
     this.viewer = viewer;
-    this.fields = { category: this.field("category"), answer: this.field("answer"), note: this.field("note") };
+    const note = this.field("note", "textarea", { rows: 1, placeholder: "Shift+Enter for a new line" });
+    this.fields = { category: this.field("category"), answer: this.field("answer"), note };
     this.fields.category.setAttribute("list", this.known.id);
     this.fields.category.placeholder = "new or existing";
     this.fields.note.oninput = () => viewer.soon(() => this.save("note"));
-    this.exclude = button("Exclude", "x", () => viewer.send({ action: "exclude" }));
+    this.exclude = button("Exclude", "x", () => this.askToExclude());
     const fields = element(
       "div.fields",
       {},
@@ -222,20 +239,31 @@ class TagBar {
       labelled("Note (n)", this.fields.note),
       this.exclude,
     );
-    this.node = element("div.tags", {}, fields, this.categories, this.known, this.others);
+    this.node = element("div.tags", {}, fields, this.categories, this.known, this.ofModels, this.others);
   }
 
-  field(name) {
-    return element("input", { type: "text", autocomplete: "off", onchange: () => this.save(name) });
+  field(name, tag = "input", properties = { type: "text" }) {
+    return element(tag, { ...properties, autocomplete: "off", onchange: () => this.save(name) });
   }
 
   save(name) {
-    this.viewer.send({ action: name, text: this.fields[name].value });
+    const text = this.fields[name].value;
+    this.viewer.flush();
+    const seen = this.seen[name] ?? "";
+    if (name === "note" && text === seen) return; // Leaving the field, after the last pause has saved it.
+    if (name === "note") this.seen.note = text;
+    this.viewer.send({ action: name, text, seen });
+  }
+
+  /** Of an item that is not on show yet, nobody has seen an exclusion that they could take back. */
+  askToExclude() {
+    this.viewer.send({ action: "exclude", is_excluded: this.isCleared || !this.card?.is_excluded });
   }
 
   /** On leaving an item, so that its texts cannot be saved for the next. */
   clear() {
     for (const field of Object.values(this.fields)) field.value = "";
+    this.seen = {};
     this.isCleared = true;
   }
 
@@ -244,19 +272,23 @@ class TagBar {
     // A page that answers an earlier key must not undo what has been typed since.
     for (const [name, field] of Object.entries(this.fields)) {
       const isInUse = field === document.activeElement && (field.value || !this.isCleared);
-      if (isCurrent && !isInUse) field.value = card[name];
+      if (isCurrent && !isInUse) field.value = this.seen[name] = card[name];
     }
     if (isCurrent) this.isCleared = false;
     this.fields.answer.placeholder = card.answer_hint;
-    this.exclude.lastChild.textContent = card.is_excluded ? "Include again" : "Exclude";
+    setText(this.exclude.lastChild, card.is_excluded ? "Include again" : "Exclude");
     this.known.replaceChildren(...page.categories.map((value) => element("option", { value })));
-    const buttons = page.categories.map((text, place) => {
-      const choose = () => this.viewer.send({ action: "category", text: text === card.category ? "" : text });
-      return Object.assign(button(text, place < 9 && `${place + 1}`, choose), { ariaPressed: text === card.category });
+    const make = () => element("button", { type: "button" }, element("kbd"), element("span"));
+    refill(this.categories, page.categories, make, (node, text, place) => {
+      setText(node.firstChild, `${place + 1}`);
+      setText(node.lastChild, text);
+      node.firstChild.hidden = place >= 9;
+      node.ariaPressed = text === card.category;
+      node.onclick = () => this.viewer.send({ action: "category", text: text === card.category ? "" : text });
     });
-    this.categories.replaceChildren(...buttons);
-    if (card.id !== this.itemId) this.others.open = false;
-    this.itemId = card.id;
+    if (card.id !== this.card?.id) this.others.open = false;
+    this.card = card;
+    this.ofModels.textContent = card.of_models.join(" ");
     this.others.hidden = card.others.length === 0;
     const lines = card.others.map((line) => element("p", {}, line));
     this.others.replaceChildren(element("summary", {}, `Other tags and notes (${lines.length})`), ...lines);
@@ -295,6 +327,7 @@ class Viewer {
   notice = element("p.notice");
   place = element("span.place");
   status = element("span.status", { role: "status" });
+  refusal = element("p.refusal", { role: "alert", title: "Click to dismiss", onclick: () => this.refusal.replaceChildren() });
   list = element("ol.list");
   heading = element("div.heading");
   text = element("div.text");
@@ -308,16 +341,16 @@ class Viewer {
     const steps = [button("Previous", "k", () => this.step(-1)), button("Next", "j", () => this.step(1))];
     const bar = element("div.bar", {}, ...steps, this.place, this.status, labelled("Reviewer", this.by));
     const sides = element("div.sides", {}, this.player.node, this.text);
-    this.item = element("div.item", {}, this.heading, this.tags.node, sides, this.player.timeline);
+    this.item = element("div.item", {}, this.heading, this.tags.node, this.player.timeline, sides);
     const keys = "Click in the viewer to use its keys. 1 to 9: a category. Space: play or pause. m: next model. /: search.";
     const body = element("div.body", {}, this.list, this.item);
-    const parts = [this.notice, this.filters.node, bar, body, element("p.remark", {}, keys)];
+    const parts = [this.notice, this.filters.node, bar, this.refusal, body, element("p.remark", {}, keys)];
     // The last two classes keep JupyterLab from typesetting what stands between dollar signs.
     this.root = element("div.item-viewer.tex2jax_ignore.mathjax_ignore", { tabIndex: 0 }, ...parts);
     this.root.dataset.lmSuppressShortcuts = "true"; // Or x would cut the notebook's cell.
     this.root.onkeydown = (event) => this.press(event);
     this.root.onclick = (event) => {
-      if (!event.target.closest("input, select, label")) this.root.focus({ preventScroll: true });
+      if (!event.target.closest("input, textarea, select, label")) this.root.focus({ preventScroll: true });
     };
   }
 
@@ -357,11 +390,11 @@ class Viewer {
 
   press(event) {
     if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-    if (event.target.matches("input, select")) {
+    if (event.target.matches("input, textarea, select")) {
       // Escape takes back what is not saved yet. Leaving the field saves it.
       const field = ["category", "answer"].find((name) => this.tags.fields[name] === event.target);
       if (event.key === "Escape" && field) event.target.value = this.page.card[field];
-      if (event.key === "Escape" || event.key === "Enter") {
+      if (event.key === "Escape" || (event.key === "Enter" && !event.shiftKey)) {
         event.preventDefault();
         event.stopPropagation();
         this.flush();
@@ -390,7 +423,7 @@ class Viewer {
       k: () => this.step(-1),
       ArrowLeft: () => this.step(-1),
       0: () => this.send({ action: "category", text: "" }),
-      x: () => this.send({ action: "exclude" }),
+      x: () => this.tags.askToExclude(),
       c: type(this.tags.fields.category),
       r: type(this.tags.fields.answer),
       n: () => this.tags.fields.note.focus(),
@@ -407,7 +440,11 @@ class Viewer {
     const page = (this.page = this.model.get("page"));
     const isCurrent = page.turn === this.turn || !page.turn.startsWith(this.name);
     if (isCurrent) clearTimeout(this.patience);
-    if (isCurrent || page.is_fault) this.say(page.message, page.is_fault);
+    if (isCurrent) this.say(page.is_fault ? "" : page.message, false);
+    // A refusal stays while the user goes on, until the same change to the same item succeeds.
+    const change = `${page.action} ${page.card?.id}`;
+    if (page.is_fault) [this.refusal.textContent, this.refused] = [page.message, change];
+    else if (change === this.refused) this.refusal.replaceChildren();
     this.notice.textContent = page.notice;
     this.filters.show(page);
     if (this.by !== document.activeElement) this.by.value = page.by;
@@ -427,13 +464,13 @@ class Viewer {
   }
 
   showList(page) {
-    const entries = page.list.map(({ place, id, verdict, is_reviewed }) => {
-      const properties = { title: `${id}: ${verdict}`, onclick: () => this.send({ action: "go", to: place }) };
-      const entry = element(`li.${verdict}`, properties, element("span", {}, id), is_reviewed && element("b", {}, "✎"));
-      entry.ariaCurrent = place === page.position;
-      return entry;
+    const make = () => element("li", {}, element("span"), element("b"));
+    refill(this.list, page.list, make, (entry, { place, id, verdict, is_reviewed }) => {
+      setText(entry.firstChild, id);
+      setText(entry.lastChild, is_reviewed ? "✎" : "");
+      const onclick = () => this.send({ action: "go", to: place });
+      Object.assign(entry, { className: verdict, title: `${id}: ${verdict}`, ariaCurrent: place === page.position, onclick });
     });
-    this.list.replaceChildren(...entries);
   }
 
   showText() {

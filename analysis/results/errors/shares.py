@@ -8,7 +8,7 @@ from analysis.core.errors import InputError, suggest
 from analysis.parameters import ReportParameters
 from analysis.stats import bootstrap
 from analysis.stats.paired import holm, scores_and_pairs
-from analysis.stats.sums import Groups, Metric, cluster_index, share, tally
+from analysis.stats.sums import Metric, cluster_index, share, tally
 
 _ESTIMATES = ["count", "n", "n_clusters", "estimate", "ci_low", "ci_high", "method", "metric"]
 _GAPS = ["difference", "ci_low", "ci_high", "n", "p", "p_holm", "metric"]
@@ -23,12 +23,26 @@ def of(table: pd.DataFrame, what: str | Sequence[str], by: list[str], given: Rep
     name = what if isinstance(what, str) else "kind"
     units, metrics = _as_units(table, _values(table[what]) if isinstance(what, str) else table[list(what)])
     parts = []
-    for model, rows in units.groupby(table["model"], sort=False) if metrics else ():
-        sums = tally(rows, metrics, Groups.of(table.loc[rows.index, by]), cluster_index(rows))
-        found = bootstrap.intervals(sums, bootstrap.resample(sums, given.seed, given.n_boot))
-        count = sums.numerators.sum(1).round(6)
-        parts.append(found.assign(model=model, count=count, **{name: found["metric"]})[found["n"] > 0])
-    columns = ["model", *by, name, *_ESTIMATES]
+    for model, rows in table[by].assign(**units).groupby(table["model"], sort=False) if metrics else ():
+        found = estimates(rows, metrics, by, given).assign(model=model, count=totals(rows, metrics, by)["count"])
+        parts.append(found.assign(**{name: found["metric"]})[found["n"] > 0])
+    return gathered(parts, ["model", *by, name, *_ESTIMATES])
+
+
+def estimates(units: pd.DataFrame, metrics: list[Metric], by: Sequence[str], given: ReportParameters) -> pd.DataFrame:
+    """A row for each metric and group, with its interval."""
+    sums = tally(units, metrics, by, cluster_index(units))
+    return bootstrap.intervals(sums, bootstrap.resample(sums, given.seed, given.n_boot))
+
+
+def totals(units: pd.DataFrame, metrics: list[Metric], by: Sequence[str]) -> pd.DataFrame:
+    """The `estimate` and the numerator, as `count`, for the rows of `estimates`."""
+    sums = tally(units, metrics, by, None)
+    return pd.DataFrame({"estimate": 100 * sums.estimates(), "count": sums.numerators.sum(1).round(6)})
+
+
+def gathered(parts: list[pd.DataFrame], columns: list[str]) -> pd.DataFrame:
+    """The models' shares as one table."""
     if not parts:
         return pd.DataFrame(columns=columns)
     found = pd.concat(parts, ignore_index=True).assign(metric="share")[columns]
@@ -36,13 +50,21 @@ def of(table: pd.DataFrame, what: str | Sequence[str], by: list[str], given: Rep
 
 
 def differences(table: pd.DataFrame, column: str, given: ReportParameters) -> pd.DataFrame:
-    """See `Errors.differences`. The models share their resamples, since they erred on the same videos."""
+    """See `Errors.differences`."""
     table = table.reset_index(drop=True)
     units, metrics = _as_units(table, _values(table[column]))
+    return between(
+        {str(model): rows for model, rows in units.groupby(table["model"], sort=False)}, metrics, column, given
+    )
+
+
+def between(
+    by_model: dict[str, pd.DataFrame], metrics: list[Metric], column: str, given: ReportParameters
+) -> pd.DataFrame:
+    """Each two models' differences, with each metric's name in `column`. They share their resamples of the videos."""
     columns = ["model_a", "model_b", column, *_GAPS]
-    if table["model"].nunique() < 2 or not metrics:
+    if len(by_model) < 2 or not metrics:
         return pd.DataFrame(columns=columns)
-    by_model = {str(model): rows for model, rows in units.groupby(table["model"], sort=False)}
     scores, gaps = scores_and_pairs(by_model, metrics, (), given.seed, given.n_boot)
     gaps["n"] += gaps["model_b"].map(scores.groupby("model")["n"].first())  # The rows of both models.
     return gaps.assign(**{column: gaps["metric"]}, p_holm=holm(gaps["p"]), metric="share")[columns]

@@ -1,6 +1,7 @@
 """The search for the slices of a benchmark on which a model does worst."""
 
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ import scipy
 
 from analysis.benchmarks.base import PREFIX
 from analysis.parameters import ReportParameters
-from analysis.results.errors.tables import UNIT_COLUMNS
+from analysis.results.errors.automatic import UNIT_COLUMNS
 from analysis.stats import bootstrap
 from analysis.stats.paired import holm
 from analysis.stats.sums import Groups, cluster_index, share, tally
@@ -20,7 +21,7 @@ _COLUMNS += ["elsewhere", "p", "p_holm", "searched"]
 
 
 def worst(units: pd.DataFrame, given: ReportParameters) -> pd.DataFrame:
-    """Up to five slices for each model and task, the surest first. `elsewhere` is the other units' error rate.
+    """The five most significant slices of each model and task. `elsewhere` is the other units' error rate.
 
     Holm's correction is over all that were `searched` for a model, in all of its tasks.
     """
@@ -56,9 +57,14 @@ def _searched(units: pd.DataFrame) -> list[dict[str, object]]:
     if not found:
         return []
     p_values = excess_p(wrong, clusters, _as_groups([members for _, members in found.values()]))
+    whose, total = {"model": units["model"][0], "task": units["task"][0]}, wrong.sum()
     return [
-        {"model": units["model"][0], "task": units["task"][0], "slice": name, "members": members, "p": p}
-        | {"rate": 100 * wrong[members].mean(), "elsewhere": 100 * np.delete(wrong, members).mean()}
+        whose
+        | {"slice": name, "members": members, "p": p}
+        | {
+            "rate": 100 * wrong[members].mean(),
+            "elsewhere": 100 * (total - wrong[members].sum()) / (len(wrong) - len(members)),
+        }
         for (name, members), p in zip(found.values(), p_values, strict=True)
     ]
 
@@ -83,16 +89,20 @@ def excess_p(errors: np.ndarray, clusters: np.ndarray, groups: Groups) -> np.nda
     n_units, shape = len(errors), (len(groups.table), clusters.max() + 1)
     residuals = errors - errors.mean()
     places = (groups.codes, clusters[groups.rows])
-    inside = scipy.sparse.coo_array((np.ones(len(groups.rows)), places), shape).toarray()  # (G, C) units
-    inside_sums = scipy.sparse.coo_array((residuals[groups.rows], places), shape).toarray()
+    # (G, C) and sparse, since thousands of slices each lie in a few of thousands of clusters.
+    inside = scipy.sparse.csr_array((np.ones(len(groups.rows)), places), shape)
+    inside_sums = scipy.sparse.csr_array((residuals[groups.rows], places), shape)
     sizes, sums = np.bincount(clusters), np.bincount(clusters, residuals)
-    part = inside.sum(1, keepdims=True) / n_units
-    contributions = inside_sums - part * sums
+    part = inside.sum(1) / n_units
+
+    def squares_about(own: Any, whole: np.ndarray) -> np.ndarray:
+        """(G,) the sum over the clusters of (own - part * whole) squared."""
+        return own.power(2).sum(1) - 2 * part * (own @ whole) + part**2 * (whole @ whole)
 
     spread = residuals.var()
     covariance = max(0, ((sums**2).sum() - n_units * spread) / max((sizes * (sizes - 1)).sum(), 1))
-    squares = (n_units * part * (1 - part))[:, 0]
-    implied = spread * squares + covariance * (((inside - part * sizes) ** 2).sum(1) - squares)
-    variance = np.maximum(np.maximum((contributions**2).sum(1), implied), 1e-12)
+    squares = n_units * part * (1 - part)
+    implied = spread * squares + covariance * (squares_about(inside, sizes) - squares)
+    variance = np.maximum(np.maximum(squares_about(inside_sums, sums), implied), 1e-12)
     freedom = np.maximum((inside > 0).sum(1) - 1, 1)
-    return scipy.special.stdtr(freedom, -contributions.sum(1) / np.sqrt(variance))
+    return scipy.special.stdtr(freedom, -inside_sums.sum(1) / np.sqrt(variance))  # All the residuals sum to 0.

@@ -1,24 +1,33 @@
-"""The reviewers' categories: on which wrong answers they stand, and how far two people agree."""
+"""The categories of error: on which wrong answers they stand, their shares, and how far two taggers agree.
 
-from collections.abc import Mapping
+People's tags are taken for a random sample of a model's wrong answers. A model's tags are a measurement with a bias,
+which people's correct, as they do a judge's.
+"""
+
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 
+import numpy as np
 import pandas as pd
 
 from analysis.parameters import ReportParameters
-from analysis.results.review import in_random_order
-from analysis.results.scored import Scored
+from analysis.results.errors import shares
+from analysis.results.review import Review, in_random_order
 from analysis.stats.agreement import kappa
+from analysis.stats.sums import Metric, share
+from analysis.stats.weighted import prediction_powered
+
+PEOPLE, CORRECTED, UNCHECKED = "people", "a model, corrected by people", "a model, unchecked"
 
 
-def on_wrong_answers(runs: Mapping[str, Scored], items: pd.DataFrame) -> pd.DataFrame:
-    """The wrong ones of `items` that have a category, once for each tag."""
-    tags = pd.concat([scored.reviewed.review.tags().assign(model=label) for label, scored in runs.items()])
-    table = items[items["wrong"]].merge(tags.astype(str), on=["model", "item_id"])
+def on_wrong_answers(tags: Mapping[str, pd.DataFrame], items: pd.DataFrame) -> pd.DataFrame:
+    """The wrong ones of `items` that have a category, once for each tag. `tags` is by model."""
+    every = pd.concat([table.assign(model=label) for label, table in tags.items()])
+    table = items[items["wrong"]].merge(every.astype(str), on=["model", "item_id"])
     return table.assign(weight=1 / table.groupby(["model", "item_id"])["category"].transform("size"))
 
 
-def coverage(items: pd.DataFrame, tags: pd.DataFrame, seed: int) -> pd.DataFrame:
+def coverage(items: pd.DataFrame, tags: pd.DataFrame, model_tags: pd.DataFrame, seed: int) -> pd.DataFrame:
     """A row for each model."""
     rows = []
     for model, held in items.groupby("model", sort=False):
@@ -31,16 +40,118 @@ def coverage(items: pd.DataFrame, tags: pd.DataFrame, seed: int) -> pd.DataFrame
             chosen = "the random sample"
         else:
             chosen = "chosen otherwise"
-        rows.append((model, len(held), len(wrong), len(tagged), chosen))
-    return pd.DataFrame(rows, columns=["model", "items", "wrong", "reviewed", "which"])
+        by_tagger = model_tags.loc[model_tags["model"] == model, "item_id"].nunique()
+        rows.append((model, len(held), len(wrong), len(tagged), chosen, by_tagger))
+    table = pd.DataFrame(rows, columns=["model", "items", "wrong", "reviewed", "which", "model_labelled"])
+    return table if len(model_tags) else table.drop(columns="model_labelled")
 
 
-def agreement(runs: Mapping[str, Scored], given: ReportParameters) -> pd.DataFrame:
-    """Over every reply, wrong or not, to which each of the two gave one category and signed it."""
+def _units(wrong: pd.DataFrame, tags: pd.DataFrame, model_tags: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """`wrong` with each side's weight on each category, and the categories, the most common first.
+
+    Where only the tagger gave no tag, it counts as none of the categories. People's tags correct that like any error.
+    """
+    every = pd.concat([tags, model_tags]).groupby("category")["weight"].sum()
+    categories = list(every.sort_values(ascending=False, kind="stable").index)
+    keys, columns = pd.MultiIndex.from_frame(wrong[["model", "item_id"]]), {}
+    for side, table in {"people": tags, "tagger": model_tags}.items():
+        weights = table.groupby(["model", "item_id", "category"])["weight"].sum().unstack(fill_value=0)
+        weights = weights.reindex(columns=categories, fill_value=0).reindex(keys).set_axis(wrong.index)
+        columns[f"by {side}"] = keys.isin(pd.MultiIndex.from_frame(table[["model", "item_id"]]))
+        columns |= {f"{side}: {name}": weights[name].fillna(0) for name in categories}
+        if side == "people":
+            columns |= {f"if tagged: {name}": weights[name] for name in categories}
+    return wrong.assign(**columns), categories
+
+
+def _source(units: pd.DataFrame) -> str:
+    """Whose tags these units' shares rest on, or "" if they have none."""
+    if units["by people"].any():
+        return CORRECTED if units["by tagger"].any() else PEOPLE
+    return UNCHECKED if units["by tagger"].any() else ""
+
+
+def _metrics(categories: list[str], source: str) -> list[Metric]:
+    if source != CORRECTED:
+        side = "people" if source == PEOPLE else "tagger"
+        return [share(name, f"{side}: {name}", f"by {side}") for name in categories]
+    columns = {name: (f"tagger: {name}", f"if tagged: {name}") for name in categories}
+    return [
+        Metric(name, prediction_powered, n="by people", columns=columns[name], from_sample=True) for name in columns
+    ]
+
+
+def taxonomy(
+    wrong: pd.DataFrame, tags: pd.DataFrame, model_tags: pd.DataFrame, by: Sequence[str], given: ReportParameters
+) -> pd.DataFrame:
+    """See `Errors.taxonomy`."""
+    units, categories = _units(wrong, tags, model_tags)
     parts = []
-    for label, scored in runs.items():
-        tags = scored.reviewed.review.tags().drop_duplicates(["item_id", "by"], keep=False)
-        clusters = scored.reviewed.before.set_index("item_id")["cluster"]
+    for model, rows in units.groupby("model", sort=False):
+        if not (source := _source(rows)):
+            continue
+        found = shares.estimates(rows, _metrics(categories, source), by, given)
+        sides = {one: shares.totals(rows, _metrics(categories, one), by) for one in (PEOPLE, UNCHECKED)}
+        found["count"] = sides[UNCHECKED if source == UNCHECKED else PEOPLE]["count"]
+        found["tagger_share"] = sides[UNCHECKED]["estimate"]
+        found["more_tags"] = np.nan if source == UNCHECKED or by else _more_tags(found, len(rows))
+        parts.append(found[found["n"] > 0].assign(model=model, category=found["metric"], labelled_by=source))
+    names = ["model", *by, "category", "n", "n_clusters", "estimate", "ci_low", "ci_high", "count", "method", "metric"]
+    names += ["labelled_by", *(["tagger_share"] if len(model_tags) else []), *([] if by else ["more_tags"])]
+    return shares.gathered(parts, names)
+
+
+def _more_tags(found: pd.DataFrame, n_wrong: int) -> pd.Series:
+    """About how many more of people's tags would halve each standard error. NaN where not even all would.
+
+    Tagging all N wrong answers would leave their binomial variance. The rest falls as 1 / n - 1 / N.
+    """
+    floor, variance = found["estimate"] * (100 - found["estimate"]) / n_wrong, found["se"] ** 2
+    left = (variance / 4 - floor) / (variance - floor)
+    needed = 1 / (left * (1 / found["n"] - 1 / n_wrong) + 1 / n_wrong)
+    return np.ceil(needed - found["n"]).where((variance > 4 * floor) & (found["n"] < n_wrong))
+
+
+def differences(
+    wrong: pd.DataFrame, tags: pd.DataFrame, model_tags: pd.DataFrame, given: ReportParameters
+) -> pd.DataFrame:
+    """See `Errors.taxonomy_differences`."""
+    units, categories = _units(wrong, tags, model_tags)
+    by_model = {str(model): rows for model, rows in units.groupby("model", sort=False) if _source(rows)}
+    checked = {model: rows for model, rows in by_model.items() if _source(rows) != UNCHECKED}
+    compared = checked if len(checked) > 1 else {} if checked else by_model
+    source = _source(pd.concat(compared.values())) if compared else PEOPLE
+    return shares.between(compared, _metrics(categories, source), "category", given)
+
+
+def confusions(tags: pd.DataFrame, model_tags: pd.DataFrame) -> pd.DataFrame:
+    """A row for each of people's tags on an answer that the tagger has tagged too."""
+    theirs = model_tags[["model", "item_id", "category", "by", "weight"]]
+    both = tags[["model", "item_id", "cluster", "category", "weight"]].merge(theirs, on=["model", "item_id"])
+    both = both.rename(columns={"category_x": "people", "category_y": "tagger"})
+    return both.assign(weight=both.pop("weight_x") * both.pop("weight_y"))
+
+
+def tagger_agreement(both: pd.DataFrame, given: ReportParameters) -> pd.DataFrame:
+    """For each model, from `confusions`. Kappa is over the answers on which people do not differ."""
+    rows = []
+    for (model, tagger), held in both.groupby(["model", "by"], sort=False):
+        same = 100 * np.average(held["people"] == held["tagger"], weights=held["weight"])
+        clear = held.drop_duplicates(["item_id", "people", "tagger"]).drop_duplicates("item_id", keep=False)
+        found = (
+            kappa(clear["people"], clear["tagger"], clear["cluster"], given.seed, given.n_boot) if len(clear) else {}
+        )
+        rows.append(
+            {"model": model, "tagger": tagger, "n": held["item_id"].nunique(), "percent_the_same": same} | found
+        )
+    return pd.DataFrame(rows, columns=["model", "tagger", "n", "percent_the_same", "kappa", "ci_low", "ci_high"])
+
+
+def agreement(reviews: Mapping[str, Review], clusters: pd.Series, given: ReportParameters) -> pd.DataFrame:
+    """Over every reply, wrong or not, to which each of two people gave one category and signed it."""
+    parts = []
+    for label, review in reviews.items():
+        tags = review.tags().drop_duplicates(["item_id", "by"], keep=False)
         parts.append(tags.assign(run=label, cluster=tags["item_id"].map(clusters))[tags["by"] != ""])
     by_person = dict(list(pd.concat(parts).groupby("by")))
     rows = []

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import pandas as pd
 import yaml
@@ -129,7 +129,7 @@ class StudyParameters(ReportParameters):
     reference: Text | None = None
     ablations: Annotated[dict[str, Any], BeforeValidator(_ablations)] = {}
     ablate: Names | None = None
-    captions: dict[str, Text] = {}
+    captions: dict[str, Text | dict[Literal["latex"], Text]] = {}
     venue: Text = "paper"
     intervals: bool = False
     published: bool | Names = True

@@ -1,6 +1,7 @@
 """Several rows for one question that are repeats of it: a model's samples, seeds, or several people's answers."""
 
 import re
+from collections import Counter
 from dataclasses import replace
 
 from analysis.core.errors import InputError
@@ -14,6 +15,10 @@ WHO_COLUMNS = (
 )
 
 
+_OF_A_METHOD = ("model", "method", "step", "checkpoint")  # Rows that differ in one of these are no repeats.
+_NEARLY_ALL = 0.99
+
+
 def gathered(rows: list[Row], most: int) -> list[Row]:
     """The rows, with those that are proven to be repeats of one question joined into one.
 
@@ -22,8 +27,13 @@ def gathered(rows: list[Row], most: int) -> list[Row]:
     by_id: dict[str, list[Row]] = {}
     for row in rows:
         by_id.setdefault(row.id, []).append(row)
+    _check_seeds(rows, len(by_id))
     joined = []
     for same in by_id.values():
+        if name := next((name for name in _OF_A_METHOD if len({_cell(row, name) for row in same}) > 1), None):
+            raise InputError(
+                f"{same[-1].where}: the rows of {same[0].id} differ in `{name}`. Import each one by itself."
+            )
         if len(same) > 1 and len({_who(row) for row in same} - {""}) == len(same):
             joined.append(as_repeats(sorted(same, key=_place)))
         elif len(same) > most > 1:
@@ -35,9 +45,24 @@ def gathered(rows: list[Row], most: int) -> list[Row]:
     return joined
 
 
+def _check_seeds(rows: list[Row], n_items: int) -> None:
+    """People may each answer some of the questions. A seed that lacks some is a run that has not finished."""
+    sizes = Counter(seed for row in rows if (seed := _cell(row, "seed")))
+    # Where most rows have a seed of their own, it is that of a sample, and names no run.
+    for seed, size in sizes.items() if len(sizes) < n_items / 2 < len(rows) / 2 else ():
+        if size < _NEARLY_ALL * n_items:
+            raise InputError(
+                f"{rows[0].file}: seed {seed} has {size:,} of the {n_items:,} questions. Complete it or remove it; or "
+                "import each seed by itself, and give compare a list of those runs."
+            )
+
+
+def _cell(row: Row, name: str) -> str:
+    return as_text(row.fields.get(name)).strip() if row.format == plain.NAME else ""
+
+
 def _who(row: Row) -> str:
-    cells = (as_text(row.fields.get(name)).strip() for name in WHO_COLUMNS if row.format == plain.NAME)
-    return " ".join(filter(None, cells))
+    return " ".join(filter(None, (_cell(row, name) for name in WHO_COLUMNS)))
 
 
 def _place(row: Row) -> str:
