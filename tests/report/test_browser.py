@@ -81,7 +81,7 @@ def test_watching_and_tagging_in_jupyterlab(shared, chromium):
         browser.restart_kernel(page)
         viewer = browser.run_cell(page, 0)
         expect(viewer.get_by_label("Category (c)")).to_have_value("sits down")
-        expect(viewer.locator(".place")).to_have_text("1 of 6; 4 reviewed")
+        expect(viewer.locator(".place")).to_have_text("1 of 6; 3 reviewed")
 
         # A click on the timeline seeks.
         viewer = browser.run_cell(page, 1)

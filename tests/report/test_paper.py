@@ -117,7 +117,11 @@ def test_each_ablated_model_has_its_differences_and_the_gap_is_tested_under_each
         *(["Default", "–", "+20.0*"], ["No video", "–", "+2.0"]),
     ]
     assert study.gaps["p_holm"][0] == study.pairs.set_index("model_b").at["Base", "p_holm"]
-    assert study.curves("frames")[["frames", "estimate"]].to_numpy().round().tolist() == [[0, 22], [2, 70], [8, 80]]
+    curves = study.curves("frames").round().groupby("model")[["frames", "estimate"]]
+    assert {model: curve.to_numpy().tolist() for model, curve in curves} == {
+        "Ours": [[0, 22], [2, 70], [8, 80]],
+        "Base": [[0, 20], [8, 60]],
+    }
     main = shown(score_tables.table(score_tables.main_cells(study)))
     assert main["Accuracy"][1:4].tolist() == ["80.0", "60.0", "79.0≈"]
 

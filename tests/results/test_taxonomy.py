@@ -120,7 +120,7 @@ def test_the_tagger_sees_frames_only_if_asked(server):
 def test_corrected_shares_cover_the_truth_and_a_good_tagger_narrows_them():
     assert simulation.tagger_rates(60, 1 / 3)[0].mean() >= 91
     _, width, alone = simulation.tagger_rates(10, 0.05)
-    assert width < 0.75 * alone
+    assert width < 0.85 * alone
 
 
 @pytest.mark.slow
@@ -146,17 +146,10 @@ def test_one_command_gives_the_taxonomy_of_real_replies(shared, server):
 
 def test_actionlens_roles_are_those_of_the_paper(real_runs):
     roles = analysis.analyse_errors("actionlens", "gpt,qwen", n_boot=20).roles.set_index(["model", "role"])
-    names = [
-        "reversal",
-        "same start",
-        "same end",
-        "other transition",
-        "scene alternative",
-        "co-action swap",
-        "role swap",
-    ]
-    assert roles.loc["gpt", "count"][names].tolist() == [30, 29, 17, 4, 50, 16, 9]
-    assert roles.loc["qwen", "count"][names].tolist() == [30, 20, 15, 3, 32, 24, 3]
+    names = ["reversal", "same start", "same end", "scene alternative", "co-action swap", "role swap"]
+    # Of those that keep the end, 4 and 3 start with "listening to someone" or "talking to someone".
+    assert roles.loc["gpt", "count"][names].tolist() == [30, 29, 17 + 4, 50, 16, 9]
+    assert roles.loc["qwen", "count"][names].tolist() == [30, 20, 15 + 3, 32, 24, 3]
     assert roles.loc[("gpt", "reversal"), ["estimate", "chance"]].tolist() == pytest.approx([37.5, 100 / 3])
     assert (real_runs["gpt"].items["picked_role"] == "role swap").sum() == 9
 

@@ -272,7 +272,7 @@ class ViewerState:
 
     def read_review(self) -> None:
         """Catch up with the file, which a spreadsheet or another viewer may have changed."""
-        if (sheet := read_sheet(self.path)) != self._sheet:
+        if (sheet := read_sheet(self.path)) != self._sheet or sheet.restored:
             review = Review.of(self.path, sheet)
             self._sheet = sheet
             for run in self.runs.values():
