@@ -98,7 +98,8 @@ class Task:
 
     def on(self, item_ids: Collection[str]) -> "Task":
         """Only the units of these items."""
-        return self.changed(lambda units: units[units["item_id"].isin(item_ids)])
+        # Among many values, pandas finds objects ten times faster than Arrow strings.
+        return self.changed(lambda units: units[units["item_id"].astype(object).isin(item_ids)])
 
 
 def second_bins(seconds: pd.Series, edges: Sequence[float]) -> pd.Series:

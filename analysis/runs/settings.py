@@ -82,7 +82,7 @@ def answered_by(run: Run) -> list[str]:
 def surprises(run: Run) -> list[Note]:
     """Each way in which the replies were not made as the run's name and settings say."""
     notes = [Note("answered_by", {"name": name}) for name in answered_by(run) if name != run.model.partition(":")[2]]
-    if "reasoning" in not_applied(run) and (effort := run.settings["reasoning"]) != "off":
+    if (effort := run.settings.get("reasoning", "off")) != "off" and "reasoning" in not_applied(run):
         notes.append(Note("no_reasoning", {"effort": effort}))
     made_with = Counter(reply["made_with"] for reply in run.replies().values() if "made_with" in reply)
     if len(made_with) > 1:

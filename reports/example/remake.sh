@@ -19,7 +19,7 @@ pdflatex -halt-on-error results >/dev/null
 # The benchmark's table alone, as a picture for the README.
 cat >picture.tex <<'TEX'
 \documentclass{article}
-\usepackage[paperwidth=6.9in,paperheight=5.2in,margin=0.1in]{geometry}
+\usepackage[paperwidth=6.9in,paperheight=4.6in,margin=0.1in]{geometry}
 \usepackage{booktabs,xcolor}
 \pagestyle{empty}
 \begin{document}\input{tables/actionlens.tex}\end{document}

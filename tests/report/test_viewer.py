@@ -3,6 +3,7 @@
 import io
 import json
 import queue
+import shutil
 import subprocess
 from itertools import count
 from pathlib import Path
@@ -14,7 +15,7 @@ from PIL import Image
 
 import analysis
 from analysis import InputError
-from tests.support import Recorder, clips, releases
+from tests.support import ROOT, Recorder, clips, releases
 from tests.support.outputs import without_stamp
 
 REVIEW = Path("reviews/actionlens.csv")
@@ -208,3 +209,24 @@ def test_a_clip_whose_times_start_late_is_sent_in_step_with_its_frames():
     with av.open(io.BytesIO(sent.get(timeout=60)[0])) as container:
         at = {clips.index_of(frame.to_image()): frame.time for frame in container.decode(video=0)}
     assert (at[0], at[50]) == pytest.approx((0, 2), abs=0.01)
+
+
+def test_a_review_file_of_the_first_format_opens_whole_and_stays_whole():
+    """The file is as that format's viewer wrote it, and is never regenerated."""
+    shutil.copytree(ROOT / "tests/fixtures/format-1", "runs")
+    Path("reviews").mkdir()
+    path = Path(shutil.copy(ROOT / "tests/fixtures/review-1.csv", "reviews/fitaqa.csv"))
+    before = pd.read_csv(path)
+    for _ in range(2):
+        scored = analysis.evaluate("fitaqa", "recorder-5349fbd8", n_boot=20)
+        answers = scored.items.set_index("item_id")["answer"]
+        assert answers["judgement_000001"] == "B" and answers["grounding_000001"] == [[1, 3]]
+        assert len(answers) == 8 and "perception_000044" not in answers
+        shares = analysis.analyse_errors("fitaqa", n_boot=20).taxonomy.set_index("category")["estimate"]
+        assert shares.to_dict() == {"no answer": 75, "hedges": 25}
+        viewer = analysis.browse(scored, by="ann")
+        assert press(viewer, "go", to=3)["card"]["note"] == '=says "unsure", café'
+        press(viewer, "go", to=0)
+        press(viewer, "note", text="a later note")
+    after = pd.read_csv(path)
+    assert after["note"].iloc[-1] == "a later note" and after.iloc[:-1][before.columns].equals(before)
