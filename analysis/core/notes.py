@@ -133,6 +133,8 @@ WORDINGS = {
     "categories_proposed": Wording("Nothing is tagged yet. Edit the proposed categories, and run again", "{file}"),
     "unlike_categories": Wording("People and the tagger use other names, so their agreement is too low", "{names}"),
     "not_a_sample": Wording("The tagged answers are not the viewer's random sample, so their shares may be biased"),
+    "beside_the_sample": Wording("Tagged answers beside the random sample are left out of the shares", _N),
+    "tags_on_replaced": Wording("Tagged answers whose reply was once replaced, so that the tag may be outdated", _N),
     "label_errors": Wording("Items whose gold answer is worth a look", _N),
     # What a reviewer may object to
     "no_published": Wording("", "{text}"),

@@ -91,7 +91,10 @@ def ask_each(
                 verdicts[place] = read(place, answer.text or "")
                 cache.put(keys[place], answer.text)
             except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-                error = answer.error or f"an unreadable verdict, {(answer.text or '')[:80]!r}"
+                error = (
+                    answer.error
+                    or f"an answer that is not in the form that was asked for, {(answer.text or '')[:80]!r}"
+                )
                 cache.put(f"failed {keys[place]}", tries[place] + 1)
             with lock:
                 bar.update()

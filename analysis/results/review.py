@@ -8,6 +8,7 @@ import getpass
 import glob
 import json
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -44,7 +45,10 @@ _MOST_GROUPS = 40  # A further column with more values is free text, and gets no
 
 def usual_path(benchmark: str) -> Path:
     """Where the workspace keeps a benchmark's review."""
-    return workspace() / "reviews" / f"{slug(benchmark)}.csv"
+    path = workspace() / "reviews" / f"{slug(benchmark)}.csv"
+    # The review of VLM4D.jsonl may well be saved as VLM4D.csv, which only some systems take for the same name.
+    alike = (other for other in sorted(path.parent.glob("*")) if other.name.casefold() == path.name.casefold())
+    return path if path.exists() else next(alike, path)
 
 
 def review_path(review: str | None, benchmark: str) -> Path | None:
@@ -162,10 +166,12 @@ class Review:
                 review.rows.index[review.rows["model"] == composed(run.model)], *self._about_a_reply, "category"
             )
         said = review.rows[self._about_a_reply].sum(axis=1)
-        if self.path is None or (said == "").all():
+        is_taggers = is_by_a_model(review.rows) & (review.rows[CHECKSUM] != "")
+        if self.path is None or not (is_taggers | (said != "")).any():
             return review
         now = checksums(run)
         rows = review.spelled_as(now).rows
+        review = review._without(rows.index[is_taggers & (rows[CHECKSUM] != rows["item_id"].map(now))], "category")
         reasons = of_other_replies(rows.assign(answer=said)[said != ""], self.path, run, now)
         dropped = [
             f"Warning: {self.name}, row {number}: the {' or '.join(self._about_a_reply)} for "
@@ -317,6 +323,12 @@ def _as_typed(rows: pd.DataFrame, path: Path, run: Run, now: dict[str, str]) -> 
         with suppress(OSError):  # A store may be read-only.
             write_text(record, json.dumps(found, indent=2) + "\n")
     return meant
+
+
+def replaced(run: Run) -> set[str]:
+    """The ids of the items that have had another reply under this run's name."""
+    replies = {(item_id, reply) for _, item_id, reply in _replies_ever(run)}
+    return {item_id for item_id, count in Counter(item_id for item_id, _ in replies).items() if count > 1}
 
 
 def _replies_ever(run: Run) -> Iterator[tuple[float, str, str]]:

@@ -298,3 +298,18 @@ def test_qvhighlights_from_its_own_two_files(shared):
     folder = shared / "qvhighlights"
     scored = imported(folder / "highlight_val_release.jsonl", folder / "sample_val_preds.jsonl")
     assert [round(headline(scored, f"r1@{t}"), 2) for t in (0.5, 0.7)] == [53.94, 34.84]
+
+
+@pytest.mark.parametrize(("n", "is_stamped"), [(10, True), (200, False)])
+def test_an_answer_that_two_options_have_is_on_the_figures_only_where_it_matters(n, is_stamped, capfd):
+    rows = {
+        "id": range(n),
+        "question": "Which?",
+        "A": "up",
+        "B": ["up"] + ["down"] * (n - 1),
+        "C": "on",
+        "answer": "up",
+    }
+    benchmark = analysis.from_table(pd.DataFrame(rows).assign(video=range(n)), "quiz")
+    scored = analysis.evaluate(benchmark, "baseline:constant", n_boot=20)
+    assert ("two options" in scored.caveat) == is_stamped and "two options" in scored.caveat + str(capfd.readouterr())

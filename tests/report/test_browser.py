@@ -135,9 +135,10 @@ def test_two_viewers_and_a_spreadsheet_lose_nothing(chromium):
         expect(first.get_by_label("Note (n)")).to_have_value("one\ntwo")
         keys.type("n")
         keys.press("Control+End")
+        keys.press("Shift+Enter")
         keys.type("!\n")
         expect(first.locator(".status")).not_to_have_text("…")
-        assert rows(1, "category", "note", "by") == [["theirs", "", ""], ["blur", "one\ntwo!", login]]
+        assert rows(1, "category", "note", "by") == [["theirs", "", ""], ["blur", "one\ntwo\n!", login]]
 
         # A note that the viewer has not shown is not replaced, and a slow click just after typing counts.
         go(first, 2)

@@ -62,10 +62,46 @@ def test_peoples_tags_correct_the_taggers(tagged):
         file.writelines(f"{n},m,,{'blur' if n < 4 else 'hands'},,,ann\n" for n in (0, 1, 2, 3, 4, 5, 30, 31))
     errors = analysis.analyse_errors("quiz.csv", n_boot=200)
     blur = errors.taxonomy.set_index("category").loc["blur"]
-    assert blur[["n", "estimate", "tagger_share"]].tolist() == pytest.approx([8, 100 * (30 / 41 - 2 / 8), 75])
+    assert blur[["n", "estimate", "tagger_share"]].tolist() == pytest.approx([8, 100 * (30 / 40 - 2 / 8), 75])
+    assert errors.taxonomy["estimate"].sum() == pytest.approx(100)
     assert blur["ci_low"] < 25 and blur["ci_high"] > 75 and not errors.caveat.count("model-labelled")
     assert errors.confusions.to_numpy().tolist() == [[4, 0], [2, 2]]
     assert errors.tagger_agreement[["n", "percent_the_same", "kappa"]].to_numpy().tolist() == [[8, 75, 0.5]]
+
+
+def test_tags_on_too_few_videos_correct_nothing_and_a_taggers_go_with_their_reply(tagged):
+    tagged()
+    with REVIEW.open("a") as file:
+        file.write("0,m,,hands,,,ann\n")
+    errors = analysis.analyse_errors("quiz.csv", n_boot=20)
+    assert errors.taxonomy["estimate"].tolist() == [75, 25] and "model-labelled" in errors.caveat
+
+    kept = [errors.runs["m"].run.replies()[str(n), 0]["response"] for n in range(20, 49)]
+    rows = pd.DataFrame({"id": range(49), "response": ["C"] * 20 + kept})
+    analysis.evaluate("quiz.csv", "m", predictions=rows, replace=True, n_boot=20)
+    errors = analysis.analyse_errors("quiz.csv", n_boot=20)
+    assert errors.taxonomy["estimate"].tolist() == [50, 50] and notes(errors, "tags_on_replaced") == [((), {"n": 1})]
+
+
+@pytest.mark.parametrize(
+    ("ranks", "n", "which"),
+    [
+        ([*range(1, 41), 90, 120, 199], 40, "the random sample"),  # Three caught the eye.
+        ([*range(1, 9), *range(10, 41)], 39, "the random sample"),  # One was skipped.
+        ([*range(1, 25), *range(30, 201, 3), *range(31, 201, 3)], 138, "chosen otherwise"),  # A large one of their own.
+        ([1, 2, *range(50, 200, 5)], 32, "chosen otherwise"),
+    ],
+)
+def test_tags_beside_the_random_sample_stay_out_of_its_shares(ranks, n, which):
+    benchmark = analysis.from_table(questions(200), "Quiz")
+    stored(benchmark, "m", ["B"] * 200)
+    ids = analysis.analyse_errors(benchmark, n_boot=20).items.set_index("sample_rank")["item_id"]
+    REVIEW.parent.mkdir()
+    tags = pd.DataFrame({"item_id": ids[ranks], "category": np.where(np.array(ranks) > 40, "late", "early")})
+    tags.to_csv("reviews/Quiz.csv", index=False)
+    errors = analysis.analyse_errors(benchmark, n_boot=20)
+    assert errors.taxonomy["n"][0] == n and errors.coverage["which"][0] == which and len(errors.tags) == len(ranks)
+    assert ("late" in set(errors.taxonomy["category"])) == (which == "chosen otherwise")
 
 
 def test_a_failing_tagger_ends_with_an_error_and_resumes(tagged, server):

@@ -11,6 +11,7 @@ from analysis.benchmarks.questions import NO_OPTION, Faults
 from analysis.benchmarks.tabular import cells
 from analysis.benchmarks.tabular.cells import MOST_LEFT_OUT
 from analysis.benchmarks.tabular.source import Columns, Table
+from analysis.core import progress
 from analysis.core.column_names import composed
 from analysis.core.errors import InputError
 from analysis.core.files import digest
@@ -213,8 +214,9 @@ class ItemReader:
             doubled += reading == "text" and options.count(options[place]) > 1
         if blank := sum(not item["options"][place] for item, place in answered):
             self.notes.append(f"In {blank:,} of the questions the right option is blank (pandas drops None and N/A).")
-        if doubled:
-            self.notes.append(f"In {doubled:,} of the questions two options have the answer's text; the first counts.")
+        if doubled:  # A note stands on every figure, which one question in a thousand does not warrant.
+            tell = self.notes.append if doubled > len(rows) / 100 else progress.say
+            tell(f"In {doubled:,} of the questions two options have the answer's text; the first counts.")
 
     def _add_answers(self, items: dict[int, Item], kind: Kind) -> None:
         counts_from_start = self.answer_is == "clip_seconds" and isinstance(kind, Intervals)

@@ -226,7 +226,7 @@ def _review(state: ViewerState, item_id: str) -> dict[str, Any]:
     others, of_models = list[str](), list[str]()
     for number, row, is_a_models in zip(rows.index, rows.to_dict("records"), is_by_a_model(rows), strict=True):
         texts = [row[name] for name in own if number not in mine.index or row[name] != own[name]]
-        if said := ". ".join(filter(None, texts)):
+        if said := ". ".join(filter(None, ["Excluded" if row["exclude"] == "yes" else "", *texts])):
             whom = "" if row["model"] else ", for every model"
             (of_models if is_a_models else others).append(f"{row['by'] or 'Unsigned'}{whom}: {said}")
     if of_models and not own["category"]:  # People's tags correct the model's only if they do not follow them.

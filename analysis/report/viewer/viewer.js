@@ -394,7 +394,11 @@ class Viewer {
       // Escape takes back what is not saved yet. Leaving the field saves it.
       const field = ["category", "answer"].find((name) => this.tags.fields[name] === event.target);
       if (event.key === "Escape" && field) event.target.value = this.page.card[field];
-      if (event.key === "Escape" || (event.key === "Enter" && !event.shiftKey)) {
+      if (event.key === "Enter" && event.shiftKey && event.target.matches("textarea")) {
+        event.preventDefault(); // JupyterLab keeps this key from the field in any case.
+        event.stopPropagation();
+        document.execCommand("insertLineBreak"); // Unlike setting the value, this counts as typing.
+      } else if (event.key === "Escape" || event.key === "Enter") {
         event.preventDefault();
         event.stopPropagation();
         this.flush();

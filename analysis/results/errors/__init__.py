@@ -19,7 +19,7 @@ from analysis.judges.asking import backend_of
 from analysis.parameters import CompareParameters, ErrorParameters, Parameters
 from analysis.results.comparison import Models
 from analysis.results.errors import automatic, labels, shares, slices, tagger, tags
-from analysis.results.review import BY_A_MODEL, Review, usual_path, usual_reviewer
+from analysis.results.review import BY_A_MODEL, Review, replaced, usual_path, usual_reviewer
 from analysis.results.review_file import editing
 from analysis.results.scored import Scored
 from analysis.results.selecting import each_run, names_of, select_runs
@@ -44,12 +44,17 @@ class Errors:
         of_tags: dict[str, list[Note]] = {label: [] for label in self.runs}
         for row in self._coverage.to_dict("records"):
             notes, by = of_tags[row["model"]], self.model_tags.loc[self.model_tags["model"] == row["model"], "by"]
-            notes += [Note("not_a_sample")] if row["which"] == "chosen otherwise" else []
+            theirs, counted = (table[table["model"] == row["model"]] for table in (self.tags, self._sampled))
+            notes += [Note("not_a_sample")] if row["which"] == tags.NO_SAMPLE else []
+            notes += Note.counted("beside_the_sample", row["reviewed"] - counted["item_id"].nunique())
+            if len(theirs):
+                notes += Note.counted(
+                    "tags_on_replaced", len(replaced(self.runs[row["model"]].run) & {*theirs["item_id"]})
+                )
             if len(by):
                 name = by.iloc[0][len(BY_A_MODEL) :].strip()
-                notes.append(
-                    Note("corrected_tags" if row["reviewed"] else "model_labelled", {"by": f"tagged by {name}"})
-                )
+                is_corrected = tags.source_of(counted["cluster"], has_tagger=True) == tags.CORRECTED
+                notes.append(Note("corrected_tags" if is_corrected else "model_labelled", {"by": f"tagged by {name}"}))
                 notes += Note.counted("untagged", row["wrong"] - row["model_labelled"], of=row["wrong"])
         unknown = sorted(set(self.tags["category"]) - {*self.model_tags["category"], *self.categories, *tagger.OTHER})
         unlike = [Note("unlike_categories", {"names": some_of(unknown)})] if unknown and len(self.model_tags) else []
@@ -87,8 +92,11 @@ class Errors:
 
     @cached_property
     def items(self) -> pd.DataFrame:
-        """A row for each model and item that counts, with `wrong` and the kinds of error that any benchmark has."""
-        return automatic.items(self.runs, self._positions)
+        """A row for each model and item that counts, with `wrong` and the kinds of error that any benchmark has.
+
+        `sample_rank` is a wrong answer's place in the viewer's random sample, from 1.
+        """
+        return automatic.items(self.runs, self._positions, self.parameters.seed)
 
     @property
     def general_kinds(self) -> pd.DataFrame:
@@ -120,6 +128,10 @@ class Errors:
     def tags(self) -> pd.DataFrame:
         """People's tags on wrong answers, with `category` and `by`. An answer with k has k rows of `weight` 1/k."""
         return tags.on_wrong_answers({label: review.tags() for label, review in self._reviews.items()}, self.items)
+
+    @cached_property
+    def _sampled(self) -> pd.DataFrame:
+        return tags.sampled(self.tags, self.items)
 
     @cached_property
     def model_tags(self) -> pd.DataFrame:
@@ -154,23 +166,23 @@ class Errors:
     def taxonomy_by(self, *facets: str) -> pd.DataFrame:
         """The same in each group of these columns of `items`."""
         wrong = self.items[self.items["wrong"]].reset_index(drop=True)
-        return self._marked(tags.taxonomy(wrong, self.tags, self.model_tags, facets, self.parameters))
+        return self._marked(tags.taxonomy(wrong, self._sampled, self.model_tags, facets, self.parameters))
 
     @property
     def taxonomy_differences(self) -> pd.DataFrame:
         """For each two models, the difference in each category's share. No unchecked share meets a checked one."""
         wrong = self.items[self.items["wrong"]]
-        return self._marked(tags.differences(wrong, self.tags, self.model_tags, self.parameters))
+        return self._marked(tags.differences(wrong, self._sampled, self.model_tags, self.parameters))
 
     @property
     def tagger_agreement(self) -> pd.DataFrame:
         """For each model, how often the tagger gives people's category, and Cohen's kappa."""
-        return self._marked(tags.tagger_agreement(tags.confusions(self.tags, self.model_tags), self.parameters))
+        return self._marked(tags.tagger_agreement(tags.confusions(self._sampled, self.model_tags), self.parameters))
 
     @property
     def confusions(self) -> pd.DataFrame:
         """How many answers have each category from people (the rows) and from the tagger (the columns)."""
-        both = tags.confusions(self.tags, self.model_tags)
+        both = tags.confusions(self._sampled, self.model_tags)
         names = sorted({*both["people"], *both["tagger"]})
         counts = both.groupby(["people", "tagger"])["weight"].sum().unstack(fill_value=0)
         return counts.reindex(index=names, columns=names, fill_value=0)
@@ -187,7 +199,7 @@ class Errors:
 
     @property
     def _coverage(self) -> pd.DataFrame:
-        return tags.coverage(self.items, self.tags, self.model_tags, self.parameters.seed)
+        return tags.coverage(self.items, self.tags, self.model_tags)
 
     @property
     def agreement(self) -> pd.DataFrame:

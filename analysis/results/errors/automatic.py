@@ -11,7 +11,7 @@ from analysis.kinds.choice import has_options, picked, wrong_roles
 from analysis.kinds.task import DOUBTS
 from analysis.parameters import ReportParameters
 from analysis.results.errors import shares
-from analysis.results.review import by_first_reply
+from analysis.results.review import by_first_reply, in_random_order
 from analysis.results.scored import Scored
 from analysis.stats.paired import LEVEL, holm, scores_and_pairs
 from analysis.stats.sums import share
@@ -34,6 +34,7 @@ _TAKEN = {
     "method",
     "estimate",
     "role",
+    "sample_rank",
     "chance",
 }
 
@@ -47,7 +48,7 @@ def item_facets(scored: Scored) -> dict[str, str]:
     return {facet: _column_of(facet) for facet in scored.facets if facet in scored.items}
 
 
-def items(runs: Mapping[str, Scored], leans: pd.DataFrame) -> pd.DataFrame:
+def items(runs: Mapping[str, Scored], leans: pd.DataFrame, seed: int) -> pd.DataFrame:
     """A kind of error is missing where it cannot be told, as `wrong_for_all` is with one model."""
     favoured = _favoured(leans)
     parts = [_items(scored, favoured[favoured["model"] == label]).assign(model=label) for label, scored in runs.items()]
@@ -61,6 +62,9 @@ def items(runs: Mapping[str, Scored], leans: pd.DataFrame) -> pd.DataFrame:
     )
     table["wrong_for_all"] = all_wrong.astype("boolean").where(has_rivals)
     table["same_wrong_option_for_all"] = (all_wrong & is_alike).astype("boolean").where(has_rivals & asked["is_choice"])
+    order = pd.Index(in_random_order(table["item_id"].unique(), seed))
+    places = pd.Series(order.get_indexer(table["item_id"]), table.index).where(table["wrong"])
+    table["sample_rank"] = places.groupby(table["model"]).rank()
     return table[["model", *table.columns.drop("model")]]
 
 

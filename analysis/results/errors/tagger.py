@@ -23,8 +23,8 @@ from analysis.core.workspace import located
 from analysis.judges.asking import Prompt, ask_each, backend_of, unasked
 from analysis.parameters import ErrorParameters
 from analysis.parsing.reasoning import final_text
-from analysis.results.review import BY_A_MODEL, Review, by_first_reply, in_random_order
-from analysis.results.review_file import editing
+from analysis.results.review import BY_A_MODEL, Review, by_first_reply, checksums, in_random_order
+from analysis.results.review_file import CHECKSUM, editing
 from analysis.results.scored import Scored
 from analysis.runs.costs import Estimate, estimate_prompts
 from analysis.video import locate
@@ -142,9 +142,11 @@ def tag_errors(runs: Mapping[str, Scored], categories: Categories, review: Path,
             earlier = Review(review, rows[rows["model"] == composed(scored.run.name)]).on(scored.items["item_id"])
             for number in earlier.rows.index:
                 sheet.put(number, category="", note="")
+        replies = {scored.run.name: checksums(scored.run) for scored in runs.values()}
         for (scored, row), prompt in zip(cases, prompts, strict=True):
             if prompt in tags:
                 whose = {"item_id": row["item_id"], "model": scored.run.name, "by": by}
+                whose[CHECKSUM] = replies[scored.run.name][row["item_id"]]
                 sheet.put(None, **whose, **tags[prompt], synthetic="yes" if scored.run.synthetic else "")
     without_frames = sum(prompt.clip is None for prompt in prompts) if given.frames else 0
     return Note.counted("tagged_without_frames", without_frames, of=len(prompts))

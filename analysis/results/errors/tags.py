@@ -12,12 +12,15 @@ import pandas as pd
 
 from analysis.parameters import ReportParameters
 from analysis.results.errors import shares
-from analysis.results.review import Review, in_random_order
+from analysis.results.review import Review
 from analysis.stats.agreement import kappa
+from analysis.stats.bootstrap import FEWEST_CLUSTERS
 from analysis.stats.sums import Metric, share
 from analysis.stats.weighted import prediction_powered
 
 PEOPLE, CORRECTED, UNCHECKED = "people", "a model, corrected by people", "a model, unchecked"
+NO_SAMPLE = "chosen otherwise"
+_LEAST_SAMPLE = 20  # So many of the first in the random order are not tagged by chance.
 
 
 def on_wrong_answers(tags: Mapping[str, pd.DataFrame], items: pd.DataFrame) -> pd.DataFrame:
@@ -27,29 +30,53 @@ def on_wrong_answers(tags: Mapping[str, pd.DataFrame], items: pd.DataFrame) -> p
     return table.assign(weight=1 / table.groupby(["model", "item_id"])["category"].transform("size"))
 
 
-def coverage(items: pd.DataFrame, tags: pd.DataFrame, model_tags: pd.DataFrame, seed: int) -> pd.DataFrame:
+def sampled(tags: pd.DataFrame, items: pd.DataFrame) -> pd.DataFrame:
+    """People's tags without those beside the viewer's random sample, where they have tagged that sample."""
+    sizes = {model: _sample_size(wrong, tags) for model, wrong in items[items["wrong"]].groupby("model")}
+    return tags[~(tags["sample_rank"] > tags["model"].map(sizes).astype(float))]
+
+
+def _sample_size(wrong: pd.DataFrame, tags: pd.DataFrame) -> float:
+    """How far people have followed the random order of one model's errors, skipping at most a tenth. NaN if not at all.
+
+    A sample of their own, if it is large, also has most of the first few. But then it has most of the others too.
+    """
+    ranks = np.unique(tags.loc[tags["model"] == wrong["model"].iloc[0], "sample_rank"].to_numpy(float))
+    followed = ranks[np.arange(1, len(ranks) + 1) >= 0.9 * ranks]
+    if not len(followed) or followed[-1] == ranks[-1]:
+        return followed[-1] if len(followed) else np.nan
+    n_beside = (ranks > followed[-1]).sum()
+    return followed[-1] if followed[-1] >= _LEAST_SAMPLE and n_beside < (len(wrong) - followed[-1]) / 2 else np.nan
+
+
+def coverage(items: pd.DataFrame, tags: pd.DataFrame, model_tags: pd.DataFrame) -> pd.DataFrame:
     """A row for each model."""
     rows = []
     for model, held in items.groupby("model", sort=False):
-        wrong, tagged = held.loc[held["wrong"], "item_id"], set(tags.loc[tags["model"] == model, "item_id"])
-        if not tagged:
+        wrong, theirs = held[held["wrong"]], tags[tags["model"] == model]
+        if theirs.empty:
             chosen = "none"
-        elif len(tagged) == len(wrong):
+        elif theirs["item_id"].nunique() == len(wrong):
             chosen = "all"
-        elif tagged == set(in_random_order(wrong, seed)[: len(tagged)]):
-            chosen = "the random sample"
         else:
-            chosen = "chosen otherwise"
+            chosen = NO_SAMPLE if np.isnan(_sample_size(wrong, theirs)) else "the random sample"
         by_tagger = model_tags.loc[model_tags["model"] == model, "item_id"].nunique()
-        rows.append((model, len(held), len(wrong), len(tagged), chosen, by_tagger))
+        rows.append((model, len(held), len(wrong), theirs["item_id"].nunique(), chosen, by_tagger))
     table = pd.DataFrame(rows, columns=["model", "items", "wrong", "reviewed", "which", "model_labelled"])
     return table if len(model_tags) else table.drop(columns="model_labelled")
+
+
+def source_of(people_clusters: pd.Series, has_tagger: bool) -> str:
+    """Whose tags a model's shares rest on, or "" with none. Tags on too few videos for an interval correct nothing."""
+    if has_tagger:
+        return CORRECTED if people_clusters.nunique() >= FEWEST_CLUSTERS else UNCHECKED
+    return PEOPLE if len(people_clusters) else ""
 
 
 def _units(wrong: pd.DataFrame, tags: pd.DataFrame, model_tags: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """`wrong` with each side's weight on each category, and the categories, the most common first.
 
-    Where only the tagger gave no tag, it counts as none of the categories. People's tags correct that like any error.
+    Where the tagger gave no tag, its `guess` is its shares on the model's other errors. People correct that too.
     """
     every = pd.concat([tags, model_tags]).groupby("category")["weight"].sum()
     categories = list(every.sort_values(ascending=False, kind="stable").index)
@@ -61,21 +88,21 @@ def _units(wrong: pd.DataFrame, tags: pd.DataFrame, model_tags: pd.DataFrame) ->
         columns |= {f"{side}: {name}": weights[name].fillna(0) for name in categories}
         if side == "people":
             columns |= {f"if tagged: {name}": weights[name] for name in categories}
+        else:
+            guesses = weights.fillna(weights.groupby(wrong["model"]).transform("mean")).fillna(0)
+            columns |= {f"guess: {name}": guesses[name] for name in categories}
     return wrong.assign(**columns), categories
 
 
 def _source(units: pd.DataFrame) -> str:
-    """Whose tags these units' shares rest on, or "" if they have none."""
-    if units["by people"].any():
-        return CORRECTED if units["by tagger"].any() else PEOPLE
-    return UNCHECKED if units["by tagger"].any() else ""
+    return source_of(units.loc[units["by people"], "cluster"], bool(units["by tagger"].any()))
 
 
 def _metrics(categories: list[str], source: str) -> list[Metric]:
     if source != CORRECTED:
         side = "people" if source == PEOPLE else "tagger"
         return [share(name, f"{side}: {name}", f"by {side}") for name in categories]
-    columns = {name: (f"tagger: {name}", f"if tagged: {name}") for name in categories}
+    columns = {name: (f"guess: {name}", f"if tagged: {name}") for name in categories}
     return [
         Metric(name, prediction_powered, n="by people", columns=columns[name], from_sample=True) for name in columns
     ]
@@ -98,7 +125,8 @@ def taxonomy(
         parts.append(found[found["n"] > 0].assign(model=model, category=found["metric"], labelled_by=source))
     names = ["model", *by, "category", "n", "n_clusters", "estimate", "ci_low", "ci_high", "count", "method", "metric"]
     names += ["labelled_by", *(["tagger_share"] if len(model_tags) else []), *([] if by else ["more_tags"])]
-    return shares.gathered(parts, names)
+    table = shares.gathered(parts, names)
+    return table if by else table.astype({"more_tags": "Int64"})
 
 
 def _more_tags(found: pd.DataFrame, n_wrong: int) -> pd.Series:
@@ -109,7 +137,7 @@ def _more_tags(found: pd.DataFrame, n_wrong: int) -> pd.Series:
     floor, variance = found["estimate"] * (100 - found["estimate"]) / n_wrong, found["se"] ** 2
     left = (variance / 4 - floor) / (variance - floor)
     needed = 1 / (left * (1 / found["n"] - 1 / n_wrong) + 1 / n_wrong)
-    return np.ceil(needed - found["n"]).where((variance > 4 * floor) & (found["n"] < n_wrong))
+    return np.ceil(needed - found["n"]).where((variance > 4 * floor) & (found["n"] < n_wrong) & found["ci_low"].notna())
 
 
 def differences(
