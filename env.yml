@@ -26,6 +26,7 @@ dependencies:
   - pydantic>=2.13
   - pydantic-core>=2.46
   - pylatexenc>=2.11
+  - pyyaml>=6.0.1
   - sacrebleu>=2.6
   - scikit-learn>=1.6
   - scipy>=1.15

@@ -18,6 +18,7 @@ PAGES.remove(ROOT / "docs/adding-a-benchmark.md")  # Its recipes need files, and
 PAGES.remove(gallery.PAGE)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: path.stem)
 def test_a_pages_examples_run_in_order(page, capsys):
     namespace = {"__name__": "__main__"}

@@ -74,6 +74,7 @@ def imported_modules(folder):
     return {name.partition(".")[0] for name in names}
 
 
+@pytest.mark.slow
 def test_every_library_that_the_package_imports_is_declared():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     extras = [line for name, lines in project["optional-dependencies"].items() if name != "dev" for line in lines]

@@ -18,6 +18,7 @@ from tests.support.episodes import CUT, act, columns, episode
 from tests.support.notes import noted
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("gold", "predicted", "content"),
     [("left", "left", 100), ("left", "right", 100), ("left", "both", 0), ("both", "left", 0), ("both", "both", 100)],
@@ -50,6 +51,7 @@ def test_3_to_5_content_and_semantic_are_over_the_required_fields():
     assert {name: found[name] for name in expected} == pytest.approx(expected, nan_ok=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("winner", "loser"),
     [
@@ -200,6 +202,7 @@ def test_a_broken_annotation_is_refused_with_its_line(line, cause):
         analysis.load("egoactionbench", data="own")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "facet",
     [

@@ -127,6 +127,7 @@ def test_the_taxonomy_is_the_cards(shared):
     assert (len(DIMENSION_OF), len(TAXONOMY)) == (38, 6)
 
 
+@pytest.mark.slow
 def test_a_wrong_short_clip_is_never_shown_and_a_cut_clip_only_warns():
     videos = demo_copy("fitaqa") / "videos"
     for name in ("QEVD-FIT-300k/demo_0000.mp4", "QEVD-FIT-COACH/demo_0036.mp4"):

@@ -132,6 +132,7 @@ LAYOUTS = {
 }
 
 
+@pytest.mark.slow
 @needs_cases
 @pytest.mark.parametrize("name", LAYOUTS)
 def test_a_layout_gives_its_right_result(name):

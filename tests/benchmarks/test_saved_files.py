@@ -213,6 +213,7 @@ def accuracies(compared):
     return compared.metrics.query("facet == 'overall'").set_index("model")["estimate"].to_dict()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("door", ["compare", "open", "ask"])
 def test_a_dataframes_corrected_answers_count_under_its_name_too(door):
     old = [analysis.evaluate(from_table(questions(), "mine"), f"baseline:{label}", **QUICK) for label in "AB"]

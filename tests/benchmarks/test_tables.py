@@ -167,6 +167,7 @@ def test_bad_input(call, message):
         call()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["duration", "task", "answer", "score", "model", "status", "Group", "In / out"])
 def test_a_column_with_one_of_our_names_is_a_facet(name):
     table = frame().rename(columns={"answer": "key"}).assign(**{name: ["x", "X ", "y"]})
@@ -215,6 +216,7 @@ def test_blank_cells_of_a_facet_are_counted_and_a_measurement_is_no_facet():
     assert noted(analysis.compare("q", n_boot=20), "blank_facet") == blank
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["questions.csv", "questions", "mine"])
 def test_every_door_says_that_the_right_answers_have_changed(questions, name):
     Path("benchmarks").mkdir()

@@ -51,6 +51,7 @@ def content(gold, caption, **fields):
     return columns(episode([act(0, 2, gold) | fields], [act(0, 2, caption)]))["Content"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "caption",
     [

@@ -76,6 +76,7 @@ def test_readings_are_cached_by_reply_reader_and_server(server):
     assert (len(server.requests), len(elsewhere.requests)) == (6, 3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "script",
     [
@@ -123,6 +124,7 @@ def test_a_reader_that_gives_bare_answers_or_fails_is_named(server):
         analysis.evaluate("actionlens", data="demo", reader="gpt")
 
 
+@pytest.mark.slow
 def test_a_readers_failure_counts_as_a_failure_and_is_asked_again(server):
     rows = [{"id": n, "question": f"Which {n}?", "a": "this", "b": "that", "answer": "A"} for n in range(200)]
     table = analysis.from_table(pd.DataFrame(rows))

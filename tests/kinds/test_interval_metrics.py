@@ -69,6 +69,7 @@ def test_matching_equals_brute_force(gold, predicted):
     assert intervals.union_iou(gold, predicted) == pytest.approx(expected)
 
 
+@pytest.mark.slow
 @settings(max_examples=10)
 @given(SPANS, SPANS)
 def test_order_does_not_matter(gold, predicted):

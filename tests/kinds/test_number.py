@@ -79,6 +79,7 @@ def test_a_weight_is_a_number_of_copies(name):
     assert getattr(weighted, name)(x, y, weights.astype(float)) == pytest.approx(expected)
 
 
+@pytest.mark.slow
 def test_a_correlation_has_an_interval_by_video_a_paired_test_and_a_breakdown():
     rng = np.random.default_rng(1)
     gold, noise, more = rng.normal(size=(3, 80)).repeat(3, axis=1)  # A video's three questions are copies.
@@ -151,6 +152,7 @@ def test_published_counts_and_ratings(shared):
     assert (round(found["pearson"], 4), round(found["spearman"], 4)) == (0.8835, 0.8828)
 
 
+@pytest.mark.slow
 def test_real_replies_in_prose_are_hardly_ever_misread(shared):
     rows = pd.read_json(shared / "mathvista-numbers/replies.jsonl", lines=True, dtype=False)
     ours = pd.Series(map(parse_number, rows["response"], rows["question"]), dtype=float)

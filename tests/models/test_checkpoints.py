@@ -94,6 +94,7 @@ def test_missing_or_mismatched_weights_are_refused(change, message):
     assert analysis.list_runs().empty
 
 
+@pytest.mark.slow
 def test_model_args():
     folder = tiny_models.save("llava")
     plain, half = run(folder), run(folder, model_args="dtype=bfloat16,attn_implementation=eager")

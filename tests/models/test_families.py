@@ -110,6 +110,7 @@ def test_a_cache_that_gives_other_answers_is_not_used(family, monkeypatch):
     assert [answer.text for answer in engine.ask(questions)] == right and engine.shares_clips is False
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", SHARING)
 def test_a_long_clip_gives_the_same_probabilities_when_it_is_shared(family):
     engine = engine_for(tiny_models.save(family))

@@ -40,6 +40,7 @@ def test_a_request_holds_the_frames_and_the_prompt(server, monkeypatch):
     assert scored.items["probabilities"].isna().all() and diagnostics.calibration(scored).empty
 
 
+@pytest.mark.slow
 def test_concurrency_is_bounded_and_changes_no_stored_row(server):
     server.script = lambda request: time.sleep(0.15 * (limit > 1)) or "ABC"[int(digest(request), 16) % 3]
     rows = {}
@@ -50,6 +51,7 @@ def test_concurrency_is_bounded_and_changes_no_stored_row(server):
     assert rows[1] == rows[16] and len(rows[1]) == 60
 
 
+@pytest.mark.slow
 def test_retry_after_is_honoured(server):
     moments = []
     server.script = lambda request: (
@@ -59,6 +61,7 @@ def test_retry_after_is_honoured(server):
     assert moments[1] - moments[0] >= 2 and len(moments) == 6
 
 
+@pytest.mark.slow
 def test_odd_replies_and_a_second_run_that_asks_only_for_the_failed(server):
     turn = count()
     script = [

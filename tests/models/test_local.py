@@ -65,6 +65,7 @@ def test_a_model_that_only_repeats_itself_is_stopped():
     assert items["usage"][0]["output"] == 16 + 512 and items["status"][0] == "unparsed"
 
 
+@pytest.mark.slow
 def test_room_ends_at_the_window_and_a_prompt_past_it_is_said_aloud(capfd):
     folder = tiny_models.save_reciter("qwen3_5", [*THOUGHT, "</think>", " B", "<|im_end|>"])
     one = {"diagnostic": "D1", "limit": 1}
@@ -139,6 +140,7 @@ def test_a_template_that_wants_the_system_prompt_as_a_string_gets_one(written, s
     assert engine_for(folder, system=system).inputs.text(question("Who?", None)) == f"{system}|Who?"
 
 
+@pytest.mark.slow
 def test_a_system_prompt_reaches_the_model_in_a_whole_run():
     folder = tiny_models.save("gemma4")
     plain, prompted = (run(folder, limit=2, frames=2, max_tokens=4, system=system).items for system in (None, "Hi."))
@@ -202,6 +204,7 @@ def test_a_family_that_overflows_float16_does_not_get_it(family, precision, monk
     assert items["made_with"][0] == f"cpu {precision} (transformers {transformers.__version__})"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("temperature", [0, 1])
 def test_logits_that_overflow_are_a_failure_with_a_way_out(temperature):
     folder = tiny_models.save("llava")

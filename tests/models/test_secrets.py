@@ -44,6 +44,7 @@ def sent(monkeypatch):
     return headers
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("base_url", "in_environment", "owner"),
     [
@@ -111,6 +112,7 @@ def test_an_address_with_a_key_in_it_is_refused_and_not_quoted(form):
     assert SECRET not in str(raised.value)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "gen_args",
     [
@@ -189,6 +191,7 @@ class FromFile(Recorder):
         return (path / "weights.pt" if path.is_dir() else path).read_text()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("named", ["last/weights.pt", Path("last/weights.pt"), "last"])
 def test_a_users_model_is_asked_again_when_a_file_that_it_names_changes_but_not_for_its_own_log(named):
     Path("last").mkdir()

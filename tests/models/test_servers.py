@@ -26,6 +26,7 @@ def limits(server):
     return [limit_of(request) for request in server.requests]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("provider", providers.ANSWERING)
 def test_each_provider_ends_with_the_right_reply(server, provider):
     server.script = provider
@@ -38,6 +39,7 @@ def test_each_provider_ends_with_the_right_reply(server, provider):
     assert len(server.requests) == asked
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", read_json_lines(ROOT / "tests/fixtures/servers.jsonl"))
 def test_the_reported_choices(server, case):
     server.script = lambda request: (200, {"choices": [case["choice"]]}, {}) if len(server.requests) == 2 else "A"
@@ -81,6 +83,7 @@ def test_a_passing_failure_inside_a_200_is_retried(server):
     assert set(run(server, retries=1).items["status"]) == {"answered"} and len(server.requests) == 6
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("reply", "parameters", "message"),
     [
@@ -115,6 +118,7 @@ def test_a_server_that_dies_ends_the_run_with_an_error_and_loses_nothing(server)
     assert len(server.requests) == 75
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("message", providers.WINDOW_MESSAGES)
 def test_the_limit_rises_within_the_window(server, message):
     server.script = partial(providers.small_window, message=message)
@@ -219,6 +223,7 @@ def test_two_models_behind_one_name_never_mix(server):
     assert set(run(server, tag="august").items["answered_by"]) == {"m-08"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["", "/chat/completions"])
 def test_azure(server, monkeypatch, ending):
     monkeypatch.setenv("AZURE_OPENAI_API_KEY", "azure-secret")
@@ -249,6 +254,7 @@ def test_a_video_has_the_frames_at_their_times(server):
     assert float(3 / rate) == pytest.approx(items["times"][0][3], abs=0.01)
 
 
+@pytest.mark.slow
 def test_a_clips_first_question_is_answered_before_its_others_are_sent():
     done, early, lock = set(), [], threading.Lock()
 
@@ -296,6 +302,7 @@ def test_a_field_of_ours_that_the_server_does_not_know_is_dropped(server, field)
     assert len(server.requests) == 6
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("script", "parameters"),
     [
@@ -346,6 +353,7 @@ def test_gpt_5_6_caches_a_clip_that_has_further_questions_and_is_charged_for_the
     assert "prompt_cache" not in json.dumps(server.requests[-1])
 
 
+@pytest.mark.slow
 def test_the_wait_that_gemini_gives_in_the_body_is_kept(server):
     busy = [{"error": {"code": 429, "message": "Quota exceeded", "details": [{"retryDelay": "1.5s"}]}}]
     moments = []

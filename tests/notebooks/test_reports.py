@@ -25,6 +25,7 @@ def contents(folder):
     return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
+@pytest.mark.slow
 def test_a_partial_report_goes_beside_the_full_one_and_states_its_scope():
     usual = report_of(limit=20).folder
     assert report_of().folder == usual

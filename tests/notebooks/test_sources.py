@@ -23,7 +23,7 @@ def test_a_notebook_has_no_output_and_no_cell_overwrites_a_parameter(name):
     for cell in cells:
         names = (node for node in ast.walk(ast.parse("".join(cell["source"]))) if isinstance(node, ast.Name))
         (parameters if is_parameters(cell) else others).update(n.id for n in names if isinstance(n.ctx, ast.Store))
-    assert not parameters & others
+    assert parameters & others <= {"study"}  # A file's name, which is taken from the cell's text.
 
 
 @pytest.mark.parametrize("name", [path.stem for path in sorted((ROOT / "notebooks").glob("*.ipynb"))])

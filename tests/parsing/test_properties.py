@@ -70,6 +70,7 @@ def _grows_linearly(unit):
     return all(_calls(parse, short * 8) < 12 * _calls(parse, short) for parse in PARSERS)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "unit", [*PIECES, '{"\\"', '{"start":1 ', "1:", "1,", "start 1 ", "A\n", "A is correct ", "a'", '"a" ', "1-2 s, "]
 )
@@ -84,6 +85,7 @@ def test_repeating_seeded_mixtures_costs_linear_work():
         assert _grows_linearly(unit), unit
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("unit", ["9", " ", "[", "1.", "1,", "e", "\\", ',"a":"', "~~a", "<", "frames ", "analysis "])
 def test_a_long_run_of_one_thing_is_unread(unit):
     # Work inside a pattern makes no calls. If it grew with the square of the length, this would run for minutes.

@@ -123,6 +123,7 @@ def test_actionlens(shared, model, expected):
     assert counts == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "form",
     [

@@ -136,6 +136,7 @@ def test_a_comparison_shows_itself_without_empty_columns(scored):
     assert "baseline:longest" in shown and "Diagnostic" not in shown
 
 
+@pytest.mark.slow
 def test_a_full_disk_while_a_report_is_finished_gives_a_clear_error(monkeypatch):
     report = analysis.open_report(analysis.evaluate("exact", data="demo", n_boot=20), "report")
     write = Path.write_text

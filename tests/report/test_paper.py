@@ -42,6 +42,7 @@ def run(text=STUDY, **more):
     return analysis.run_study(study="study.yml", **more)
 
 
+@pytest.mark.slow
 def test_typed_rows_keep_their_digits_take_part_in_bold_and_are_never_tested():
     study = run()
     table = score_tables.table(score_tables.main_cells(study))
@@ -59,6 +60,7 @@ def test_typed_rows_keep_their_digits_take_part_in_bold_and_are_never_tested():
     assert by_sport.loc["Theirs‡", ["Accuracy", "golf", "judo"]].tolist() == ["90.10", "88", "–"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
@@ -108,6 +110,7 @@ ablations:
 """
 
 
+@pytest.mark.slow
 def test_each_ablated_model_has_its_differences_and_the_gap_is_tested_under_each_ablation():
     study = run(ABLATED)
     assert shown(score_tables.table(score_tables.ablation_cells(study))).to_numpy().tolist() == [
@@ -126,6 +129,7 @@ def test_each_ablated_model_has_its_differences_and_the_gap_is_tested_under_each
     assert main["Accuracy"][1:4].tolist() == ["80.0", "60.0", "79.0≈"]
 
 
+@pytest.mark.slow
 def test_every_seed_of_every_model_gets_the_ablation_and_tokens_are_columns(server):
     entry = {"base_url": server.url, "fps": 2, "frame_size": 32}
     models = {"Ours": entry | {"model": ["openai:a", "openai:b"]}, "Base": entry | {"model": "openai:gpt-4o"}}
@@ -141,6 +145,7 @@ def test_every_seed_of_every_model_gets_the_ablation_and_tokens_are_columns(serv
     assert base["input_tokens"] == sum(usage["input"] for usage in usages) and base["cost_usd"] > 0
 
 
+@pytest.mark.slow
 def test_a_paper_says_what_its_reader_needs_and_the_rest_goes_to_its_authors():
     data = analysis.load("exact", data=releases.exact("release", 60))
     models = {"Ours": {"predictions": str(releases.predictions("ours.jsonl", data, 0.8))}, "Guess": "baseline:1"}

@@ -66,6 +66,7 @@ def test_the_sample_is_of_wrong_answers_and_follows_the_seed_and_not_the_work(ru
     assert listed(viewer, sample=10, state="open") == sample[1:]
 
 
+@pytest.mark.slow
 def test_what_is_saved_counts_and_can_be_taken_back(runs):
     viewer, right = analysis.browse(*runs, by="ann"), runs[0].items["score"].sum()
     first, second = listed(viewer, pattern="wrong")[:2]
@@ -211,6 +212,7 @@ def test_a_clip_whose_times_start_late_is_sent_in_step_with_its_frames():
     assert (at[0], at[50]) == pytest.approx((0, 2), abs=0.01)
 
 
+@pytest.mark.slow
 def test_a_review_file_of_the_first_format_opens_whole_and_stays_whole():
     """The file is as that format's viewer wrote it, and is never regenerated."""
     shutil.copytree(ROOT / "tests/fixtures/format-1", "runs")

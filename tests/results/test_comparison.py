@@ -12,6 +12,7 @@ from tests.support import read_json_lines, releases
 from tests.support.outputs import emphases, notes, shown
 
 
+@pytest.mark.slow
 def test_real_runs_match_the_known_differences(real_runs):
     compared = analysis.compare("actionlens", "gpt,qwen,gemini")
     pairs = compared.pairs.query("metric == 'accuracy'").set_index(["model_a", "model_b"])
@@ -46,6 +47,7 @@ def test_runs_over_different_items_are_compared_on_the_shared_ones():
     assert compared.ranking[["n", "set_apart"]].to_numpy().tolist() == [[80, False], [30, True]]
 
 
+@pytest.mark.slow
 def test_ablations_name_the_one_setting_that_differs():
     Path("own.txt").write_text("Think. {prompt}")
 

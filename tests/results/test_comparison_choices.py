@@ -22,6 +22,7 @@ def scores(models=None):
     return compared, compared.ranking.query("not set_apart").set_index("model")["n"].to_dict()
 
 
+@pytest.mark.slow
 def test_three_trials_do_not_decide_the_items_of_two_whole_runs():
     store("strong", "B" * 20 + "A" * 80)
     store("weak", "B" * 50 + "A" * 50)
@@ -46,6 +47,7 @@ def test_runs_on_other_items_do_not_empty_the_comparison():
     assert scores()[1] == {"a": 10, "c": 10}
 
 
+@pytest.mark.slow
 def test_one_name_means_a_run_on_each_benchmark():
     for folder in (releases.exact("exact", 30), releases.actionlens("actionlens", 0.005)):
         data = analysis.load(folder.name, data=folder)
@@ -61,6 +63,7 @@ def test_one_name_means_a_run_on_each_benchmark():
         analysis.compare("all", "waek,strong")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("runs", "curve"),
     [
@@ -100,6 +103,7 @@ def test_long_settings_are_brief_and_stay_apart():
     assert len(set(shown)) == len(values) and max(map(len, shown)) <= 32 and shown[3] == "a=1"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("others", [0, 3])
 def test_ranks_tests_and_power_agree(others):
     # Against `second`, `first` wins 14 questions and loses 4: p is 0.018, which does not survive Holm's correction.

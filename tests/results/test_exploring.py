@@ -37,6 +37,7 @@ def test_a_facet_that_is_recoded_in_place_after_a_breakdown_gives_its_new_groups
     assert estimates(scored.breakdown(facet)) == means(items, facet)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "edit",
     [
@@ -200,6 +201,7 @@ def test_where_takes_numbers_series_arrays_and_none():
     assert f"{len(wrong)} of 80 items, with item_id in {len(wrong)} values" in scored.where(item_id=wrong).caveat
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("call", "message"),
     [

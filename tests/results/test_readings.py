@@ -31,6 +31,7 @@ def answers(name):
     return analysis.evaluate("q.csv", name, n_boot=20).items["answer"].fillna("-").tolist()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tag", ["f8", None])
 @pytest.mark.parametrize("other_reply", ["A", "A."])
 def test_the_viewer_corrects_and_tags_one_run_of_an_import(tag, other_reply):

@@ -76,6 +76,7 @@ def test_an_item_that_is_excluded_for_one_model_leaves_the_pairs_and_no_other_sc
     assert sorted(compared.ranking["n"]) == [whole - 1, whole, whole] and set(compared.pairs["n"]) == {whole - 1}
 
 
+@pytest.mark.slow
 def test_fitaqa_takes_corrected_intervals_and_loses_the_pair_of_an_excluded_question():
     whole = analysis.evaluate("fitaqa", Recorder("?"), data="demo", frames=0, **QUICK)
     seen, timed = (whole.where(task=task).items.iloc[0] for task in ("perception", "temporal_grounding"))

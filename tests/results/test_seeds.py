@@ -45,6 +45,7 @@ def by_hand(first, second):
     return gaps.mean(), stats.t.ppf(0.975, freedom) * se, 2 * stats.t.sf(abs(gaps.mean()) / se, freedom)
 
 
+@pytest.mark.slow
 def test_seeds_in_a_list_or_in_a_column_get_welchs_test(table):
     first, second = drawn([0.6, 0.7, 0.8]), drawn([0.5, 0.65], 1)
     compared = analysis.compare(table, {"Ours": imported("o", first), "Base": imported("b", second)}, n_boot=200)
@@ -66,6 +67,7 @@ def test_seeds_in_a_list_or_in_a_column_get_welchs_test(table):
     assert alone[["ci_low", "ci_high"]].tolist() == pytest.approx(ours[["ci_low", "ci_high"]].tolist())
 
 
+@pytest.mark.slow
 def test_a_methods_score_is_the_mean_of_its_runs_in_a_metric_that_is_no_mean():
     data = analysis.load("fitaqa", data="demo")
     files = [releases.predictions(f"{k}.jsonl", data, skill, k) for k, skill in enumerate((0.2, 0.9, 0.5))]

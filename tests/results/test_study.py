@@ -62,6 +62,7 @@ def test_the_example_compiles_with_the_known_scores_although_a_model_fails(share
     assert r"; corrected \pActionLens" in (folder / "results.tex").read_text()
 
 
+@pytest.mark.slow
 def test_a_run_on_part_of_the_items_is_set_apart_and_holm_is_over_the_references_pairs():
     for name, wrong in (("ours", 10), ("near", 18), ("far", 30)):
         store(name, "B" * wrong + "A" * (60 - wrong))
@@ -106,6 +107,7 @@ def test_a_demo_study_that_takes_a_real_runs_name_is_told_so_and_how_to_go_on():
     assert analysis.run_study(**study(**given, runs_dir="trial")).comparison.synthetic
 
 
+@pytest.mark.slow
 def test_each_column_has_the_n_that_its_scores_count():
     data = analysis.load("fitaqa", data="demo")
     models = {f"m{k}": {"predictions": str(releases.predictions(f"{k}.jsonl", data, 0.5, k))} for k in range(3)}
@@ -149,6 +151,7 @@ def written(**values):
     return report.folder
 
 
+@pytest.mark.slow
 def test_a_run_has_one_score_in_its_report_in_compare_and_in_a_study():
     questions(100)
     models = {"whole": log("whole.csv", "A" * 70 + "B" * 30), "lacking": log("lacking.csv", "A" * 68 + "B" * 22)}
@@ -177,6 +180,7 @@ def test_a_run_has_one_score_in_its_report_in_compare_and_in_a_study():
         assert "lacking (10 of 100)" in text
 
 
+@pytest.mark.slow
 def test_a_trial_of_a_study_goes_beside_the_whole_one():
     questions(100)
     given = {"benchmarks": ["q.csv"], "models": {"a": log("a.csv", "A" * 70 + "B" * 30), "b": log("b.csv", "AB" * 50)}}
@@ -249,6 +253,7 @@ def test_peoples_answers_come_in_the_order_of_their_names_and_all_count_for_a_du
     assert "already stored" in imported("again", {"a": "B", "b": "B", "c": "A"})["warning"]
 
 
+@pytest.mark.slow
 def test_ablations_are_paired_differences_under_readable_names_and_a_dry_run_counts_them(server):
     server.script = lambda request: "A" if "image_url" in json.dumps(request) else "B"
     entry = {"model": "openai:m", "base_url": server.url, "frames": 2, "frame_size": 32}
@@ -286,6 +291,7 @@ def test_a_mistake_is_named_before_any_work(mistake, words):
     assert not list(Path().glob("runs/*/*/run.json"))
 
 
+@pytest.mark.slow
 def test_leaving_one_video_out_agrees_with_doing_so():
     runs = {name: analysis.evaluate("actionlens", f"baseline:{name}", data="demo", n_boot=20) for name in "ABCD"}
     scores = pd.DataFrame({name: run.items["score"] for name, run in runs.items()})

@@ -41,6 +41,7 @@ def tagged(server):
     return lambda **more: analysis.analyse_errors("quiz.csv", **given | more)
 
 
+@pytest.mark.slow
 def test_a_tagger_is_priced_asked_once_and_said_to_be_unchecked(tagged, server):
     assert tagged(dry_run=True).requests == 40 and not server.requests and not REVIEW.exists()
     errors = tagged()
@@ -83,6 +84,7 @@ def test_tags_on_too_few_videos_correct_nothing_and_a_taggers_go_with_their_repl
     assert errors.taxonomy["estimate"].tolist() == [50, 50] and notes(errors, "tags_on_replaced") == [((), {"n": 1})]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("ranks", "n", "which"),
     [
@@ -202,6 +204,7 @@ def test_a_tables_roles_follow_the_options_in_any_order(cell):
         analysis.from_table(questions(5, option_roles="trap|filler"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("golds", "bias"), [([0.7, 0.2, 0.1], 0), ([1 / 3] * 3, 0.3)])
 def test_only_the_excess_picks_are_tied_to_a_position(golds, bias):
     rng = np.random.default_rng(0)
@@ -229,6 +232,7 @@ def test_the_search_for_slices_stays_small():
     assert worst == "f7 = c" and peak < 400e6
 
 
+@pytest.mark.slow
 def test_the_one_model_that_erred_is_named_and_shown_with_only_the_reviewers_tags():
     benchmark = analysis.from_table(questions(4), "quiz")
     for name in "abcde":

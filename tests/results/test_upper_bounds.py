@@ -61,6 +61,7 @@ def store(name, right, unread, **parameters):
     analysis.evaluate("actionlens", name, data="demo", predictions="p.csv", n_boot=20, **parameters)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("unread", "flagged"), [(19, False), (20, True)])
 def test_a_difference_or_an_ablation_that_they_could_explain_is_flagged(unread, flagged):
     store("m", 60, 5, frames=8, tag="8")

@@ -77,6 +77,7 @@ def test_each_worker_sees_one_of_the_gpus_that_the_job_may_use(monkeypatch):
         worker_environments(4)
 
 
+@pytest.mark.slow
 def test_a_cluster_whose_workers_are_all_gone_ends_the_run_and_keeps_its_replies(server):
     with LocalCluster(n_workers=1, threads_per_worker=1, processes=False, protocol="tcp", **LOOPBACK) as cluster:
 

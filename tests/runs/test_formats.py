@@ -67,6 +67,7 @@ def exact_row(number, reply, **changes):
     return row | ({"model_response": reply, "selected_option": 1, **options} if reply else {}) | changes
 
 
+@pytest.mark.slow
 def test_exact_results_need_no_download():
     rows = [
         exact_row(0, "3", is_correct=True, selected_option=3),
@@ -263,6 +264,7 @@ def test_a_batch_reply_that_is_empty_at_the_token_limit_is_a_failure():
     assert (items["status"] == "error").tolist() == [True, False, True] and items["cut_off"].all()
 
 
+@pytest.mark.slow
 def test_inspects_epochs_are_averaged_and_a_prompt_too_long_is_a_failure():
     log, model = pytest.importorskip("inspect_ai.log"), pytest.importorskip("inspect_ai.model")
     too_long = "Error: A prompt must fit the context"

@@ -45,6 +45,7 @@ def write_mine(monkeypatch):
     sys.modules.pop("mine", None)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("edit", [{"body": '"B"'}, {"helper": '"B"'}, {"letter": "B"}])
 def test_an_edit_in_a_live_kernel_never_gets_the_old_codes_replies(write_mine, edit):
     write_mine()
@@ -72,6 +73,7 @@ class Threshold:
         return "A" if self.layer(torch.ones(1)).item() > self.options["above"] else "B"
 
 
+@pytest.mark.slow
 def test_an_objects_settings_and_weights_count_and_its_state_does_not():
     model = Threshold({"above": 0})
     assert (answers(model), answers(Threshold({"above": 2}))) == ({"A"}, {"B"})
@@ -95,6 +97,7 @@ class Configured:
         return self.config["letter"] or self.table["letter"][0] or self.answer_token or self.late
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "change",
     [
@@ -177,6 +180,7 @@ def test_a_corrected_exact_release_keeps_the_order_that_the_model_saw():
     assert headline(analysis.evaluate("exact", before.run.name, data=folder), "accuracy") == 100
 
 
+@pytest.mark.slow
 def test_two_machines_parts_of_one_run_are_merged(server, capsys):
     served = {"model": "openai:m", "base_url": server.url, "limit": None, "retries": 0, "concurrency": 1}
     server.script = lambda request: failure(500) if len(server.requests) == 2 else "A"

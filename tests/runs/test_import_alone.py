@@ -60,6 +60,7 @@ def test_vlmevalkits_video_sheet():
     assert analysis.evaluate("My Set", "m").breakdown("task")["estimate"].tolist() == [100, 0]
 
 
+@pytest.mark.slow
 def test_a_real_inspect_log(shared):
     scored = analysis.evaluate("mmlu", "m", predictions=shared / "other-tools/mmlu-summary-choices.eval", n_boot=20)
     assert scored.items[["gold", "answer", "subject"]].to_numpy().tolist() == [["A", "C", "college_physics"]]

@@ -82,6 +82,7 @@ def save(table, name):
     return name
 
 
+@pytest.mark.slow
 def test_reordered_options_are_read_in_each_form(lens):
     scores = {}
     for name, cell in CELLS.items():

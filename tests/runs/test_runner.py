@@ -90,6 +90,7 @@ def test_two_processes_on_one_run_ask_each_question_once(server):
     assert len(server.requests) == len(stored_ids()) == len(set(stored_ids())) == 80
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "change",
     [
@@ -108,6 +109,7 @@ def test_a_changed_setting_reuses_no_reply(change):
     assert len(again.seen) == 10 and first.run.name != second.run.name
 
 
+@pytest.mark.slow
 def test_another_model_or_data_revision_reuses_no_reply_and_other_parameters_reuse_all():
     folder = demo_copy("actionlens")
     run(Recorder(), data=folder, limit=None)
@@ -134,6 +136,7 @@ def test_a_missing_clip_is_an_error_and_never_a_question_without_video():
     assert set(run(model, data=folder).items["status"]) == {"answered"} and len(model.seen) == 10
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("failing", "ends_well"), [({7}, True), ({7, 90}, False)])
 def test_more_than_one_failure_in_a_hundred_ends_with_an_error_and_the_next_run_asks_only_those(
     server, failing, ends_well
@@ -182,6 +185,7 @@ def test_timeout_bounds_a_reply_that_trickles_in():
             analysis.evaluate("one.csv", "openai:m", base_url=url, frames=0, timeout=0.5, retries=0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("concurrency", [1, 4])
 @pytest.mark.parametrize("role", ["model", "reader"])
 def test_an_interrupt_waits_for_no_reply_and_retries_nothing(server, concurrency, role):

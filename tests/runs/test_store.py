@@ -17,6 +17,7 @@ def kept():
     return Path(shutil.copytree(FORMAT_1, "runs"))
 
 
+@pytest.mark.slow
 def test_format_1_opens_whole(kept):
     expected = pd.read_csv(kept / "expected.csv", keep_default_na=False)
     assert set(expected["benchmark"]) == {"exact", "actionlens", "fitaqa", "egoactionbench"}

@@ -22,6 +22,7 @@ def test_a_few_ge_takes_show_no_false_gap(takes, within):
     assert simulation.gap_rejections(200, takes, 0.5, 0.3, within) <= 7
 
 
+@pytest.mark.slow
 def test_equal_models_do_not_differ_in_question_macro_accuracy():
     rejected, excluded, covered = simulation.macro_rates(600, simulation.fitaqa_questions(300), 0)
     assert 3 <= rejected <= 6.5 and excluded <= 6.5 and covered >= 93

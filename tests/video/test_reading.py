@@ -26,6 +26,7 @@ def ffmpeg(*arguments):
     subprocess.run(["ffmpeg", "-v", "error", *arguments], check=True)
 
 
+@pytest.mark.slow
 @BOTH
 @pytest.mark.parametrize(
     ("name", "codec", "options"),
@@ -51,6 +52,7 @@ def test_the_frames_are_the_right_frames(decoder, name, codec, options):
     assert indices(path, frames=1, decoder=decoder) == [50]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts", "a.flv"])
 @pytest.mark.parametrize("open_groups", [0, 1])
 def test_a_part_of_a_video_reads_only_its_own_packets(name, open_groups, monkeypatch):
@@ -66,6 +68,7 @@ def test_a_part_of_a_video_reads_only_its_own_packets(name, open_groups, monkeyp
         assert len(read) < 100
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces a limit on memory")
 def test_a_lack_of_memory_is_never_blamed_on_the_file():
     with av.open("large.mp4", "w") as container:
@@ -87,6 +90,7 @@ for megabytes in (*range(2, 80, 3), 2000):
     assert set(outcomes) == {"InputError", "8"}
 
 
+@pytest.mark.slow
 def test_a_missing_decord_stops_only_a_run_that_asks_for_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "decord", None)
     with pytest.raises(analysis.InputError, match="-p decoder av"):

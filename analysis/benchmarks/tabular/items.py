@@ -215,7 +215,7 @@ class ItemReader:
         if blank := sum(not item["options"][place] for item, place in answered):
             self.notes.append(f"In {blank:,} of the questions the right option is blank (pandas drops None and N/A).")
         if doubled:  # A note stands on every figure, which one question in a thousand does not warrant.
-            tell = self.notes.append if doubled > len(rows) / 100 else progress.say
+            tell = self.notes.append if doubled > MOST_LEFT_OUT * len(rows) else progress.say
             tell(f"In {doubled:,} of the questions two options have the answer's text; the first counts.")
 
     def _add_answers(self, items: dict[int, Item], kind: Kind) -> None:

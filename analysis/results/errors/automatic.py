@@ -76,7 +76,7 @@ def _items(scored: Scored, favoured: pd.DataFrame) -> pd.DataFrame:
         is_tied &= rows["answer"].notna()
     else:
         # Some of the wrong picks of a favoured label would be there without the bias. Each counts for the rest's share.
-        excess = favoured.set_index(["task", "label"]).eval("difference * n / 100")
+        excess = favoured.set_index(["task", "label"])[["difference", "n"]].astype(float).prod(axis=1) / 100
         places = pd.MultiIndex.from_arrays([rows["task"], rows["answer"].where(is_choice).astype(str)])
         picks = wrong.groupby(places.to_flat_index().to_numpy()).transform("sum")
         is_tied = (pd.Series(excess.reindex(places).to_numpy(float), rows.index) / picks).clip(upper=1).fillna(0)
