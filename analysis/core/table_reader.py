@@ -129,7 +129,7 @@ def _from_text(path: Path, header: Header) -> Sheet | None:
         return None
     start, separator = found
     (_, names), *placed = _text_rows(path, text, start, separator, header.is_typed)
-    while placed and not placed[-1][1]:
+    while placed and placed[-1][1] in ([], ["```"]):  # A table that was copied from a chat ends in a fence.
         placed.pop()
     rows, places = [row for _, row in placed], [place for place, _ in placed]
     return Sheet(names, rows, text.split("\n")[:start], separator, encoding, places)

@@ -8,6 +8,7 @@ from typing import Any, cast
 import pandas as pd
 
 from analysis.benchmarks import BenchmarkLike
+from analysis.benchmarks.spelling import one_spelling
 from analysis.benchmarks.tabular import cells
 from analysis.core import table_reader
 from analysis.core.column_names import column_name
@@ -118,8 +119,10 @@ def _checkpoints(runs: Any) -> pd.DataFrame:
         raise InputError(f"{origin} needs {_NEEDS}. Give `-p runs` such a table.")
 
     table = table.reindex(columns=dict.fromkeys([*KEYS, "model", "predictions", *table]).keys(), fill_value="")
-    table["seed"] = cells.names(table["seed"].tolist())
-    table["step"] = pd.to_numeric(table["step"].str.replace(r"[,_ ](?=\d{3}\b)", "", regex=True), errors="coerce")
+    table["method"], table["seed"] = one_spelling(table["method"]), cells.names(table["seed"].tolist())
+    table["step"] = pd.to_numeric(
+        table["step"].str.replace("[,_ \xa0\u202f](?=[0-9]{3}(?![0-9]))", "", regex=True), errors="coerce"
+    )
     table["predictions"] = [_found(name, folder) for name in table["predictions"]]
     faults = {
         "the method or the seed is empty": table[["method", "seed"]].eq("").any(axis=1),

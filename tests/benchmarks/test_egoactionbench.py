@@ -28,6 +28,7 @@ def test_1_which_hands_are_admitted(gold, predicted, content):
     assert (found["Content"], found["Hand"]) == (content, 100 * (gold == predicted))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("gold", "predicted", "tiou"),
     [

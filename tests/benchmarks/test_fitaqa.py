@@ -41,6 +41,7 @@ def by_hand():
     return analysis.evaluate("fitaqa", "m", data="own", predictions="replies.jsonl")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("task", "expected"),
     [
@@ -145,6 +146,7 @@ def test_a_wrong_short_clip_is_never_shown_and_a_cut_clip_only_warns():
     assert list(warnings_of(allowed).values()) == [4]
 
 
+@pytest.mark.slow
 def test_a_user_with_some_sources_runs_on_those_and_is_told_the_coverage():
     folder = demo_copy("fitaqa")
     (folder / "videos/UCF101").rename("elsewhere")

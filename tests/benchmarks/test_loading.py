@@ -69,6 +69,7 @@ def test_actionlens_subset_and_one_diagnostic():
     assert set(analysis.load("actionlens", data="demo", diagnostic="d2").items["diagnostic"]) == {"D2"}
 
 
+@pytest.mark.slow
 def test_the_actionlens_prompt_is_the_logs(real_runs, shared):
     from analysis.benchmarks import prompts
 

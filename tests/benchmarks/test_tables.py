@@ -237,6 +237,7 @@ def test_every_door_says_that_the_right_answers_have_changed(questions, name):
     assert ("The table has changed" in analysis.evaluate(name, "baseline:B", n_boot=20).caveat) == (name == "questions")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "arguments"),
     [

@@ -30,6 +30,7 @@ def judged(server, gold, predicted, judge="openai:judge", **parameters):
     return episode(gold, predicted, judge=judge, judge_base_url=server.url, retries=0, **parameters)
 
 
+@pytest.mark.slow
 def test_each_distinct_pair_is_asked_once_concurrently_and_cached_by_judge_and_prompt(server, monkeypatch):
     server.script = lambda request: time.sleep(0.1) or agreeing(request)
     gold = [act(n, n + 1) for n in range(12)]

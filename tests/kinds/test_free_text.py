@@ -76,6 +76,7 @@ def test_a_judge_is_asked_once_and_again_only_where_it_failed(server):
     assert scores(own)["accuracy"] == pytest.approx(97.5) and "judge_score" not in scores(own)
 
 
+@pytest.mark.slow
 def test_people_correct_the_judge_on_the_judged_replies_alone():
     benchmark, replies = questions(["right"] * 100), ["some words"] * 80 + [""] * 20
     verdicts = (

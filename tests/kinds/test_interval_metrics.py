@@ -76,6 +76,7 @@ def test_order_does_not_matter(gold, predicted):
     assert scores([gold], [predicted]) == scores([gold[::-1]], [predicted[::-1]])
 
 
+@pytest.mark.slow
 @settings(max_examples=10)
 @given(SPANS)
 def test_gold_scores_100(gold):

@@ -93,6 +93,7 @@ def test_a_clip_is_encoded_once_and_neither_sharing_nor_batching_changes_a_reply
         assert [(answer.error, answer.text, answer.usage) for answer in [*answers, *engine.ask(odd)]] == afresh
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", ["vipllava", "qwen3_5"])
 def test_a_cache_that_gives_other_answers_is_not_used(family, monkeypatch):
     folder, about = tiny_models.save(family), clip(0)

@@ -180,6 +180,7 @@ def test_a_batch_size_that_ran_out_of_memory_is_not_tried_again(monkeypatch, cap
     assert "A batch of 4 ran out of memory" in capfd.readouterr().err
 
 
+@pytest.mark.slow
 def test_offloading_is_said_aloud(capfd):
     folder = tiny_models.save("llava")
     whole = run(folder, max_tokens=4).items["response"].tolist()

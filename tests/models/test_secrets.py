@@ -148,6 +148,7 @@ def test_a_run_that_was_stored_with_its_secrets_resumes_and_loses_them(server, w
     assert SECRET not in (stored := (folder / "run.json").read_text()) and str(workspace) not in stored
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_inside", [True, False])
 def test_no_absolute_path_is_shared_and_a_moved_workspace_finds_its_videos(server, workspace, monkeypatch, is_inside):
     home = workspace / "ann"

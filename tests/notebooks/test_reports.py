@@ -37,6 +37,7 @@ def test_a_partial_report_goes_beside_the_full_one_and_states_its_scope():
     assert report_of(limit=20).folder == moved and contents(usual) == full
 
 
+@pytest.mark.slow
 def test_a_partial_run_states_its_scope_when_it_is_opened_by_name():
     name = report_of(limit=20).folder.name
     assert "20 of 80 items" in (report_of(model=name).folder / "tables/scores.tex").read_text()
@@ -54,6 +55,7 @@ def test_a_demo_audit_goes_beside_the_real_one():
     assert [json.loads((folder / "provenance.json").read_text())["synthetic"] for folder in folders] == [False, True]
 
 
+@pytest.mark.slow
 def test_a_finished_report_stays_whole_until_the_next_is_finished():
     first = report_of(out_dir="out")
     first.csv(pd.DataFrame({"a": [1]}), "tables/old.csv")
@@ -67,6 +69,7 @@ def test_a_finished_report_stays_whole_until_the_next_is_finished():
     assert after.keys() == before.keys() - {Path("tables/old.csv")} and b"baseline:A" in after[Path("metrics.csv")]
 
 
+@pytest.mark.slow
 def test_two_first_reports_begun_in_one_folder_are_each_whole():
     reports = {label: report_of(out_dir="out", model=f"baseline:{label}", finish=False) for label in "AB"}
     for label, report in reports.items():
@@ -78,6 +81,7 @@ def test_two_first_reports_begun_in_one_folder_are_each_whole():
             assert set(pd.read_csv(f"out/{name}")["model"]) == {f"baseline:{label}"}
 
 
+@pytest.mark.slow
 def test_a_partial_report_that_finishes_last_does_not_replace_the_full_one():
     partial, full = report_of(limit=20, finish=False), report_of(finish=False)
     full.finish()

@@ -1,6 +1,7 @@
 """What `report.add` takes."""
 
 import errno
+import re
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -65,6 +66,7 @@ def test_a_table_keeps_its_index_its_small_numbers_and_its_greek(report):
     report.add(pd.DataFrame([[1, 2]], columns=pd.MultiIndex.from_product([["a"], ["b", "c"]])), "levels")
     table, tex = saved(report, "frame")
     assert table["diagnostic"].tolist() == ["D1", "D2"] and table["Δ"].tolist() == [0.043, 61.557]
+    tex = re.sub(r"(\\enspace)+\{\}", "", tex)  # It only keeps the decimal points in line.
     assert r"D1 & a & 0.043 & 0.616 & 3e-06" in tex and "61.6 & 0.500" in tex and r"\Delta" in tex
     assert "x & 0.043" in saved(report, "series")[1] and list(saved(report, "levels")[0])[:2] == ["a / b", "a / c"]
     compile_tables(Path("out/tables").glob("*.tex"))
@@ -113,6 +115,7 @@ def test_only_an_empty_section_says_why_it_is_empty(report):
     assert "Empty has nothing." in page and "Full has nothing." not in page and page.count("An explanation.") == 2
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("steps, is_flagged", [(1, True), (50, False)])
 def test_a_fit_that_did_not_converge_says_so(scored, report, steps, is_flagged):
@@ -160,6 +163,7 @@ def test_a_result_shows_its_numbers_and_keeps_a_name_as_text():
     assert "probe:longest" in analysis.audit("actionlens", data="demo", n_boot=20)._repr_html_()
 
 
+@pytest.mark.slow
 def test_finish_names_what_the_earlier_report_had_and_this_one_lacks(capfd):
     scored = analysis.evaluate("actionlens", data="demo", n_boot=20)
     for names in (["kept", "dropped"], ["kept"]):

@@ -76,6 +76,7 @@ def test_an_item_is_shown_with_its_frames_options_and_each_reply():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("n_rows", [1, 3, 8])
 def test_a_low_heat_map_has_room_for_a_long_name_on_its_colour_bar(n_rows):
     pairs = {"model_a": "Model-11B", "model_b": [f"Model-{n}B" for n in range(11)], "difference": range(-5, 6)}

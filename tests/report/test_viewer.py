@@ -41,6 +41,7 @@ def listed(viewer, **filters):
     return [entry["id"] for page in pages for entry in page["list"]]
 
 
+@pytest.mark.slow
 def test_filters_and_patterns(runs):
     a, b = (one.items for one in runs)
     viewer = analysis.browse(runs[0].assign(is_early=a.index < 7), runs[1])
@@ -136,6 +137,7 @@ def tags_in_file():
     return pd.read_csv(REVIEW).fillna("")[["category", "note", "by"]].to_numpy().tolist()
 
 
+@pytest.mark.slow
 def test_an_older_copy_loses_no_later_change_and_a_deletion_from_a_fresh_one_stays(runs):
     viewer = analysis.browse(runs[0], by="ann")
     listed(viewer, pattern="wrong")
@@ -154,6 +156,7 @@ def test_an_older_copy_loses_no_later_change_and_a_deletion_from_a_fresh_one_sta
     assert press(viewer, "step", by=0)["card"]["category"] == "" and len(tags_in_file()) == 2
 
 
+@pytest.mark.slow
 def test_keys_places_progress_and_permissions_stay(runs):
     viewer = analysis.browse(*runs, by="ann")
     sample = listed(viewer, sample=8)
@@ -190,6 +193,7 @@ def test_a_reading_is_stored_in_a_form_that_no_spreadsheet_changes_and_a_late_sp
     assert pd.read_csv("reviews/spans.csv")["answer"].item() == "[[1.0, 3.0]]"
 
 
+@pytest.mark.slow
 def test_a_corrected_episode_gets_the_score_that_evaluate_gives():
     scored = analysis.evaluate("egoactionbench", data="demo", limit=1, n_boot=20)
     viewer, item = analysis.browse(scored), scored.items.iloc[0]

@@ -83,6 +83,7 @@ def test_agreement_goes_by_the_options_text_across_shuffles():
     )
 
 
+@pytest.mark.slow
 def test_synthetic_and_real_runs_never_mix(real_runs):
     analysis.evaluate("actionlens", data="demo")
     compared = analysis.compare("actionlens", n_boot=100)

@@ -86,6 +86,7 @@ def test_an_ablation_differs_in_exactly_one_setting():
     assert compared.frame_curves["frames"].tolist() == [4, 8]
 
 
+@pytest.mark.slow
 def test_a_setting_that_a_run_does_not_have_is_no_difference():
     for model in ("baseline:random", "baseline:longest"):
         analysis.evaluate("actionlens", model, data="demo", limit=20)

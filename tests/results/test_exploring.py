@@ -26,6 +26,7 @@ def means(items, by, column="score"):
     return pytest.approx({str(group): 100 * rows[column].mean() for group, rows in items.groupby(by)})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("benchmark, facet", [("actionlens", "diagnostic"), ("exact", "domain")])
 def test_a_facet_that_is_recoded_in_place_after_a_breakdown_gives_its_new_groups(benchmark, facet):
     scored = simulated(benchmark)
@@ -69,6 +70,7 @@ def test_an_edit_in_place_that_the_metrics_cannot_follow_is_refused_at_every_doo
             door()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("benchmark", ["actionlens", "fitaqa"])
 def test_another_order_another_type_or_a_new_column_is_no_edit(benchmark):
     scored = simulated(benchmark)
@@ -223,6 +225,7 @@ def test_what_would_give_a_wrong_number_is_refused(call, message):
         call(analysis.evaluate("actionlens", data="demo", n_boot=20))
 
 
+@pytest.mark.slow
 def test_a_paired_test_on_an_own_metric_agrees_with_a_cluster_robust_regression(real_runs):
     runs = [real_runs[name].assign(picks_b=lambda items: items["answer"] == "B") for name in ("gpt", "gemini")]
     [pair] = analysis.compare("actionlens", runs, metric="picks_b").pairs.to_dict("records")
@@ -236,6 +239,7 @@ def test_a_paired_test_on_an_own_metric_agrees_with_a_cluster_robust_regression(
     assert [pair["ci_low"], pair["ci_high"]] == pytest.approx(fit.conf_int().iloc[0].tolist(), abs=0.3)
 
 
+@pytest.mark.slow
 def test_filtered_and_assigned_runs_are_compared_on_their_items_and_by_their_columns(real_runs):
     gpt, qwen = (real_runs[name].assign(is_d2=lambda items: items["diagnostic"] == "D2") for name in ("gpt", "qwen"))
     right = {run.model: run.items.query("is_d2")["score"].sum() for run in (gpt, qwen)}
@@ -262,6 +266,7 @@ def test_an_effect_is_the_formulas_coefficient_with_the_interval_of_refits_witho
     )
 
 
+@pytest.mark.slow
 def test_a_metric_with_gaps_is_compared_where_every_run_has_a_value(real_runs):
     def on(name, *diagnostics):
         return real_runs[name].assign(ok=lambda items: items["score"].where(items["diagnostic"].isin(diagnostics)))
@@ -272,6 +277,7 @@ def test_a_metric_with_gaps_is_compared_where_every_run_has_a_value(real_runs):
     assert notes(compared, "shared_items") == [((), {"n": 250, "of": 1194})]
 
 
+@pytest.mark.slow
 def test_a_table_of_a_selection_does_not_quote_the_whole_runs_upper_bound(real_runs):
     report = analysis.open_report(real_runs["gemini"], "out")
     for name, scored in (("whole", real_runs["gemini"]), ("part", real_runs["gemini"].where(diagnostic="D1"))):

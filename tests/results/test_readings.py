@@ -57,6 +57,7 @@ def test_a_row_that_names_the_model_holds_where_it_can_mean_one_reply():
     assert (answers("gpt-f8"), answers("gpt-f16")) == (["B", "B"], ["B", "A"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("by_hand", [True, False])
 def test_a_reading_is_dropped_with_its_reply_and_comes_back_with_it(by_hand, capfd):
     viewer = analysis.browse(imported("Hm", "Hm"))

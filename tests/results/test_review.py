@@ -88,6 +88,7 @@ def test_fitaqa_takes_corrected_intervals_and_loses_the_pair_of_an_excluded_ques
     assert scored.items.set_index("item_id")["score"].loc[lambda score: score > 0].to_dict() == {timed.item_id: 1}
 
 
+@pytest.mark.slow
 def test_a_further_column_is_a_facet_everywhere(always_a):
     again, right, wrong = always_a
     write_review(f'item_id,light,question\n{right.item_id},dark,\n{wrong.item_id},bright,"{wrong.question}"\n')

@@ -97,6 +97,7 @@ def test_real_seeds_of_one_method_are_seldom_told_apart(shared):
     assert np.mean(np.less(p, 0.05)) <= 0.08
 
 
+@pytest.mark.slow
 def test_the_parts_divide_the_videos_and_share_their_replies_with_the_whole_run(table):
     model = Recorder()
     val, test = (analysis.evaluate(table, model, frames=0, split=split, n_boot=20) for split in ("val", "test"))

@@ -80,6 +80,7 @@ def test_a_run_on_part_of_the_items_is_set_apart_and_holm_is_over_the_references
     assert len(set(commands)) == len(commands) and all(name.isascii() and name.isalpha() for name in commands)
 
 
+@pytest.mark.slow
 def test_a_significant_difference_that_unread_replies_could_explain_says_so_in_the_table_and_the_text():
     store("ours", "A" * 60)
     store("mute", "?" * 40 + "A" * 20)

@@ -70,6 +70,7 @@ def test_peoples_tags_correct_the_taggers(tagged):
     assert errors.tagger_agreement[["n", "percent_the_same", "kappa"]].to_numpy().tolist() == [[8, 75, 0.5]]
 
 
+@pytest.mark.slow
 def test_tags_on_too_few_videos_correct_nothing_and_a_taggers_go_with_their_reply(tagged):
     tagged()
     with REVIEW.open("a") as file:
@@ -127,10 +128,12 @@ def test_with_no_categories_some_are_proposed_and_the_edited_file_is_used(tagged
     assert tagged(categories=None).categories == CATEGORIES | {"dark": "no light"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "text"),
     [
         ("c.csv", "\ufeffCategory;Description\r\nblur;the clip is blurred\r\n\r\nhands ;the hands are mixed up\r\n"),
+        ("c.csv", "```csv\ncategory,meaning\nblur,the clip is blurred\nhands,the hands are mixed up\n```\n"),
         ("c.json", json.dumps(CATEGORIES)),
         ("c.yml", "# Ours\nblur: the clip is blurred\nhands: 'the hands are mixed up'\n"),
         ("c.txt", "- blur: the clip is blurred\n\n- hands: the hands are mixed up"),
@@ -182,6 +185,7 @@ def test_one_command_gives_the_taxonomy_of_real_replies(shared, server):
     ).read_text()
 
 
+@pytest.mark.slow
 def test_actionlens_roles_are_those_of_the_paper(real_runs):
     roles = analysis.analyse_errors("actionlens", "gpt,qwen", n_boot=20).roles.set_index(["model", "role"])
     names = ["reversal", "same start", "same end", "scene alternative", "co-action swap", "role swap"]

@@ -162,6 +162,7 @@ def test_vlmevalkit(suffix):
         read("out/T1/m_set.pkl")
 
 
+@pytest.mark.slow
 def test_a_real_vlmevalkit_workbook(shared):
     log = read(str(shared / "other-tools/gpt-4.1-2025-04-14_tdbench_rot0.xlsx"))
     answers = [parse_choice(row.response, row.labels, row.options) for row in log.rows]

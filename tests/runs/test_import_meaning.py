@@ -33,6 +33,7 @@ def backwards(items):
     return items[["item_id"]].assign(response=items["gold"].map(dict(zip("ABCD", "DCBA", strict=True))))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("column", ["llm_answer", "Model Says", "x", "index", "question", ""])
 def test_answer_beside_any_other_column_may_be_the_gold(lens, column):
     lens[["item_id"]].assign(answer=lens["gold"], **{column: "B"}).to_csv("p.csv", index=False)

@@ -145,6 +145,7 @@ def test_other_content_never_overwrites_a_stored_run():
     assert (folder / "replies.jsonl").read_bytes() == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["../../out", "/tmp/out", "..", "a\\..\\b", "Org/Model"])
 def test_a_run_name_cannot_leave_its_folder(name, workspace):
     Path("p.csv").write_text(CSV)

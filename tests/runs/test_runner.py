@@ -231,6 +231,7 @@ def test_a_store_that_cannot_be_written_gives_a_clear_error(monkeypatch):
             run(**parameters)
 
 
+@pytest.mark.slow
 def test_clips_that_wait_for_the_model_are_bounded_by_their_bytes(server, monkeypatch):
     alive, most, prepare = weakref.WeakSet(), [], Hosted.prepare
 

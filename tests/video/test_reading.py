@@ -243,8 +243,9 @@ def test_a_folder_of_frames_is_a_clip_at_one_frame_a_second():
 def test_memory_is_flat_over_a_thousand_clips(decoder):
     path, process, marks = clips.write(Path("a.mp4"), 12), psutil.Process(), []
     gc.collect()
-    for reads in (100, 1000):
+    for reads in (100, 333, 333, 333):
         for _ in range(reads):
             read_clip(path, Sampling(3, decoder=decoder))
         marks.append((process.memory_info().rss, process.num_fds()))
-    assert marks[1][0] - marks[0][0] < 40 * 2**20 and marks[1][1] <= marks[0][1]
+    # A leak grows in every round. The allocator may take a new arena in any one.
+    assert np.diff([rss for rss, _ in marks]).min() < 10 * 2**20 and marks[-1][1] <= marks[0][1]
