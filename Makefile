@@ -20,8 +20,11 @@ demo: env
 test: env
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder --durations 20
 
+# The notebooks' tests, and those that import PyTorch, are slow even to collect.
+SLOW_FILES := tests/notebooks tests/runs/test_identity.py $(patsubst %,tests/models/test_%.py,checkpoints families local)
+
 check: lint
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 -q -m "not slow"
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 -q -m "not slow" $(addprefix --ignore=,$(SLOW_FILES))
 
 # The tests on the oldest version of each library that pyproject.toml allows. The tools for testing are the newest.
 lowest:

@@ -132,7 +132,9 @@ def table(styler: Styler, caption: str, name: str, opening: str = "") -> str:
 def _float(styler: Styler, layout: _Layout, caption: str, label: str) -> str:
     environment = "table*" if layout.is_wide else "table"
     size = rf"\fontsize{{{layout.size}}}{{{layout.size + 2}}}\selectfont"
-    with pd.option_context("styler.latex.environment", None):  # The user's is for their own Stylers.
+    # The user's settings are for their own Stylers.
+    options = ["styler.latex.environment", "styler.render.max_rows", "styler.render.max_columns"]
+    with pd.option_context(dict.fromkeys(options)):
         tabular = styler.to_latex(hrules=True, sparse_columns=True, multicol_align="c")
     body = rf"{{{size}\setlength{{\tabcolsep}}{{{layout.gap / 2:.1f}pt}}" + f"\n{tabular}\\par}}"
     titled = f"\\caption{{{caption}}}\n\\label{{{label}}}"

@@ -233,7 +233,7 @@ def intervals(
     points = points.join(_numbers(table, x, with_baselines=chance is None))
     points["size"], own_sizes = _sizes(table, points["panel"])
     tests = _tests(table) if is_gap else ""
-    points["side"] = (own_sizes + ", " + (table[beside].fillna("").map(str) if beside else tests)).str.strip(", ")
+    points["side"] = (own_sizes + ", " + (table[beside].astype(str).fillna("") if beside else tests)).str.strip(", ")
     points["side"] += unread.daggers(table)
 
     rows, hues = list(points["row"].unique()), list(points["hue"].unique())
@@ -323,7 +323,7 @@ def _numbers(table: pd.DataFrame, x: str, with_baselines: bool) -> pd.DataFrame:
 
 def _sizes(table: pd.DataFrame, panels: pd.Series) -> tuple[pd.Series, pd.Series]:
     """For each point, the n that most of its panel's points share, for the axis; and its own, if that is another."""
-    sizes = table.reindex(columns=["n"])["n"].map("n = {:,.0f}".format, na_action="ignore").fillna("").astype(str)
+    sizes = table.reindex(columns=["n"])["n"].map("n = {:,.0f}".format, na_action="ignore").astype(str).fillna("")
     share = sizes.groupby([panels, sizes]).transform("size") / sizes.groupby(panels).transform("size")
     is_usual = (share > 2 / 3) & (sizes != "")
     usual = sizes.where(is_usual).groupby(panels).transform("first")

@@ -66,7 +66,9 @@ def test_watching_and_tagging_in_jupyterlab(shared, chromium):
         keys.type("rA\njx")
         expect(viewer.get_by_role("button", name="Include again")).to_be_visible()
         expect(viewer).to_contain_text("absent.mp4 is not in")
-        assert pd.read_csv(review).fillna("")[["exclude", "category", "answer", "note"]].to_numpy().tolist() == [
+        assert pd.read_csv(review, keep_default_na=False)[
+            ["exclude", "category", "answer", "note"]
+        ].to_numpy().tolist() == [
             ["", "sits down", "", "ends early"],
             ["", "sits down", "A", ""],
             ["", "", "", "from a spreadsheet"],
@@ -102,7 +104,7 @@ def test_two_viewers_and_a_spreadsheet_lose_nothing(chromium):
     browser.write_notebook(".", f"{opening})", f"{opening}, by='cy')")
 
     def rows(place, *columns):
-        table = pd.read_csv(review).fillna("")
+        table = pd.read_csv(review, keep_default_na=False)
         return table.loc[table["item_id"] == ids[place], list(columns)].to_numpy().tolist()
 
     def type_in_the_spreadsheet(place, **cells):

@@ -134,7 +134,7 @@ def test_only_the_part_of_a_video_that_a_question_is_about_is_sent_and_only_on_r
 
 
 def tags_in_file():
-    return pd.read_csv(REVIEW).fillna("")[["category", "note", "by"]].to_numpy().tolist()
+    return pd.read_csv(REVIEW, keep_default_na=False)[["category", "note", "by"]].to_numpy().tolist()
 
 
 @pytest.mark.slow
