@@ -228,6 +228,7 @@ def test_a_facet_of_unknown_shape_is_refused_with_a_way_on(facet):
     assert noted(scored, "unread_facets") == [{"n": 1}] and not noted(scored, "derived_fields")
 
 
+@pytest.mark.slow
 def test_the_prompt_gives_the_duration_and_a_readable_example_and_no_frame_times():
     prompts = []
     for frames in (2, 3):

@@ -98,6 +98,7 @@ def test_judgement_agrees_with_scikit_learn():
         )
 
 
+@pytest.mark.slow
 def test_one_file_holds_all_three_tasks_and_gold_scores_100():
     file = releases.predictions("gold.jsonl", analysis.load("fitaqa", data="demo"))
     table = analysis.evaluate("fitaqa", "gold", data="demo", predictions=file).breakdown()

@@ -93,6 +93,7 @@ def test_limit_takes_whole_clips_from_every_task():
     assert set(small["item_id"]) < set(large["item_id"]) != set(other["item_id"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("in_parts", [True, False])
 def test_limit_stays_near_its_number_where_a_video_has_hundreds_of_questions(in_parts):
     rows = [

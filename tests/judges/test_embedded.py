@@ -75,6 +75,7 @@ def test_only_the_first_of_several_guesses_counts(joint):
     assert (content(right, wrong + joint + right), content(right, right + joint + wrong)) == (0, 100)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "caption",
     [

@@ -51,6 +51,7 @@ def test_word_overlap_takes_the_best_reference_and_bleu_is_of_the_corpus():
     assert found["bleu"] == pytest.approx(bleu.score) and 0 < bleu.score < 100
 
 
+@pytest.mark.slow
 def test_a_judge_is_asked_once_and_again_only_where_it_failed(server):
     def judge(request):
         if "broken" in prompt_of(request):

@@ -361,6 +361,7 @@ def test_the_wait_that_gemini_gives_in_the_body_is_kept(server):
     assert set(run(server, retries=1, concurrency=1).items["status"]) == {"answered"} and moments[1] - moments[0] >= 1.5
 
 
+@pytest.mark.slow
 def test_each_sample_has_a_seed_of_its_own_which_follows_from_ours(server):
     seeds = []
     for store, seed in (("a", 7), ("b", 7), ("c", 8)):

@@ -67,6 +67,7 @@ def test_a_plot_draws_the_tables_numbers_says_synthetic_and_leaves_matplotlib_al
     assert dict(mpl.rcParams) == before
 
 
+@pytest.mark.slow
 def test_an_item_is_shown_with_its_frames_options_and_each_reply():
     runs = [analysis.evaluate("exact", f"baseline:{place}", data="demo", seed=place, n_boot=50) for place in (1, 2)]
     html = analysis.show(runs[0].items["item_id"][0], *runs)

@@ -90,6 +90,7 @@ def test_lower_is_better_where_the_metric_says_so():
     assert [row[column] for row in emphases(table)[1:4]] == [["u"], ["b"], []]
 
 
+@pytest.mark.slow
 def test_a_published_model_that_was_run_again_stands_once_and_the_others_keep_their_digits():
     models = {"gemini 2.5 pro": "baseline:1", "LLaVA-Video-72B": {"scores": 41.6}}
     study = analysis.run_study(benchmarks=["exact"], data="demo", models=models, n_boot=20)

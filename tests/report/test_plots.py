@@ -45,6 +45,7 @@ def by_group_and_model(runs):
     return pytest.approx({(*key, "Accuracy (%)"): 100 * rows.mean() for key, rows in scores.items()})
 
 
+@pytest.mark.slow
 def test_two_breakdowns_together_a_comparison_and_a_file_read_back_draw_the_same(runs, tmp_path):
     compared = analysis.compare("actionlens", n_boot=50).metrics.query("facet == 'diagnostic'")
     write_csv(compared, tmp_path / "metrics.csv")

@@ -54,6 +54,7 @@ def test_filters_and_patterns(runs):
     assert listed(viewer, text="(") == [] and press(viewer, "exclude")["is_fault"] and not REVIEW.exists()
 
 
+@pytest.mark.slow
 def test_the_sample_is_of_wrong_answers_and_follows_the_seed_and_not_the_work(runs):
     viewer = analysis.browse(runs[0])
     sample = listed(viewer, sample=10)

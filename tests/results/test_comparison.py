@@ -73,6 +73,7 @@ def test_ablations_name_the_one_setting_that_differs():
     assert {values["name"] for _, values in notes(compared, "unequal_settings")} == {"frames", "prompt"}
 
 
+@pytest.mark.slow
 def test_agreement_goes_by_the_options_text_across_shuffles():
     for seed in (0, 1):
         file = releases.predictions(f"{seed}.jsonl", analysis.load("exact", data="demo", seed=seed))
@@ -130,6 +131,7 @@ def test_the_audit_finds_no_leak_once_the_gold_labels_are_random(shared, seed):
     assert not audited.leaks["leak"].any() and notes(audited, "no_leak")
 
 
+@pytest.mark.slow
 def test_the_audit_counts_duplicates():
     path = releases.actionlens("own", scale=0.02) / "dataset/1_questions.json"
     a, b, c, d = json.loads(path.read_text())

@@ -78,6 +78,7 @@ def test_an_imports_tag_parts_it_from_a_curve_unless_it_only_gives_the_frames(ru
     assert scores()[0].frame_curves["estimate"].tolist() == pytest.approx(curve or [])
 
 
+@pytest.mark.slow
 def test_an_ablation_differs_in_exactly_one_setting():
     for frames, tag in ((4, None), (8, None), (8, "f8"), (2, "other")):
         analysis.evaluate("actionlens", "baseline:A", data="demo", limit=20, frames=frames, tag=tag)

@@ -174,6 +174,7 @@ def test_a_new_cluster_is_what_is_resampled():
     assert scored.breakdown()["n_clusters"].tolist() == [5, 5]
 
 
+@pytest.mark.slow
 def test_units_are_what_a_metric_is_the_mean_over():
     fit, ego = simulated("fitaqa"), simulated("egoactionbench")
     for scored, task, column, metric in (

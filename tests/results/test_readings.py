@@ -44,6 +44,7 @@ def test_the_viewer_corrects_and_tags_one_run_of_an_import(tag, other_reply):
     assert analysis.evaluate("q.csv", "gpt-f16").reviewed.review.tags().empty
 
 
+@pytest.mark.slow
 def test_a_row_that_names_the_model_holds_where_it_can_mean_one_reply():
     imported("A", "Hm", tag="f8")
     REVIEW.write_text("item_id,model,answer,by\n1,gpt,B,ann\n2,gpt,B,ann\n")
@@ -74,6 +75,7 @@ def test_a_reading_is_dropped_with_its_reply_and_comes_back_with_it(by_hand, cap
     assert imported("Hm", "Hm").items["answer"].tolist() == ["B", "B"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("by_hand", [True, False])
 def test_the_new_reply_can_be_corrected_in_its_turn(by_hand, tmp_path_factory, monkeypatch):
     imported("Hm", "A")

@@ -51,6 +51,7 @@ def test_excluding_d1_from_the_real_gpt_run_gives_674_of_1000_everywhere(shared)
     assert (whole.run.folder / "replies.jsonl").read_bytes() == stored
 
 
+@pytest.mark.slow
 def test_a_corrected_reading_counts_for_the_model_that_it_names(always_a):
     again, right, wrong = always_a
     before = again().items["score"].sum()
@@ -66,6 +67,7 @@ def test_a_corrected_reading_counts_for_the_model_that_it_names(always_a):
     assert again().items["score"].sum() == before - 1 and again().breakdown()["n_unread"].iloc[0] == 1
 
 
+@pytest.mark.slow
 def test_an_item_that_is_excluded_for_one_model_leaves_the_pairs_and_no_other_score(always_a):
     again, right, _ = always_a
     analysis.evaluate("actionlens", "baseline:longest", data="demo", **QUICK)

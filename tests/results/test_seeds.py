@@ -159,6 +159,7 @@ def test_the_notebook_picks_on_one_part_and_tests_on_the_other(table):
     assert pair["difference"] == pytest.approx((np.mean(picked["Ours"], 0) - np.mean(picked["Base"], 0))[1])
 
 
+@pytest.mark.slow
 def test_only_the_picked_checkpoints_are_asked_the_test_questions(server):
     pd.DataFrame({"id": range(40), "question": "?", "A": "x", "B": "y", "answer": "A"}).to_csv("q.csv", index=False)
     rows = [{"method": "m", "seed": 0, "step": step, "model": f"openai:{step}"} for step in (1, 2, 3)]

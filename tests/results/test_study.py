@@ -90,6 +90,7 @@ def test_a_significant_difference_that_unread_replies_could_explain_says_so_in_t
     assert notes(done, "could_explain") == [(("ours",), {"names": "mute"})]
 
 
+@pytest.mark.slow
 def test_a_significant_gap_whose_interval_reaches_zero_is_an_objection():
     store("ours", "A" * 60)
     store("other", "B" * 30 + "A" * 30)
@@ -220,6 +221,7 @@ def test_a_study_is_rebuilt_from_its_runs_alone(is_own, limit):
         written(**given | {"models": {"Ours": {"predictions": "inputs/new.jsonl"}}})
 
 
+@pytest.mark.slow
 def test_an_ablation_may_be_a_file_of_predictions():
     questions(40)
     ablations = {"w/o RL": log("less.csv", "A" * 20 + "B" * 20)}
@@ -230,6 +232,7 @@ def test_an_ablation_may_be_a_file_of_predictions():
         assert done.ablations[["ablation", "score", "difference"]].to_numpy().tolist() == [["w/o RL", 50, 50 - score]]
 
 
+@pytest.mark.slow
 def test_egoactionbenchs_published_rows_stand_beside_runs_with_its_judge(server):
     server.script = agreeing
     judge = {"judge": "openai:Qwen3-32B", "judge_base_url": server.url}

@@ -107,6 +107,7 @@ def test_tags_beside_the_random_sample_stay_out_of_its_shares(ranks, n, which):
     assert ("late" in set(errors.taxonomy["category"])) == (which == "chosen otherwise")
 
 
+@pytest.mark.slow
 def test_a_failing_tagger_ends_with_an_error_and_resumes(tagged, server):
     good = server.script
     server.script = lambda request: "A category of my own" if "Case 7." in prompt_of(request) else good(request)

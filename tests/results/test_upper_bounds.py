@@ -15,6 +15,7 @@ from tests.support.servers import completion, failure
 COUNTS = ["estimate", "n_unread", "n_cut_off", "n_failed", "if_right"]
 
 
+@pytest.mark.slow
 def test_each_kind_is_counted_in_its_group(server):
     items = analysis.load("actionlens", data="demo", limit=10).items
     wrong = "B" if items["gold"][4] == "A" else "A"

@@ -58,6 +58,7 @@ def test_no_scheduler_at_the_address(monkeypatch):
         analysis.evaluate("fitaqa", data="demo", scheduler=f"tcp://127.0.0.1:{free_port()}")
 
 
+@pytest.mark.slow
 def test_replies_that_were_received_before_a_refused_key_are_stored(server):
     turn = count()
     server.script = lambda request: failure(401) if next(turn) == 20 else "A"

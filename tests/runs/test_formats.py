@@ -289,6 +289,7 @@ def test_inspects_epochs_are_averaged_and_a_prompt_too_long_is_a_failure():
     assert analysis.evaluate("actionlens", "m", missing="skip").items["score"].dropna().tolist() == [0.25, 1]
 
 
+@pytest.mark.slow
 def test_a_reply_that_a_content_filter_ended_is_a_failure():
     log, model = pytest.importorskip("inspect_ai.log"), pytest.importorskip("inspect_ai.model")
     bodies = [{"choices": [{"message": {"content": text}, "finish_reason": "content_filter"}]} for text in (None, "A")]

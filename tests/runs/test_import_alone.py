@@ -25,6 +25,7 @@ def videomme(folder, replies, picks=None, task="videomme"):
     return folder
 
 
+@pytest.mark.slow
 def test_lmms_eval_with_its_facets_clusters_and_picks():
     videomme("one", "BBBB", task="another")
     logs = videomme("one", ["A", "Answer: B", "B", "blue"], picks=["A", "A", "B", ""])

@@ -180,6 +180,7 @@ def test_a_column_that_is_always_right_beside_a_models_is_refused(lens, gold, re
     assert set(imported("actionlens", "p.csv", reply_column=replies).items["answer"]) == {"A"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "fields",
     [

@@ -15,6 +15,7 @@ def imported(name, **parameters):
     return analysis.evaluate("actionlens", name, predictions=logs.LMMS_EVAL, n_boot=20, **parameters)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["baseline:longest", "openai:x", "python:my.Model", "ckpt", "./ckpt/", "recorder"])
 def test_an_import_cannot_take_a_models_name(name):
     Path("ckpt").mkdir()

@@ -53,6 +53,7 @@ def test_a_file_as_people_save_it(name):
     assert {row.id: row.response for row in read(name).rows} == dict(TABLE.to_numpy())
 
 
+@pytest.mark.slow
 def test_statuses_and_coverage():
     pd.concat([TABLE, pd.DataFrame({"item_id": ["stray"], "response": ["A"]})]).to_csv("p.csv", index=False)
     scored = imported("p.csv")

@@ -69,6 +69,7 @@ def test_a_full_disk_gives_a_clear_error_and_the_same_command_goes_on(server):
     assert 30 < kept == asked - 1 and len(server.requests) - asked == 80 - kept and len(stored_ids()) == 80
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("cut", "asked"), [(1, 0), (9, 1)])
 def test_a_torn_last_line_is_asked_again_and_a_whole_one_is_not(cut, asked):
     path = run(Recorder("Ａ é")).run.folder / "replies.jsonl"
@@ -123,6 +124,7 @@ def test_another_model_or_data_revision_reuses_no_reply_and_other_parameters_reu
     assert len(model.seen) == 20
 
 
+@pytest.mark.slow
 def test_a_missing_clip_is_an_error_and_never_a_question_without_video():
     folder = demo_copy("actionlens")
     video = folder / analysis.load("actionlens", data=folder, limit=10).items["video"][3]
@@ -148,6 +150,7 @@ def test_more_than_one_failure_in_a_hundred_ends_with_an_error_and_the_next_run_
     assert set(ask().items["response"]) == {"A"} and len(server.requests) == 156 + len(failing)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "reply", [failure(400), failure(429), failure(500), completion("", "content_filter"), (200, b"<html>", {})]
 )

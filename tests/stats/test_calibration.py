@@ -11,6 +11,7 @@ from analysis.benchmarks.demos.drawing import save_json_lines
 from tests.support import simulation
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("accuracy", [0.05, 0.95, 0.98])
 def test_intervals_cover_the_truth_where_errors_come_in_clumps(accuracy):
     assert simulation.coverage(1000, 64, accuracy, 0.3) >= 93

@@ -108,6 +108,7 @@ def test_skipping_frames_changes_no_pixel(monkeypatch):
     assert all(np.array_equal(frame, plain[clips.index_of(frame)]) for frame in read_clip(path, Sampling(9)).frames)
 
 
+@pytest.mark.slow
 @pytest.mark.needs("ffmpeg")
 def test_the_number_of_threads_changes_no_pixel():
     ffmpeg("-f", "lavfi", "-i", "testsrc2=size=1280x720:duration=1", "-pix_fmt", "yuv420p", "a.mp4")
