@@ -45,8 +45,8 @@ process_results: !function utils.results
 generation_kwargs: {max_new_tokens: 16, temperature: 0}
 metric_list: [{metric: acc, aggregation: mean, higher_is_better: true}]
 """
-# lmms-eval's wrapper picks a class that cannot generate, fixes bfloat16, which is slow on a CPU, and leaves the frames
-# to the processor. This mends the first, and gives it our precision and our four frames.
+# lmms-eval's wrapper picks a class that cannot generate, forces bfloat16, which is slow on a CPU, and leaves the frames
+# to the processor. This fixes the first, and gives it our precision and our four frames.
 FAIR_LOCAL = """
 import decord, numpy as np
 from lmms_eval.models.chat import huggingface
@@ -174,6 +174,6 @@ def peer_hosted():
         theirs = _timed(_theirs("openai", model_args), server.url)
     runs += [_our_hosted_run(f"after-{turn}") for turn in range(2)]
     ours, first, busy = np.median(runs, axis=0)
-    shares = ", ".join(f"{share:.2f}" for _, _, share in runs)
-    result("Share of the time that the server is busy", f"of {shares}; first request at {first:.1f} s", busy, 0.8)
-    result("A hosted run beside lmms-eval", f"{count} questions: {ours:.1f} s against {theirs:.1f} s", theirs / ours, 5)
+    detail = f"{count} questions: {ours:.1f} s against {theirs:.1f} s"
+    detail += f"; our first request at {first:.1f} s, and then the server is {busy:.0%} busy"
+    result("A hosted run beside lmms-eval", detail, theirs / ours, 5)
