@@ -10,7 +10,7 @@ from typing import Any
 
 from pyarrow import parquet
 
-from analysis.core import jsonfiles, table_reader
+from analysis.core import jsonfiles, progress, table_reader
 from analysis.core.column_names import column_name
 from analysis.core.errors import InputError, MissingInputError, brief
 from analysis.core.files import digest, sha256
@@ -119,9 +119,12 @@ class Release:
         from huggingface_hub import hf_hub_download
 
         try:
-            name = self._hub_files.get(video)
-            return (
-                Path(hf_hub_download(self.origin, name, repo_type="dataset", revision=self.revision)) if name else None
+            if not (name := self._hub_files.get(video)):
+                return None
+            return Path(
+                hf_hub_download(
+                    self.origin, name, repo_type="dataset", revision=self.revision, tqdm_class=progress.NoBar
+                )
             )
         except Exception as error:
             raise InputError(
@@ -134,9 +137,8 @@ def _json_table(path: Path) -> Any:
     """A JSON file as a `datasets.Dataset`."""
     import datasets
 
-    datasets.disable_progress_bars()
     # A fresh cache each time: `datasets` knows a file by its name and date, and would serve an edited one stale.
-    with tempfile.TemporaryDirectory() as cache:
+    with tempfile.TemporaryDirectory() as cache, progress.without_bars(datasets):
         return datasets.Dataset.from_json(
             glob.escape(str(path)), cache_dir=cache, keep_in_memory=True, encoding="utf-8-sig"
         )

@@ -46,6 +46,7 @@ def lora():
 @pytest.mark.slow
 def test_a_lora_folder_answers_as_its_merged_weights_do(lora):
     assert replies("lora") == replies("merged") != replies("base")
+    assert hf.logging.is_progress_bar_enabled()  # Loading leaves the user's switch as it was.
     name = run("lora").run.name
     tiny_models.save("qwen2_5_vl", "base", seed=1)
     assert run("lora").run.name != name

@@ -92,8 +92,9 @@ def test_a_partial_report_that_finishes_last_does_not_replace_the_full_one():
 @pytest.mark.slow
 def test_a_plot_shows_once_in_a_fresh_kernel_and_leaves_the_kernel_as_it_was():
     sources = [
-        "import gc, matplotlib as mpl",
-        "state = lambda: (gc.get_threshold(), gc.get_freeze_count(), mpl.rcParams['font.size'])",
+        "import datasets, gc, matplotlib as mpl",
+        "state = lambda: (gc.get_threshold(), gc.get_freeze_count(), mpl.rcParams['font.size'],"
+        " datasets.is_progress_bar_enabled())",
         "before = state()\nfrom analysis import evaluate, open_report, plots",
         'scored = evaluate("actionlens", data="demo", n_boot=20); report = open_report(scored)',
         "plots.intervals(scored.breakdown())",

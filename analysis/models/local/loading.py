@@ -43,7 +43,6 @@ def load(checkpoint: Checkpoint, load_args: Mapping[str, Any]) -> Loaded:
             f"transformers {transformers.__version__} is too old, and gives some models wrong replies. Run: pip "
             "install --upgrade transformers"
         )
-    transformers.logging.disable_progress_bar()
     family = FAMILIES.get(checkpoint.weights.json("config.json").get("model_type", ""), Family())
     device, dtype = best_device()
     if dtype == torch.float16 and family.overflows_float16:
@@ -52,8 +51,9 @@ def load(checkpoint: Checkpoint, load_args: Mapping[str, Any]) -> Loaded:
     arguments = {"dtype": dtype, "device_map": "auto" if device == "cuda" else device, "trust_remote_code": False}
     arguments |= {"dtype" if name == "torch_dtype" else name: value for name, value in load_args.items()}
     try:
-        processor = _processor(checkpoint, arguments["trust_remote_code"])
-        model, warnings = _model(checkpoint, arguments)
+        with progress.without_bars(transformers):
+            processor = _processor(checkpoint, arguments["trust_remote_code"])
+            model, warnings = _model(checkpoint, arguments)
     except InputError:
         raise
     except Exception as error:  # Each library on the way has errors of its own.
