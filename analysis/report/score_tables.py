@@ -87,8 +87,7 @@ def ablation_cells(study: Study) -> pd.DataFrame:
     for (first, second), gaps in study.gaps.groupby(["model_a", "model_b"], sort=False):
         parts.append(_difference_cells(gaps, deltas).assign(block=f"{first} − {second}"))
     meaning = "Δ: difference from the unchanged model" + (", or between two models." if len(study.gaps) else ".")
-    notes = for_a_paper(note for compared in study.ablated.values() for note in compared.notes)
-    return _noted(pd.concat(parts, ignore_index=True), notes, before=meaning)
+    return _noted(pd.concat(parts, ignore_index=True), for_a_paper(study.ablation_notes), before=meaning)
 
 
 def _difference_cells(found: pd.DataFrame, columns: pd.DataFrame) -> pd.DataFrame:

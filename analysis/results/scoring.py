@@ -51,7 +51,11 @@ def score(run: Run, data: Dataset, scoring: ScoringParameters, abridged: bool = 
         # Such as people's answers to a sample. Nobody means the rest to count as wrong.
         data = replace(data, items=_with_ids(data, answered).items.reset_index(drop=True))
         if data.items.empty:
-            raise InputError(f"{run.model} has a reply to none of these items. Widen the selection.")
+            chosen = f" ({data.selection})" if data.selection else ""
+            raise InputError(
+                f"{run.model} has a reply to none of these items{chosen}. Import predictions for them, or widen the "
+                "selection."
+            )
     scope = f"{len(data.items):,} of {size:,} items" if len(data.items) < size else ""
     whole_review = Review.named(scoring.review, benchmark.name)
     whole_review = whole_review.of_judged_replies() if benchmark.has_judge else whole_review

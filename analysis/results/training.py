@@ -13,13 +13,14 @@ from analysis.benchmarks.tabular import cells
 from analysis.core import table_reader
 from analysis.core.column_names import column_name
 from analysis.core.errors import InputError, MissingInputError, some_of, suggest
-from analysis.core.notes import joined, marked
+from analysis.core.notes import Note, caveat, caveat_of, gathered, marked, unsaid
 from analysis.core.workspace import located
 from analysis.parameters import GROUPS
 from analysis.results.accepted import defaults
 from analysis.results.comparison import Comparison, compare
 from analysis.results.evaluation import evaluate
 from analysis.results.scored import Scored
+from analysis.results.selecting import each_run
 from analysis.stats.paired import merit
 
 KEYS = ["method", "seed", "step"]
@@ -46,13 +47,15 @@ class Training:
     def scores(self, checkpoints: pd.DataFrame, split: str) -> pd.DataFrame:
         """`checkpoints` with each one's score on a part. In `merit`, higher is better whatever the metric.
 
-        The score is that of the first task that has the `metric`, by default that task's first.
+        The score is that of the first task that has the `metric`, by default that task's first. Every row has the
+        `caveat` on all checkpoints, since one that lacks replies changes which other one is the best.
         """
-        rows, holders = [], dict[frozenset[str], str]()
+        rows, holders, notes = [], dict[frozenset[str], str](), {}
         for checkpoint in checkpoints.to_dict("records"):
             scored = self.evaluate(checkpoint, split)
             rows.append(scored.breakdown(metric=self.metric).head(1))
             holders.setdefault(frozenset(scored.items["item_id"]), scored.model)
+            notes[scored.model] = scored.notes
         if len(holders) > 1:
             sizes = some_of([f"{model} on {len(ids):,}" for ids, model in holders.items()])
             raise InputError(
@@ -62,7 +65,9 @@ class Training:
         found = pd.concat(rows).set_axis(checkpoints.index)
         names = ["task", "metric", "n", "n_clusters", "estimate", "ci_low", "ci_high", "unit"]
         table = checkpoints.assign(**found[names], merit=merit(found))
-        return marked(table, found["synthetic"].any(), joined(found.get("caveat", pd.Series()).dropna()))
+        part = "the validation part" if split == "val" else "the test part"
+        said = [replace(note, where=part) if "of" in note.values else note for note in gathered(notes)]
+        return marked(table, found["synthetic"].any(), caveat(map(self._for_both_parts, said)))
 
     def compare(self, selected: pd.DataFrame) -> Comparison:
         """The methods on the test part, each as the mean of its `selected` checkpoints, of which a seed has one."""
@@ -75,10 +80,18 @@ class Training:
         models = {method: list(runs.values()) for method, runs in methods.items()}
         given = {name: value for name, value in self.parameters.items() if name in _OF_THE_COMPARISON}
         compared = compare(scored.benchmark, models, metric=self.metric, reference=self.reference, **given)
-        # A report's caveats also stand on the figures of the validation part.
-        scope = "trial_of_two_parts" if self.parameters.get("limit") else "two_parts"
-        notes = [replace(note, type=scope) if note.type == "scope" else note for note in compared.notes]
+        # "Ours #2" would be taken for the seed 2.
+        names = {label: one.model for label, one in each_run(models).items() if label not in models}
+        notes = [replace(note, runs=tuple(names.get(run, run) for run in note.runs)) for note in compared.notes]
+        notes = list(map(self._for_both_parts, notes))
+        if of_validation := unsaid(caveat_of(selected), caveat(notes)):
+            notes.append(Note("benchmark", {"text": of_validation}))
         return replace(compared, name="training", notes=notes)
+
+    def _for_both_parts(self, note: Note) -> Note:
+        """A report's caveats stand on the figures of both parts, so none may give the size of one."""
+        scope = "trial_of_two_parts" if self.parameters.get("limit") else "two_parts"
+        return replace(note, type=scope) if note.type == "scope" else note
 
     def __repr__(self) -> str:
         return f"<Training of {self.checkpoints['method'].nunique()} methods: {len(self.checkpoints)} checkpoints>"

@@ -12,7 +12,7 @@ from analysis import InputError, score_tables
 from analysis.report import latex
 from analysis.report.paper import method, objections
 from tests.support import papermill, releases
-from tests.support.outputs import emphases, shown
+from tests.support.outputs import emphases, notes, shown
 
 
 @pytest.fixture(autouse=True)
@@ -128,6 +128,17 @@ def test_each_ablated_model_has_its_differences_and_the_gap_is_tested_under_each
     }
     main = shown(score_tables.table(score_tables.main_cells(study)))
     assert main["Accuracy"][1:4].tolist() == ["80.0", "60.0", "79.0≈"]
+
+
+@pytest.mark.slow
+def test_an_ablations_unread_and_missing_replies_are_told_under_its_models_name():
+    pd.DataFrame({"id": range(90), "response": ["A"] * 60 + ["I cannot tell."] * 30}).to_csv("poor.csv")
+    models = {"Ours": {"predictions": "80.csv"}, "Base": {"predictions": "70.csv"}}
+    ablations = {"Small": {"Ours": {"predictions": "60.csv"}, "Base": {"predictions": "poor.csv"}}}
+    study = analysis.run_study(benchmarks=["one.csv"], models=models, ablate=list(models), ablations=ablations)
+    assert notes(study, "unread") == [(("Base / Small",), {"n": 30, "of": 100})]
+    assert "unread" in {note.type for note in objections(study)}
+    assert "Base / Small (10 of 100)" in score_tables.table(score_tables.ablation_cells(study)).caption
 
 
 @pytest.mark.slow

@@ -160,6 +160,19 @@ def test_the_notebook_picks_on_one_part_and_tests_on_the_other(table):
 
 
 @pytest.mark.slow
+def test_a_checkpoint_that_lacks_replies_is_named_although_another_is_picked(table):
+    for name, rows in {"whole": replies([True] * N), "short": replies([True] * N).head(300)}.items():
+        rows.to_csv(f"{name}.csv")
+    rows = {"method": "m", "seed": [0, 0, 1], "step": [1, 2, 1], "predictions": ["short.csv", "whole.csv", "short.csv"]}
+    training = analysis.load_training(table, pd.DataFrame(rows), n_boot=20)
+    compared = training.compare(training.scores(training.checkpoints, "val").tail(2))
+    ids = analysis.load(table, split="val").items["item_id"].astype(int)
+    lacking = (ids >= 300).sum()
+    assert f"m-seed0-step1, m-seed1-step1 on the validation part ({lacking} of {len(ids)})" in compared.caveat
+    assert notes(compared, "no_reply") == [(("m-seed1-step1",), {"n": 100 - lacking, "of": N - len(ids)})]
+
+
+@pytest.mark.slow
 def test_only_the_picked_checkpoints_are_asked_the_test_questions(server):
     pd.DataFrame({"id": range(40), "question": "?", "A": "x", "B": "y", "answer": "A"}).to_csv("q.csv", index=False)
     rows = [{"method": "m", "seed": 0, "step": step, "model": f"openai:{step}"} for step in (1, 2, 3)]

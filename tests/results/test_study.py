@@ -59,7 +59,7 @@ def test_the_example_compiles_with_the_known_scores_although_a_model_fails(share
     assert set(pd.read_csv(folder / "pairs.csv")["model_a"]) == {"GPT-5.2"}
     assert all(words in (folder / "results.tex").read_text() for words in ("finds a leak", "within the noise", "@misc"))
     assert all("1,194 of 6,701 items" in part for part in (table, (folder / "tables/main.tex").read_text()))
-    assert r"; corrected \pActionLens" in (folder / "results.tex").read_text()
+    assert r"not significant (corrected \pActionLens" in (folder / "results.tex").read_text()
 
 
 @pytest.mark.slow

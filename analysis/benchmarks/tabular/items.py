@@ -204,19 +204,21 @@ class ItemReader:
                 self._note(f"{NO_OPTION} (read as {reading})", row, self.columns.answer)
                 items[row]["labels"] = []
         are_numbered = max(len(item["options"]) for item in items.values()) > len(ascii_uppercase)
-        padding, doubled = _padding(answered), 0
+        padding, doubled = _padding(answered), []
         for item, place in answered:
             options = item["options"]
             if "" not in (real := unpadded(options, padding)):  # Beside a blank option, a last one is no padding.
                 options = options[: max(len(real), place + 1)]
             labels = [str(n + 1) for n in range(len(options))] if are_numbered else item["labels"][: len(options)]
             item |= {"options": options, "labels": labels, "gold": labels[place]}
-            doubled += reading == "text" and options.count(options[place]) > 1
+            if reading == "text" and options.count(options[place]) > 1:
+                doubled.append(item["item_id"])
         if blank := sum(not item["options"][place] for item, place in answered):
             self.notes.append(f"In {blank:,} of the questions the right option is blank (pandas drops None and N/A).")
         if doubled:  # A note stands on every figure, which one question in a thousand does not warrant.
-            tell = self.notes.append if doubled > MOST_LEFT_OUT * len(rows) else progress.say
-            tell(f"In {doubled:,} of the questions two options have the answer's text; the first counts.")
+            tell = self.notes.append if len(doubled) > MOST_LEFT_OUT * len(rows) else progress.say
+            where = f"In {len(doubled):,} of the questions, such as {doubled[0]},"
+            tell(f"{where} two options have the answer's text; the first counts.")
 
     def _add_answers(self, items: dict[int, Item], kind: Kind) -> None:
         counts_from_start = self.answer_is == "clip_seconds" and isinstance(kind, Intervals)

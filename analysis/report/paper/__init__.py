@@ -157,6 +157,7 @@ class PaperReport(Report):
             "method": method.cited(study),
             "findings": findings(study.comparison, found),
             "first_table": next((label_of(Path(name).stem) for name in floats if name.startswith("tables/")), ""),
+            "has_ablations": "tables/ablations.tex" in floats,
             "floats": [latex for section, latex in floats.values() if section != APPENDIX],
             "appendix": [latex for section, latex in floats.values() if section == APPENDIX],
             "references": {key: f"The entry {tex(key)} of your bibliography." for key in sorted(cited)} | references,

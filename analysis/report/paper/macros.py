@@ -16,6 +16,7 @@ from analysis.report.score_tables import AVERAGE, KEYS, main_cells, paper_column
 from analysis.report.words import PERCENT, decimals, number, p_words, word
 from analysis.results.comparison import Comparison
 from analysis.results.study import Study
+from analysis.stats.paired import LEVEL
 
 _DIGITS = ("Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine")
 _HEADER = r"""% Every number of the study. This file is written anew with each run: \input it, and do not edit it.
@@ -149,10 +150,12 @@ def findings(comparison: Comparison, found: dict[Key, Macro]) -> list[str]:
         opening = running_text(f"On {task}, the {word(row['metric'])} of {model} is")
         sentence = f"{opening} {score}{unit}" + ("." if pd.isna(row["ci_low"]) else rf" (95\% CI {interval}).")
         nearest = leads[(leads["title"] == task) & (leads["model_a"] == model)].head(1)
-        for other in nearest.dropna(subset=["ci_low", "p_holm"])["model_b"]:
+        for other, p_holm in nearest.dropna(subset=["ci_low", "p_holm"])[["model_b", "p_holm"]].to_numpy():
             pair = (model, other) if ("diff", *place, model, other) in found else (other, model)
             gap, interval, p = (found[kind, *place, *pair].command for kind in ("diff", "diffci", "p"))
             whose = running_text(f"The difference between {pair[0]} and {pair[1]} is")
-            sentence += rf" {whose} {gap}{' points' if unit else ''} (95\% CI {interval}; corrected {p})."
+            verdict = "significant" if p_holm < LEVEL else "not significant"
+            sentence += rf" {whose} {gap}{' points' if unit else ''} (95\% CI {interval}), which is {verdict}"
+            sentence += f" (corrected {p})."
         sentences.append(sentence)
     return sentences

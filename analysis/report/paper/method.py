@@ -1,6 +1,7 @@
 """A study's method in words, drawn from what the runs recorded."""
 
 from analysis.benchmarks import prompts
+from analysis.benchmarks.selection import selection_in_prose
 from analysis.core import public
 from analysis.core.notes import joined
 from analysis.models.hosted.chat import OWN_TEMPERATURE
@@ -12,16 +13,13 @@ from analysis.runs import settings
 
 _TOLD_IN_WORDS = {"data", "imported", "frames", "frame_size", "frame_order", "prompt", "max_tokens", "temperature"}
 _TOLD_IN_WORDS |= {"repeats", "given_perception", "base_url", "decoder", "seed", "tag", "server_sampling"}
+_IMPORTED = "were collected separately"
 
 
 def paragraphs(study: Study) -> list[str]:
     """How the scores were made: the benchmarks, the responses, their scoring, and the statistics."""
-    return [
-        _of_benchmarks(study),
-        _of_replies(study) + _of_imported_frames(study),
-        _of_scoring(study),
-        _of_statistics(study),
-    ]
+    responses = (_of_replies(study) + _of_imported_frames(study)).strip()
+    return list(filter(None, [_of_benchmarks(study), responses, _of_scoring(study), _of_statistics(study)]))
 
 
 def cited(study: Study) -> str:
@@ -45,7 +43,8 @@ def _of_benchmarks(study: Study) -> str:
             videos = f" from {count(units['cluster'].nunique(), 'video')}" if benchmark.has_clusters else ""
             sizes.append(count(units["item_id"].nunique(), noun) + videos)
         stand_in = "a synthetic stand-in for " if comparison.synthetic else ""
-        each.append(f"{count(len(runs), 'model')} on {stand_in}{benchmark.title}, with {listed(sizes)}")
+        chosen = selection_in_prose(runs[tasks["model"].iloc[0]].selection)
+        each.append(f"{count(len(runs), 'model')} on {stand_in}{benchmark.title}, with {listed(sizes)}{chosen}")
     return f"We evaluate {', and '.join(each)}."
 
 
@@ -59,6 +58,8 @@ def _of_replies(study: Study) -> str:
                 places.setdefault(_how_made(scored), []).append(scored.benchmark.title)
         for how, titles in places.items():
             holders.setdefault((how, f" on {listed(titles)}" if len(places) > 1 else ""), []).append(model)
+    if list(holders) == [(_IMPORTED, "")]:  # There are no others to tell them from.
+        return ""
     # The way that most models share is told last, and without their names.
     most = max(holders, key=lambda way: (not way[1], len(holders[way])))
     usual = [] if most[1] or len(holders[most]) < min(2, len(holders)) else [most]
@@ -83,7 +84,7 @@ def _how_made(scored: Scored) -> str:
     held, told = scored.run.settings, settings.readable(scored.run)
     if "imported" in held:
         averaged = ", and an item's responses are averaged" if "repeats" in scored.outcome.provenance else ""
-        return f"were collected separately{averaged}"
+        return _IMPORTED + averaged
     if "prompt" not in held:
         return "come from a rule that sees no video"
     parts = [_frames(told) + (f" of at most {held['frame_size']} px" if held.get("frame_size") else "")]
@@ -118,7 +119,7 @@ def _frames(told: dict[str, str]) -> str:
     frames = told["frames"]
     if frames.isdigit():
         return count(int(frames), "frame") if int(frames) else "no video"
-    return frames.replace(" a second", " frames per second")
+    return frames.replace(" a second", f" {'frame' if frames.startswith('1 ') else 'frames'} per second")
 
 
 def _of_scoring(study: Study) -> str:
@@ -153,8 +154,8 @@ def _of_statistics(study: Study) -> str:
     if len(several := n_runs[n_runs > 1]):
         each = [f"{n} runs for {listed(list(models))}" for n, models in several.index.groupby(several).items()]
         sentences.append(
-            f"We report the mean of {listed(each)}, and add the variance between runs to that between videos, with "
-            "Welch–Satterthwaite degrees of freedom."
+            f"We report the mean of {listed(each)}. For these, intervals and tests add the variance between runs to "
+            "that between videos, with Welch–Satterthwaite degrees of freedom."
         )
     if len(several) < len(n_runs):
         subject = "Every other model" if len(several) else "Each model"

@@ -28,6 +28,7 @@ from analysis.stats.stability import LEAVE_ONE_OUT
 from analysis.stats.sums import ENOUGH_CLUSTERS
 
 _STABLE = 90  # A leader that is kept in this percentage of cases is no cause for an objection.
+_WHAT_AN_ABLATION_IS = ("no_video", "frame_order", "given_perception")  # Its name says so, and no note need.
 
 
 class StudyEstimate(str):
@@ -114,15 +115,36 @@ class Study(Displayed):
         if not parts:
             return pd.DataFrame(columns=[*first, "benchmark", "title", "metric", "difference", "p_holm"])
         table = pd.concat(parts, ignore_index=True).query("not is_derived").reset_index(drop=True)
-        said = caveat(note for compared in self.ablated.values() for note in compared.notes)
+        said = caveat(self.ablation_notes)
         return marked(table[[*first, *table.columns.drop(first)]], self.comparison.synthetic, said)
 
     @cached_property
+    def _unablated(self) -> set[str]:
+        """The names of the ablated models, and of each run with no ablation."""
+        return {*self.ablated, *(run for runs in self.runs.values() for run in runs)}
+
+    @cached_property
+    def ablation_notes(self) -> list[Note]:
+        """The notes on the ablated models, in which an ablation's run has a name such as "Ours / no video"."""
+        notes = []
+        for model, compared in self.ablated.items():
+            for note in compared.notes:
+                runs = tuple(run if run in self._unablated else f"{model} / {run}" for run in note.runs)
+                is_of_all = all(note in other.notes for other in self.ablated.values())
+                notes.append(replace(note, runs=runs or (() if is_of_all else (model,))))
+        return notes
+
+    @cached_property
     def notes(self) -> list[Note]:
-        """The comparison's notes, the jobs that failed, and what a reviewer may object to."""
+        """The notes on the models and on their ablations, the jobs that failed, and what a reviewer may object to."""
         run_models = list(filter(self.parameters.is_run, self.parameters.models))
         failed = [Note("failed_job", {"text": failure}) for failure in self.failures]
-        return [*self.comparison.notes, *failed, *reviewer_notes(self.comparison, run_models)]
+        of_ablations = [
+            note
+            for note in self.ablation_notes
+            if note.runs and self._unablated.isdisjoint(note.runs) and note.type not in _WHAT_AN_ABLATION_IS
+        ]
+        return [*self.comparison.notes, *of_ablations, *failed, *reviewer_notes(self.comparison, run_models)]
 
     def _summary(self) -> tuple[list[str], pd.DataFrame]:
         return lines(self.notes), self.comparison.summary
