@@ -13,7 +13,7 @@ from analysis.core import progress, public
 from analysis.core.errors import InputError
 from analysis.core.notes import Note, joined, lines
 from analysis.core.workspace import workspace
-from analysis.parameters import ReportParameters
+from analysis.parameters import ReportParameters, ScoringParameters
 from analysis.report import folders, listings, unread
 from analysis.report.paper import PaperReport
 from analysis.report.theme import colours_for
@@ -81,10 +81,7 @@ def _of_comparison(compared: Comparison) -> Report:
     given, runs = compared.parameters, compared.every_run
     synthetic, everything = compared.synthetic, given.benchmark == "all"
     subject = "all benchmarks" if everything else runs[0].benchmark.title
-    provenance = {
-        "runs": [scored.provenance for scored in runs],
-        "missing": given.missing or "wrong",
-    } | _statistics(given)
+    provenance = _provenance_of(runs, given)
     folder = _folder(
         given, "all" if everything else runs[0].benchmark.name, compared.name, synthetic, compared.selection
     )
@@ -102,10 +99,7 @@ def _of_errors(errors: Errors) -> Report:
     """A report that holds taxonomy.csv, metrics.csv and items.csv."""
     given, runs = errors.parameters, list(errors.runs.values())
     benchmark, synthetic = runs[0].benchmark, runs[0].data.synthetic
-    provenance = {
-        "runs": [scored.provenance for scored in runs],
-        "missing": given.missing or "wrong",
-    } | _statistics(given)
+    provenance = _provenance_of(runs, given)
     folder = _folder(given, benchmark.name, "errors", synthetic, runs[0].selection if given.changed("split") else "")
     notes = [*errors.notes, *Note.counted("label_errors", len(errors.label_errors))]
     if given.tagger:
@@ -136,6 +130,10 @@ def _of_audit(audited: Audit) -> Report:
     report.csv(_flat(items.reindex(columns=names)), "items.csv")
     report.terms, report.listings = _terms([benchmark]), listings.of_audit(audited) if len(audited.items) else []
     return report
+
+
+def _provenance_of(runs: list[Scored], given: ScoringParameters) -> dict[str, Any]:
+    return {"runs": [scored.provenance for scored in runs], "missing": given.missing or "wrong"} | _statistics(given)
 
 
 def _items_beside_others(scored: Scored) -> pd.DataFrame:

@@ -44,19 +44,8 @@ _AFTER_THE_SCORE = (
 _FURTHER_SCORES = ("run_sd", "chance", "constant", "repeat_sd", "without_reader")  # Of those, the ones in the unit.
 # In a table of scores, these are shown in a form of their own, or are for the CSV file only.
 _NOT_AS_THEY_ARE = {
-    *(
-        "estimate",
-        "difference",
-        "ci_low",
-        "ci_high",
-        "se",
-        "degrees_of_freedom",
-        "method",
-        "rank_best",
-        "rank_worst",
-        "facet",
-        "group",
-    ),
+    *("estimate", "difference", "ci_low", "ci_high", "se", "degrees_of_freedom"),
+    *("method", "rank_best", "rank_worst", "facet", "group"),
     *("n_unread", "n_cut_off", "n_failed", "if_right", "unread_could_explain", "unit", "lower_is_better"),
     *_AFTER_THE_SCORE,
 }

@@ -23,7 +23,7 @@ from analysis.results import ablations, columns, repeats
 from analysis.results.estimates import DOUBT_COLUMNS, estimate
 from analysis.results.grading import ABRIDGED
 from analysis.results.scored import METRIC_COLUMNS, Scored
-from analysis.results.selecting import Methods, each_run, names_of, select_runs
+from analysis.results.selecting import OF_SCORING, Methods, each_run, names_of, select_runs
 from analysis.runs import settings
 from analysis.runs.costs import Spending
 from analysis.stats import paired
@@ -448,8 +448,7 @@ def _notes_on(runs: dict[str, Scored]) -> list[Note]:
         if one.items["response"].astype(str).str.contains(ABRIDGED, regex=False).any()
     ]:
         notes.append(Note("shortened", runs=tuple(long)))
-    of_scoring = ("missing", "judge", "judge_prompt", "reader", "review")
-    if names := [name for name in of_scoring if len({getattr(one.scoring, name) for one in runs.values()}) > 1]:
+    if names := [name for name in OF_SCORING if len({getattr(one.scoring, name) for one in runs.values()}) > 1]:
         notes.append(Note("unequal_scoring", {"names": ", ".join(names)}))
     stored = [one.run for one in runs.values()]
     for name in (name for name in settings.unequal(stored) if name != "tag"):

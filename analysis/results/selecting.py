@@ -23,7 +23,7 @@ from analysis.results.scored import Scored
 from analysis.runs import corrected, definitions, settings, store
 from analysis.runs.store import Run
 
-_OF_SCORING = ("missing", "judge", "judge_prompt", "reader", "review")
+OF_SCORING = ("missing", "judge", "judge_prompt", "reader", "review")
 
 Methods = dict[str, dict[str, list[Scored]]]  # By benchmark and the name to print: one run, or a method's several.
 
@@ -204,7 +204,7 @@ def _check_given(
     if len({one.data.synthetic for one in every}) > 1:
         raise InputError("Some of these runs are on synthetic data, and some on real data. Compare one kind only.")
     for one in ready:
-        unmet = [name for name in given.changed(*_OF_SCORING) if getattr(one.scoring, name) != getattr(given, name)]
+        unmet = [name for name in given.changed(*OF_SCORING) if getattr(one.scoring, name) != getattr(given, name)]
         if unmet := unmet + ([] if len(dataset.split(one.data, given).items) == len(one.data.items) else ["split"]):
             raise InputError(f"{unmet[0]} cannot change a run that is scored already. Give it to analysis.evaluate.")
         one.check_unedited()

@@ -36,18 +36,8 @@ _OURS = {
     *Item.__annotations__,
     *Reply.__annotations__,
     # Of graded items, and of the units of a task.
-    *(
-        "answer",
-        "score",
-        "status",
-        "doubt",
-        "read_by",
-        "picked_role",
-        "pair",
-        "circular",
-        "rotations",
-        "failed_rotations",
-    ),
+    *("answer", "score", "status", "doubt", "read_by"),
+    *("picked_role", "pair", "circular", "rotations", "failed_rotations"),
     *("rotated_answers", "reversed", "overlapping", "out_of_range", "first_iou", "length", "iou", "question_iou"),
     *("union_iou", "is_question", "is_predicted", "is_gold", "gold_length", "one", "value", "is_known", "probes"),
     # Of the tables of scores.

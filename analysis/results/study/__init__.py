@@ -101,10 +101,11 @@ class Study(Displayed):
                 own, other = (compared.methods[row["benchmark"]][name][0].run for name in (model, row["model"]))
                 changed = set(settings.differing(own, other)) - {"frames", "tag"}  # `frames` stands for `fps` too.
                 is_same_model = own.model == other.model or own.settings.get(setting) != other.settings.get(setting)
-                held = other.settings
-                value = (
-                    0 if held.get("frames") == 0 else None if "fps" in held and setting != "fps" else held.get(setting)
-                )
+                value = other.settings.get(setting)
+                if other.settings.get("frames") == 0:  # No video is the start of either curve.
+                    value = 0
+                elif "fps" in other.settings and setting != "fps":  # Its `frames` is only a cap.
+                    value = None
                 if value is not None and is_same_model and not changed:
                     parts.append(pd.DataFrame([row | {"model": model, setting: value}]))
         table = self._gathered(parts, ["model", setting]).drop_duplicates(["model", "title", setting])
